@@ -1,6 +1,6 @@
 import pytest
 
-from sixfold.providers.family import families_of
+from sixfold.providers.family import Lineage, families_of
 
 FAMILIES = {
     "cerebras": "cerebras-gpt cerebras/Cerebras-GPT-13B huggingface/cerebras/Cerebras-GPT-111M",
@@ -26,3 +26,27 @@ FAMILIES = {
 def test_open_models_and_their_fine_tunes(families, names):
     found = {name: " ".join(sorted(families_of(name))) for name in names.split()}
     assert found == dict.fromkeys(names.split(), families)
+
+
+@pytest.mark.parametrize(
+    ("author", "models", "is_kin", "is_stranger"),
+    [
+        ("gpt-4o", [], True, False),
+        ("acme", ["claude-sonnet-4"], False, True),
+        ("acme", ["claude-sonnet-4", "gpt-4o-mini"], True, False),
+        ("acme", ["in-house", "gpt-4o-mini"], True, False),
+        ("acme", ["in-house", "claude-sonnet-4"], False, False),
+        (None, [], False, False),
+    ],
+)
+def test_a_sub_agent_makes_kin_and_only_a_known_main_model_makes_a_stranger(
+    author, models, is_kin, is_stranger
+):
+    judge = Lineage.of_judge("openai/gpt-5", ["openai"])
+    work = Lineage.of_work(author, models, families_of)
+    assert (judge.is_kin(work), judge.is_stranger(work)) == (is_kin, is_stranger)
+
+
+def test_a_model_of_no_known_family_is_still_kin_to_its_own_work():
+    judge = Lineage.of_judge("gateway/In-House", [])
+    assert judge.is_kin(Lineage.of_work("in-house", [], families_of))

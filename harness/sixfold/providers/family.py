@@ -1,18 +1,68 @@
-"""The families that a model descends from, read from its name."""
+"""The families that a model descends from, read from its name, and whose work is its own."""
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from importlib.resources import files
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple, Self
+
+Families = Callable[[str], frozenset[str]]
+"""Gives the families of a model or author; none when they are unknown."""
 
 # Routes that are named after one family, yet serve others' models too.
 _ROUTE = re.compile(r"(^|/)(gemini|mistral|codestral|deepseek|minimax|chatgpt|meta_llama|reka)/")
 _QWEN_ROUTE = re.compile(r"^qwen(cloud|_ai_platform)/")
 _FINE_TUNE = re.compile(r"(?:^|/)ft:([^:]+)")
+
+
+class Lineage(NamedTuple):
+    """The models behind a judge or some work. Two are kin, strangers, or not known to be either."""
+
+    names: frozenset[str]
+    """Every author and model named, sub-agents included, without its route."""
+    families: frozenset[str]
+    """Those of the names that have one."""
+    is_known: bool
+    """Whether the main model's family is among them."""
+
+    @classmethod
+    def of_judge(cls, model: str, families: Iterable[str]) -> Self:
+        own = frozenset(families)
+        return cls(_bare_names([model]), own, bool(own))
+
+    @classmethod
+    def of_work(cls, author: str | None, models: Sequence[str], families: Families) -> Self:
+        """Of one attempt, whose first model is its main one."""
+        names = [name for name in (author, *models) if name]
+        is_known = any(families(name) for name in (author, *models[:1]) if name)
+        return cls(_bare_names(names), frozenset().union(*map(families, names)), is_known)
+
+    @classmethod
+    def joined(cls, parts: Collection["Lineage"]) -> Self:
+        """Of several together, which are only as well known as the least known."""
+        return cls(
+            frozenset().union(*(part.names for part in parts)),
+            frozenset().union(*(part.families for part in parts)),
+            bool(parts) and all(part.is_known for part in parts),
+        )
+
+    @property
+    def known_families(self) -> list[str]:
+        """The families as they are shown: none, if the list could lack the main one."""
+        return sorted(self.families) if self.is_known else []
+
+    def shares_model(self, other: "Lineage") -> bool:
+        return not self.names.isdisjoint(other.names)
+
+    def is_kin(self, other: "Lineage") -> bool:
+        return self.shares_model(other) or not self.families.isdisjoint(other.families)
+
+    def is_stranger(self, other: "Lineage") -> bool:
+        """An unknown family never counts as a different one."""
+        return self.is_known and other.is_known and not self.is_kin(other)
 
 
 def families_of(
@@ -38,6 +88,10 @@ def canonical_family(family: str) -> frozenset[str]:
     """A family as a user wrote it, in the rules' words: `Claude` and `anthropic` are one."""
     name = family.strip().lower()
     return _from_name(name) or frozenset((name,))
+
+
+def _bare_names(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name.rpartition("/")[2].casefold() for name in names)
 
 
 def _is_named(name: str, pattern: str) -> bool:

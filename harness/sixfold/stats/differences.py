@@ -49,20 +49,29 @@ def independent_difference(
 
     The p-value is that of the pooled two-proportion z-test. Counts may be fractional.
     """
-    one, other = wilson(passes, n, tail=tail), wilson(other_passes, other_n, tail=tail)
+    gap = difference_of(wilson(passes, n, tail=tail), wilson(other_passes, other_n, tail=tail))
+    if gap.value is None:
+        return gap
+    pooled = (passes + other_passes) / (n + other_n)
+    variance = pooled * (1 - pooled) * (1 / n + 1 / other_n)
+    p = math.erfc(abs(gap.value) / math.sqrt(2 * variance)) if variance > 0 else 1.0
+    return Difference(gap.value, gap.low, gap.high, p)
+
+
+def difference_of(one: Estimate, other: Estimate) -> Difference:
+    """One independent estimate minus another, by Zou and Donner's (2008) square-and-add method.
+
+    The p-value takes both intervals to be 95% ones, and uses the side that faces zero.
+    """
     if one.value is None or one.low is None or one.high is None:
         return Difference()
     if other.value is None or other.low is None or other.high is None:
         return Difference()
     gap = one.value - other.value
-    pooled = (passes + other_passes) / (n + other_n)
-    variance = pooled * (1 - pooled) * (1 / n + 1 / other_n)
-    return Difference(
-        gap,
-        gap - math.hypot(one.value - one.low, other.high - other.value),
-        gap + math.hypot(one.high - one.value, other.value - other.low),
-        math.erfc(abs(gap) / math.sqrt(2 * variance)) if variance > 0 else 1.0,
-    )
+    below = math.hypot(one.value - one.low, other.high - other.value)
+    above = math.hypot(one.high - one.value, other.value - other.low)
+    error = max(below if gap > 0 else above, 1e-12) / z_score()
+    return Difference(gap, gap - below, gap + above, math.erfc(abs(gap) / error / math.sqrt(2)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

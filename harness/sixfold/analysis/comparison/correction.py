@@ -1,6 +1,5 @@
 """The last resort: each author's rate corrected by labels on a random sample of its own work."""
 
-import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,8 +11,8 @@ from sixfold.analysis.comparison.tally import Mask, Tally
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import OVERALL
 from sixfold.stats.correction import post_stratified
-from sixfold.stats.differences import Difference
-from sixfold.stats.proportions import design_effect, z_score
+from sixfold.stats.differences import difference_of
+from sixfold.stats.proportions import design_effect
 from sixfold.stats.sample import Confusion
 
 LEAST_LABELS = 30
@@ -51,14 +50,9 @@ def corrected_rate(judged: Tally, author: str, tasks: Mask | None = None) -> Cor
 
 
 def corrected_contrast(one: Estimate, other: Estimate) -> Contrast:
-    """Joins two intervals as Newcombe does. Shared tasks only make that cautious."""
-    (a, a_low, a_high), (b, b_low, b_high) = (
-        (e.value or 0.0, e.low or 0.0, e.high or 0.0) for e in (one, other)
-    )
-    below, above = math.hypot(a - a_low, b_high - b), math.hypot(a_high - a, b - b_low)
-    error = max(below if a > b else above, 1e-12) / z_score()
-    p = math.erfc(abs(a - b) / error / math.sqrt(2))
-    return Contrast(a - b, [Difference(a - b, a - b - below, a - b + above, p)])
+    """Takes the two rates as independent. Shared tasks only make that cautious."""
+    difference = difference_of(one, other)
+    return Contrast(difference.value or 0.0, [difference])
 
 
 def _labels(judged: Tally, author: str) -> States:
