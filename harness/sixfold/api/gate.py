@@ -8,7 +8,7 @@ from pathlib import Path
 from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sixfold.analysis.gate import Demands, Gate, hold
 from sixfold.core.errors import InputError
-from sixfold.workspace.runs import Run, find_run, find_run_or_file, stored_runs
+from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ def gate(
     if (baseline is None) != (max_drop is None):
         raise InputError("--baseline and --max-drop go together, as in --max-drop 0.05.")
     home = Workspace.find(workspace)
-    held = find_run(home.runs_folder, run) if run is not None else _latest_whole(home)
+    held = home.run(run, whole=True)
     demands = Demands(
         dimensions=_names(dimensions),
         min_pass_rate=min_pass_rate,
@@ -66,18 +66,8 @@ def gate(
     return result
 
 
-def _latest_whole(workspace: Workspace) -> Run:
-    latest = find_run(workspace.runs_folder)
-    for run in stored_runs(workspace.runs_folder):
-        if run.summary.is_whole_grade:
-            return run
-    raise InputError(
-        f"Every run was graded with --limit. Grade without it, or name one: `gate {latest.id}`."
-    )
-
-
 def _baseline(workspace: Workspace, given: str | os.PathLike[str] | Run) -> Baseline:
-    found = find_run_or_file(workspace.runs_folder, given)
+    found = workspace.resolve(given)
     return baseline_of(found) if isinstance(found, Run) else read_baseline(found)
 
 

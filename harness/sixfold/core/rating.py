@@ -4,10 +4,18 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sixfold.core.task import TaskId
+
 Source = Literal["human", "program", "model"]
 
 OVERALL = "overall"
 """The dimension of ratings that name none, and of a run's conjunction."""
+RULING = "ruling"
+"""The `round` of a rating that settles a dispute."""
+UNCLEAR = "unclear"
+"""The label that says the guideline does not settle this item."""
+WITHDRAWN = "withdrawn"
+"""The label that takes back the rater's earlier one."""
 
 
 class Rating(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -40,6 +48,12 @@ class Rating(Struct, frozen=True, omit_defaults=True, gc=False):
     """Which probe of a bias test this rates: `original`, `repeat` or a perturbation."""
     tags: dict[str, str] | None = None
     """Any other columns."""
+    dataset: str | None = None
+
+    @property
+    def task_id(self) -> TaskId:
+        """An item that names no task is a task of its own."""
+        return TaskId(self.task or self.item, self.dataset)
 
     @property
     def pool(self) -> int | None:

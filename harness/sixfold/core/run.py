@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from sixfold.core.task import TaskId
 from sixfold.core.verdict import Status, Verdict
 
 Standing = Literal["certified", "unproven", "refused", "stale"]
@@ -62,6 +63,10 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cost_usd: float | None = None
     """What the agent spent, not the judges."""
     seconds: float | None = None
+
+    @property
+    def task_id(self) -> TaskId:
+        return TaskId(self.task, self.dataset)
 
 
 class Counts(Struct):

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from sixfold.core.hashing import digest
+from sixfold.core.task import TaskId
 
 Role = Literal["system", "user", "assistant", "tool"]
 Severity = Literal["block", "warn"]
@@ -121,6 +122,10 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     def content_hash(self) -> str:
         """Stands for all that a person reads to label this item; not its id, author or tags."""
         return digest(self.shown_hash, self.references)
+
+    @property
+    def task_id(self) -> TaskId:
+        return TaskId(self.task or self.id, self.dataset)
 
     @property
     def request(self) -> str:

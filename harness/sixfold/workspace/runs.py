@@ -38,6 +38,14 @@ class Run:
     def __len__(self) -> int:
         return self.summary.items
 
+    def __bool__(self) -> bool:
+        """A run that stopped before its first item is still a run."""
+        return True
+
+    def __contains__(self, item: object) -> bool:
+        """Whether it has this item, or one with this id."""
+        return item in self._items_by_id if isinstance(item, str) else item in self.items
+
     def __iter__(self) -> Iterator[Item]:
         """The items in the order of the input, without holding them all in memory."""
         with open_database(self._folder) as database:
@@ -200,6 +208,20 @@ def find_run(folder: Path, name: str | Run | None = None) -> Run:
     if next(stored_runs(folder), None) is None:
         raise InputError(f"There is no run in {folder} yet. Start with `sixfold grade PATH`.")
     raise InputError(f"There is no run {name!r} in {folder}. `sixfold runs` lists them.")
+
+
+def latest_whole_run(folder: Path) -> Run:
+    """The latest run that stands for the agent."""
+    if whole := next((run for run in stored_runs(folder) if run.summary.is_whole_grade), None):
+        return whole
+    latest = find_run(folder)
+    kinds = {run.summary.command for run in stored_runs(folder)}
+    origins = {"grade": "graded with --limit", "compare": "made by `compare`"}
+    raise InputError(
+        f"Every run was {' or '.join(text for kind, text in origins.items() if kind in kinds)}. "
+        f"Grade all of one agent's transcripts with `sixfold grade PATH`, or name a run, such as "
+        f"{latest.id}."
+    )
 
 
 def find_run_or_file(folder: Path, given: str | os.PathLike[str] | Run) -> Run | Path:

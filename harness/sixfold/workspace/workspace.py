@@ -1,5 +1,6 @@
 """The folder that holds a project's configuration, rubrics, judges, data sets and runs."""
 
+import os
 import shutil
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,6 +19,7 @@ from sixfold.providers.route import route_of
 from sixfold.workspace.config import Config
 from sixfold.workspace.models import Models
 from sixfold.workspace.records import Records
+from sixfold.workspace.runs import Run, find_run, latest_whole_run
 
 CONFIG_NAME = "sixfold.yaml"
 _STARTER = Path(__file__).parent.parent / "starter"
@@ -58,6 +60,38 @@ class Workspace:
             return cls(Path(folder).resolve())
         here = Path.cwd()
         return cls(next((p for p in (here, *here.parents) if (p / CONFIG_NAME).is_file()), here))
+
+    def run(self, name: str | Run | None = None, *, whole: bool = False) -> Run:
+        """The run with this id or start of one; `latest~N` is N runs before the latest.
+
+        Args:
+            name: By default, the latest.
+            whole: With no name, pass over runs made with `--limit` or by `compare`.
+        """
+        if name is None and whole:
+            return latest_whole_run(self.runs_folder)
+        return find_run(self.runs_folder, name)
+
+    def resolve(
+        self, given: str | os.PathLike[str] | Run | None, *, folders: bool = False
+    ) -> Run | Path:
+        """The run or the file that an argument names; with none, the latest run.
+
+        A run's name has no dot or slash, so a mistyped path is reported as a path.
+
+        Args:
+            given: A run, its name, or a path.
+            folders: The caller reads folders too, so one of this name comes before a run.
+        """
+        if given is None or isinstance(given, Run):
+            return self.run(given)
+        path = Path(given)
+        if path.is_file() or (folders and path.exists()) or path.suffix or len(path.parts) > 1:
+            return path
+        try:
+            return self.run(str(given))
+        except InputError as error:
+            raise InputError(f"{given}: no such file. {error}") from error
 
     @cached_property
     def rubrics(self) -> dict[str, Rubric]:
