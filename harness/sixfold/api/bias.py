@@ -15,8 +15,8 @@ from sixfold.api.labelled import (
     job_and_origin,
     read_labelled,
     stored_run,
-    take_judges,
     transcripts_in,
+    with_judges_of,
 )
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Rating
@@ -75,6 +75,7 @@ def bias(
             raise InputError(f"{tables[0]} is a ratings table. Pass it as --labels, or alone.")
         return Forecast() if dry_run else _test_tables(job, tables, origin, _names(truth))
 
+    job = with_judges_of(job, sources)
     transcripts, ratings = _read(job, sources, origin)
     references = reference_judges(job, reference)
     probing = Probing(
@@ -161,8 +162,6 @@ def _read(
     """Every item, since those with no label can still be probed; and the labels."""
     run = stored_run(job.workspace, sources)
     if not (origin.labels or origin.label_field):
-        if run:
-            take_judges(job, run)
         transcripts = list(transcripts_in(job, [run] if run else sources))
         for warning in job.report.warnings():
             _log.warning("%s", warning)

@@ -19,6 +19,7 @@ from sixfold.api.labelled import (
     job_and_origin,
     labels_path,
     read_labelled,
+    with_judges_of,
 )
 from sixfold.core.errors import InputError, SixfoldError
 from sixfold.core.rating import OVERALL
@@ -80,6 +81,7 @@ def calibrate(
     if fail_rate is not None and not 0 < fail_rate < 1:
         raise InputError(f"--fail-rate must be between 0 and 1, not {fail_rate}.")
     job, origin = job_and_origin(options)
+    job = with_judges_of(job, sources)
     given = read_labelled(job, sources, origin)
     setting = Setting(
         workspace=job.workspace,
@@ -93,7 +95,7 @@ def calibrate(
     )
     splits = _splits(job, setting, given, keep_edited)
     references = reference_judges(job, reference)
-    job.panels = [*job.panels, *_exact_remainder(job)]
+    job = job.with_panels([*job.panels, *_exact_remainder(job)])
     plan = _Plan(job, setting, given, splits, bias=bias, references=references)
     forecast = plan.forecast()
     if dry_run:

@@ -21,7 +21,8 @@ from sixfold.analysis.comparison.table_raters import TableRaters
 from sixfold.analysis.matching import source_file
 from sixfold.api.contest import Contest
 from sixfold.api.grade import input_names
-from sixfold.api.job import Job, Options, Sources, flatten, run_blocking
+from sixfold.api.job import Job, Sources, flatten, run_blocking
+from sixfold.api.options import Options
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating, Source
 from sixfold.core.run import Spend

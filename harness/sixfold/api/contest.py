@@ -45,7 +45,8 @@ class Contest:
     ) -> None:
         self._job, self.is_pairwise, self._has_labels = job, pairwise, has_labels
         # The first N transcripts could all be by one author, so the limit is on tasks.
-        limit = job.options.pop("limit", None)
+        limit = job.options.get("limit")
+        job = job.with_options(limit=None)
         transcripts = list(job.transcripts(sources))
         files = sum(Path(name).is_file() for name in input_names(sources))
         authors = {transcript.author for transcript in transcripts}
@@ -56,8 +57,8 @@ class Contest:
             job.report.notes.append(f"Items left out, having no {by}: {self._entrants.sideless:,}.")
         if limit:
             self._entrants.keep_first(limit)
-            job.options["limit"] = sum(1 for _ in self._entrants.transcripts())
-        job.panels = self._choose_panels()
+            job = job.with_options(limit=sum(1 for _ in self._entrants.transcripts()))
+        self._job = job = job.with_panels(self._choose_panels())
         job.report.notes += self._entrants.share_keys([p.judges[0].rubric for p in job.panels])
         self._left_out: set[str] = set()
 

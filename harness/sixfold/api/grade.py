@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Literal, Unpack
 
-from sixfold.api.job import Job, Options, Sources, run_blocking
+from sixfold.api.job import Job, Sources, run_blocking
+from sixfold.api.options import Options, takes_options
 from sixfold.core.errors import IncompleteError
 from sixfold.core.run import DimensionSummary, Item, JudgeInfo, RunSummary
 from sixfold.core.transcript import Transcript
@@ -25,6 +26,7 @@ class IncompleteRunError(IncompleteError):
         self.run = run
 
 
+@takes_options
 def grade(*sources: Sources, **options: Unpack[Options]) -> Run:
     """Grade transcripts on every dimension, and store the run.
 
@@ -42,12 +44,14 @@ def grade(*sources: Sources, **options: Unpack[Options]) -> Run:
     return run_blocking(lambda: agrade(*sources, **options))
 
 
+@takes_options
 async def agrade(*sources: Sources, **options: Unpack[Options]) -> Run:
     """`grade`, as a coroutine."""
     job = Job(options)
     return await grade_transcripts(job, job.transcripts(sources), input_names(sources))
 
 
+@takes_options
 def estimate(*sources: Sources, **options: Unpack[Options]) -> Forecast:
     """The calls and money that `grade` would spend. Nothing is sent or written."""
     job = Job(options)

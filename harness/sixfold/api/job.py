@@ -1,7 +1,6 @@
 """What the commands that read transcripts or call judges have in common."""
 
 import asyncio
-import difflib
 import os
 from collections.abc import (
     AsyncIterator,
@@ -21,13 +20,16 @@ from contextlib import (
     contextmanager,
     suppress,
 )
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from msgspec.structs import replace
 
+from sixfold.api.options import Options
 from sixfold.core.errors import InputError
 from sixfold.core.run import JudgeInfo, Spend
 from sixfold.core.transcript import Transcript
@@ -49,59 +51,51 @@ T = TypeVar("T")
 Sources = Source | Sequence[Source]
 
 
-class Options(TypedDict, total=False):
-    """The keyword arguments that these commands share. Each mirrors a flag."""
-
-    workspace: str | Path | None
-    """By default, the nearest folder at or above the current one that has `sixfold.yaml`."""
-    fields: Mapping[str, str] | None
-    """Where records keep each part of a transcript, beyond what `sixfold.yaml` says."""
-    join: str | Path | Sequence[str | Path] | None
-    """Files that supply references, policies, tags or other fields, by id or task."""
-    policy: str | Path | None
-    """A file of rules for every item."""
-    author: str | None
-    dataset: str | None
-    tags: Mapping[str, str] | None
-    limit: int | None
-    """Read only this many transcripts."""
-    dimensions: str | Sequence[str] | None
-    model: str | Sequence[str] | None
-    """A model id or a judge's name, in place of every assignment. Several make a panel."""
-    api_base: str | None
-    api_key_env: str | None
-    concurrency: int | None
-    max_cost: float | None
-    """A hard cap on what the judges' calls may cost, in US dollars."""
-    batch: bool | None
-    """For `grade`: use the provider's batch API, at half the price. It can take a day."""
-    ray: str | bool | None
-    """Make the calls on a Ray cluster: the one at this address, or a new local one for `True`."""
-    progress: bool
-    """Draw a progress bar on standard error."""
-
-
+@dataclass(frozen=True, eq=False)
 class Job:
-    """A command's workspace, input and judges."""
+    """A command's workspace, input and judges. The `with_` methods give a changed copy."""
 
-    def __init__(self, options: Options) -> None:
-        for name in options.keys() - Options.__annotations__.keys():
-            close = difflib.get_close_matches(name, Options.__annotations__, n=1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
-            raise TypeError(f"Unexpected keyword argument {name!r}.{hint}")
+    given: Mapping[str, Any]
+    """The command's keyword arguments. Those that are not `Options` are the command's own."""
+    _panels: Sequence[Panel] | None = None
+    _workspace: Workspace | None = None
+    _reports: list[ReadReport] = field(default_factory=lambda: [ReadReport()])
+
+    def __post_init__(self) -> None:
         for name, least in (("limit", 1), ("concurrency", 1), ("max_cost", 0)):
-            value: Any = options.get(name)
+            value = self.given.get(name)
             if value is not None and not value >= least:
                 raise InputError(
                     f"--{name.replace('_', '-')} must be {least} or more, not {value}."
                 )
-        self.options = options
-        self.workspace = Workspace.find(options.get("workspace"))
-        self.report = ReadReport()
-        """What the latest `transcripts` stream has met so far."""
+
+    def with_options(self, **changes: Unpack[Options]) -> "Job":
+        """The same job and workspace, but for these options."""
+        return Job({**self.given, **changes}, self._panels, self.workspace, self._reports)
+
+    def with_panels(self, panels: Iterable[Panel]) -> "Job":
+        """The same job, with these judges in place of those that its options name."""
+        return Job(self.given, tuple(panels), self.workspace, self._reports)
+
+    @cached_property
+    def options(self) -> Options:
+        """A view that cannot be changed."""
+        shared = {k: v for k, v in self.given.items() if k in Options.__annotations__}
+        return cast(Options, MappingProxyType(shared))
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return self._workspace or Workspace.find(self.options.get("workspace"))
+
+    @property
+    def report(self) -> ReadReport:
+        """What the latest `transcripts` stream, of this job or a copy, has met so far."""
+        return self._reports[0]
 
     @cached_property
     def panels(self) -> list[Panel]:
+        if self._panels is not None:
+            return list(self._panels)
         return self.workspace.panels(
             dimensions=_listed(self.options.get("dimensions")),
             models=_listed(self.options.get("model")),
@@ -125,7 +119,7 @@ class Job:
             dataset=options.get("dataset"),
             tags=dict(options.get("tags") or {}),
         )
-        self.report = ReadReport()
+        self._reports[0] = ReadReport()
         stream = read_transcripts(flatten(sources), how, self.report)
         stream = map(_priced, islice(stream, options.get("limit")))
         return map(self._redactor.transcript, stream) if self._redactor else stream

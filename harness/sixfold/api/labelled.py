@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sixfold.api.job import Job, Options, Sources
+from sixfold.api.job import Job, Sources
+from sixfold.api.options import Options
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating, Source
 from sixfold.core.run import Item
@@ -67,15 +68,12 @@ class LabelledInput(NamedTuple):
 def read_labelled(job: Job, sources: Sequence[Sources | Run], origin: Origin) -> LabelledInput:
     """The labelled transcripts in files, or in a run: by default the latest.
 
-    With a run and no `model`, the job's judges become those that graded it.
-
     Args:
         job: Says how to read, and which dimensions count.
         sources: Transcripts, or one run or its name.
         origin: Where the labels are, by default in `datasets/labels.csv`, and how to read them.
     """
-    if run := stored_run(job.workspace, sources):
-        take_judges(job, run)
+    run = stored_run(job.workspace, sources)
     dimensions = [panel.dimension for panel in job.panels]
     ratings = [] if origin.label_field else _table_ratings(job.workspace, origin, dimensions)
     named, transcripts, pool = {rating.item for rating in ratings}, {}, []
@@ -174,14 +172,15 @@ def _are_all(workspace: Workspace, dimensions: Sequence[str]) -> bool:
     return set(enabled) <= set(dimensions)
 
 
-def take_judges(job: Job, run: Run) -> None:
-    """Make the judges that graded a run the job's, unless it names a model."""
-    if job.options.get("model"):
-        return
-    job.panels = [
+def with_judges_of(job: Job, sources: Sequence[Sources | Run]) -> Job:
+    """Given a run and no `model`, the job with the judges that graded that run."""
+    if job.options.get("model") or not (run := stored_run(job.workspace, sources)):
+        return job
+    panels = [
         job.workspace.panels(dimensions=[panel.dimension], models=names)[0]
         for panel in job.panels
         if (names := [judge.name for judge in run.judges if judge.dimension == panel.dimension])
     ]
-    if not job.panels:
+    if not panels:
         raise InputError(f"Run {run.id} was graded only on: {', '.join(run.dimensions)}.")
+    return job.with_panels(panels)

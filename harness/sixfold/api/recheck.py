@@ -9,7 +9,7 @@ from typing import Any, Unpack, cast
 
 from msgspec.structs import asdict, replace
 
-from sixfold.api.job import Job, Options, Sources, run_blocking
+from sixfold.api.job import Job, Sources, run_blocking
 from sixfold.api.labelled import (
     LabelOptions,
     field_ratings,
@@ -19,6 +19,7 @@ from sixfold.api.labelled import (
     stored_run,
     transcripts_in,
 )
+from sixfold.api.options import Options
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST
 from sixfold.core.rating import Rating

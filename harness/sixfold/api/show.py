@@ -5,7 +5,8 @@ from typing import Unpack
 from msgspec import Struct
 
 from sixfold.analysis.survey import Survey, survey
-from sixfold.api.job import Job, Options, Sources
+from sixfold.api.job import Job, Sources
+from sixfold.api.options import Options
 from sixfold.core.errors import InputError
 from sixfold.judging.rendering import Rendering
 from sixfold.providers.call import Request

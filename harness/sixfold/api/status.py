@@ -2,12 +2,14 @@
 
 from typing import Unpack
 
-from sixfold.api.job import Job, Options
+from sixfold.api.job import Job
+from sixfold.api.options import JudgeOptions, takes_options
 from sixfold.trust.retirement import warn_of_retirements
 from sixfold.trust.status import Status, calibrated_judges, judge_status, panel_status
 
 
-def status(**options: Unpack[Options]) -> Status:
+@takes_options
+def status(**options: Unpack[JudgeOptions]) -> Status:
     """How far each dimension's judge can be trusted today, and why. No model is called.
 
     Args:

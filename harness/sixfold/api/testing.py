@@ -3,7 +3,8 @@
 from itertools import chain
 from typing import Unpack
 
-from sixfold.api.job import Job, Options, Sources, run_blocking
+from sixfold.api.job import Job, Sources, run_blocking
+from sixfold.api.options import Options
 from sixfold.core.errors import InputError
 from sixfold.core.plural import plural
 from sixfold.core.run import DimensionSummary, Item
