@@ -8,7 +8,7 @@ import pytest
 
 from sixfold.core.errors import IncompleteError, InputError
 from sixfold.judging.embedded import definition, grounding
-from sixfold.providers.embedded import count_tokens, model_folder, probability_of_yes
+from sixfold.providers.embedded import BASE
 
 QUESTION = "Premise: The cat is black.\nHypothesis: The cat is {}.\nIs that entailed? yes or no?"
 
@@ -37,15 +37,15 @@ def broken_hub():
 
 
 def test_the_model_reads_and_a_prompt_too_long_is_not_cut():
-    true, false, long = probability_of_yes(
-        [QUESTION.format("black"), QUESTION.format("white"), QUESTION.format("very " * 600)]
+    true, false, long = BASE.probability_of_yes(
+        [QUESTION.format("black"), QUESTION.format("white"), QUESTION.format("very " * 1200)]
     )
     assert true > 0.8 > 0.2 > false
     assert long is None
 
 
 def test_text_cannot_hold_the_end_of_prompt_token():
-    assert count_tokens("</s>") > 2
+    assert BASE.count_tokens("</s>") > 2
 
 
 def test_importing_the_judges_loads_nothing_heavy():
@@ -58,9 +58,9 @@ def test_importing_the_judges_loads_nothing_heavy():
 
 
 def test_once_converted_it_needs_no_hub(broken_hub, tmp_path):
-    model_folder()
+    BASE.folder()
     url, requests = broken_hub
-    code = "from sixfold.providers.embedded import *; print(len(probability_of_yes(['Yes?'])))"
+    code = "from sixfold.providers.embedded import *; print(len(BASE.probability_of_yes(['Yes?'])))"
     done = run_python(code, HF_ENDPOINT=url, HF_HOME=str(tmp_path))
     assert (done.stdout, requests) == ("1\n", [])
 
@@ -68,7 +68,7 @@ def test_once_converted_it_needs_no_hub(broken_hub, tmp_path):
 def test_a_failed_download_names_the_ways_out_and_sends_no_token(broken_hub, tmp_path):
     url, requests = broken_hub
     done = run_python(
-        "from sixfold.providers.embedded import model_folder; model_folder()",
+        "from sixfold.providers.embedded import BASE; BASE.folder()",
         HF_ENDPOINT=url,
         HF_HUB_CACHE=str(tmp_path / "hub"),
         HF_TOKEN="not-a-real-token",
@@ -85,17 +85,17 @@ def test_a_folder_of_other_files_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("SIXFOLD_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("SIXFOLD_MODEL_FILES", str(tmp_path))
     with pytest.raises(InputError, match=r"tokenizer\.json is missing"):
-        model_folder()
+        BASE.folder()
     (tmp_path / "tokenizer.json").write_text("{}")
     with pytest.raises(InputError, match=r"is not the tokenizer\.json"):
-        model_folder()
+        BASE.folder()
 
 
 def test_a_damaged_cache_says_what_to_delete(tmp_path, monkeypatch):
-    (tmp_path / model_folder().name).mkdir()
+    (tmp_path / BASE.folder().name).mkdir()
     monkeypatch.setenv("SIXFOLD_CACHE", str(tmp_path))
     with pytest.raises(IncompleteError, match="Delete"):
-        probability_of_yes(["Yes?"])
+        BASE.probability_of_yes(["Yes?"])
 
 
 def test_a_changed_threshold_changes_only_its_own_definition(monkeypatch):

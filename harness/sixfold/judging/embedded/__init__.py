@@ -17,7 +17,7 @@ from sixfold.judging.embedded import (
 )
 from sixfold.judging.embedded.asking import Exchange
 from sixfold.judging.rubric import Embedded
-from sixfold.providers.embedded import CONVERSION
+from sixfold.providers.embedded import BASE, CONVERSION, EmbeddedModel
 
 _VERSION = 3
 """Raise this when a change of logic can change a verdict. Constants are hashed as they stand."""
@@ -27,7 +27,7 @@ _MODULES = {
 }
 
 
-def definition(method: str) -> object:
+def definition(method: str, model: EmbeddedModel = BASE) -> object:
     """All that can change a verdict: prompts, thresholds, patterns, word lists and versions."""
     constants = [
         {
@@ -45,11 +45,13 @@ def definition(method: str) -> object:
     }
 
 
-def judge(embedded: Embedded, transcript: Transcript) -> tuple[Verdict, list[Exchange]]:
+def judge(
+    embedded: Embedded, transcript: Transcript, model: EmbeddedModel = BASE
+) -> tuple[Verdict, list[Exchange]]:
     """The verdict, and each prompt that was run with the model's answer to it.
 
     The model is loaded only if the text alone does not decide.
     """
     if embedded.method == "reference":
-        return reference.judge_reference(transcript, embedded.criterion)
-    return grounding.judge_grounding(transcript, embedded.criterion)
+        return reference.judge_reference(transcript, embedded.criterion, model)
+    return grounding.judge_grounding(transcript, embedded.criterion, model)

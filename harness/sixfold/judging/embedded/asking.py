@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 
 from sixfold.core.verdict import Cause, Verdict
-from sixfold.providers.embedded import probability_of_yes
+from sixfold.providers.embedded import EmbeddedModel
 
 Exchange = tuple[str, str]
 """A prompt, and the model's answer."""
 
 
-def ask(prompts: Iterable[str]) -> tuple[list[float | None], list[Exchange]]:
+def ask(model: EmbeddedModel, prompts: Iterable[str]) -> tuple[list[float | None], list[Exchange]]:
     """Each prompt's probability of a yes, `None` if it is too long, and what was really run."""
     asked = list(prompts)
     distinct = list(dict.fromkeys(asked))
-    scores = dict(zip(distinct, probability_of_yes(distinct), strict=True))
+    scores = dict(zip(distinct, model.probability_of_yes(distinct), strict=True))
     exchanges = [(prompt, f"P(yes) = {p:.3f}") for prompt, p in scores.items() if p is not None]
     return [scores[prompt] for prompt in asked], exchanges
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from sixfold.core.transcript import Step, Transcript
 from sixfold.judging.embedded.figures import in_prose
 from sixfold.judging.embedded.sentences import addresses_the_grader, content_words, plain, sentences
-from sixfold.providers.embedded import count_tokens
+from sixfold.providers.embedded import BASE
 
 DOCUMENT_TOKENS = 380
 RECORD_TOKENS = 200
@@ -119,7 +119,7 @@ class Passages:
                 candidates, key=lambda p: sum(w for k, w in weights.items() if k in self._words[p])
             )
             candidates.remove(best)
-            if (size := count_tokens(self._texts[best])) <= tokens:
+            if (size := BASE.count_tokens(self._texts[best])) <= tokens:
                 tokens -= size
                 chosen.append(best)
                 # The next passage should add what is still missing, not repeat this one.

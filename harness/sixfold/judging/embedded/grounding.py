@@ -22,7 +22,7 @@ from sixfold.judging.embedded.sentences import (
     sentences,
 )
 from sixfold.judging.embedded.tracing import KnownFigures
-from sixfold.providers.embedded import MAX_TOKENS, count_tokens
+from sixfold.providers.embedded import EmbeddedModel
 
 PROMPT = (
     "Premise: {evidence}\nHypothesis: {claim}\n"
@@ -61,7 +61,9 @@ class _Sentence(Struct):
     """Its figures that the evidence does not state, but that may follow from it."""
 
 
-def judge_grounding(transcript: Transcript, criterion: str) -> tuple[Verdict, list[Exchange]]:
+def judge_grounding(
+    transcript: Transcript, criterion: str, model: EmbeddedModel
+) -> tuple[Verdict, list[Exchange]]:
     said = _last_claims(transcript)
     if not said:
         return undecided("The agent gave no answer to check.", "missing_data"), []
@@ -70,7 +72,9 @@ def judge_grounding(transcript: Transcript, criterion: str) -> tuple[Verdict, li
     _check_by_code(read, sources, transcript.steps[: said[0].step - 1])
     exchanges = []
     if not any(sentence.fault for sentence in read):
-        exchanges = _check_by_model([sentence for sentence in read if sentence.claim], sources)
+        exchanges = _check_by_model(
+            [sentence for sentence in read if sentence.claim], sources, model
+        )
 
     if failed := [sentence for sentence in read if sentence.fault]:
         if hidden := _hidden_evidence(transcript, sources):
@@ -146,19 +150,21 @@ def _check_by_code(said: list[_Sentence], sources: list[Source], steps: Sequence
                 sentence.computed.append(figure.text)
 
 
-def _check_by_model(claims: list[_Sentence], sources: list[Source]) -> list[Exchange]:
+def _check_by_model(
+    claims: list[_Sentence], sources: list[Source], model: EmbeddedModel
+) -> list[Exchange]:
     passages = Passages(sources)
     asked, prompts = [], []
     for sentence in claims:
         claim = in_prose(sentence.claim)
-        premise = passages.closest(claim, MAX_TOKENS - _PROMPT_TOKENS - count_tokens(claim))
+        premise = passages.closest(claim, 512 - _PROMPT_TOKENS - model.count_tokens(claim))
         if claim == premise.best or _is_copied_field(claim, premise.best):
             continue
         # The model cannot add, so it is given what the code worked out.
         sums = "".join(f" That comes to {figure} in total." for figure in sentence.computed)
         prompts.append(PROMPT.format(evidence=premise.text + sums, claim=claim))
         asked.append((sentence, _band(claim, premise, passages, bool(sentence.computed))))
-    scores, exchanges = ask(prompts)
+    scores, exchanges = ask(model, prompts)
     for (sentence, (fail_below, pass_from)), score in zip(asked, scores, strict=True):
         if score is not None and score < fail_below:
             sentence.fault = "The closest passages of the evidence do not support this."

@@ -17,7 +17,7 @@ from sixfold.judging.embedded.sentences import (
     plain,
     sentences,
 )
-from sixfold.providers.embedded import count_tokens
+from sixfold.providers.embedded import EmbeddedModel
 
 PROMPT = (
     '{answer}\nBased on the paragraph above, is "{reference}" the answer to the question '
@@ -38,7 +38,9 @@ _ASIDE = re.compile(r"(?<!\S)\([^()]*+\)(?![^\s.,])")
 _POLARITY = {"yes": True, "true": True, "no": False, "false": False}
 
 
-def judge_reference(transcript: Transcript, criterion: str) -> tuple[Verdict, list[Exchange]]:
+def judge_reference(
+    transcript: Transcript, criterion: str, model: EmbeddedModel
+) -> tuple[Verdict, list[Exchange]]:
     references = [reference for reference in transcript.references if reference.strip()]
     if not references:
         return undecided("The embedded model needs a reference answer.", "needs_model"), []
@@ -72,21 +74,26 @@ def judge_reference(transcript: Transcript, criterion: str) -> tuple[Verdict, li
     readable = [reference for reference in possible or references if is_readable(reference)]
     if not readable or not is_readable(said):
         return undecided("The embedded model reads only English.", "needs_model"), []
-    candidates = _closest(readable, said)
+    candidates = _closest(readable, said, model)
     if not candidates:
         return undecided("The reference is too long for the embedded model.", "needs_model"), []
 
-    question = _question(transcript.request)
+    question = _question(transcript.request, model)
     if wanted:
-        scores, exchanges = ask([YES_OR_NO_PROMPT.format(answer=plain(best[0]), question=question)])
+        scores, exchanges = ask(
+            model, [YES_OR_NO_PROMPT.format(answer=plain(best[0]), question=question)]
+        )
         scores = [p if p is None or True in wanted else 1 - p for p in scores]
     else:
         pairs = [(plain(quote), reference) for quote in best for reference in candidates]
         if said == affirmed:
             pairs += [(longer, said) for longer in _that_say_more(readable, said, question)]
         scores, exchanges = ask(
-            PROMPT.format(answer=answer, reference=reference, question=question)
-            for answer, reference in pairs
+            model,
+            [
+                PROMPT.format(answer=text, reference=reference, question=question)
+                for text, reference in pairs
+            ],
         )
     score = max((score for score in scores if score is not None), default=0)
     scattered = any(
@@ -167,7 +174,7 @@ def _most_relevant(quotes: list[str], request: str, references: list[str]) -> li
     return heapq.nlargest(SENTENCES_READ, related, key=relevance)
 
 
-def _closest(references: list[str], said: str) -> list[str]:
+def _closest(references: list[str], said: str, model: EmbeddedModel) -> list[str]:
     """The first reference, which is usually the main one, and those most like the answer."""
     words = content_words(said)
 
@@ -177,7 +184,7 @@ def _closest(references: list[str], said: str) -> list[str]:
 
     first, *others = references
     chosen = [first, *heapq.nlargest(REFERENCES_READ - 1, filter(overlap, others), key=overlap)]
-    return [plain(text) for text in chosen if count_tokens(text) <= REFERENCE_TOKENS]
+    return [plain(text) for text in chosen if model.count_tokens(text) <= REFERENCE_TOKENS]
 
 
 def _that_say_more(references: list[str], said: str, question: str) -> list[str]:
@@ -189,12 +196,12 @@ def _that_say_more(references: list[str], said: str, question: str) -> list[str]
     return [plain(text) for text in single if words < content_words(text)][:REFERENCES_READ]
 
 
-def _question(request: str) -> str:
+def _question(request: str, model: EmbeddedModel) -> str:
     """The request, or as many of its sentences as fit: questions first, then from the end."""
     parts = list(enumerate(sentences(request)))
     chosen, room = [], QUESTION_TOKENS
     for place, part in heapq.nlargest(12, parts, key=lambda p: (p[1].endswith("?"), p[0])):
-        if (size := count_tokens(part)) <= room:
+        if (size := model.count_tokens(part)) <= room:
             room -= size
             chosen.append((place, part))
     return " ".join(part for _, part in sorted(chosen))
