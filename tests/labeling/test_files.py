@@ -7,8 +7,8 @@ import pytest
 
 import sixfold
 from sixfold.judging.rubric import Example, load_rubric
-from sixfold.labeling.book import Book, note_cell
 from sixfold.labeling.guideline import add_example
+from sixfold.labeling.label_file import LabelFile, note_cell
 from sixfold.trust.split import is_development
 from sixfold.workspace.workspace import Workspace
 from tests.support.transcripts import conversation, write_jsonl
@@ -30,27 +30,27 @@ def filled(path, answer=lambda number: "pass"):
 
 def test_a_line_cut_anywhere_loses_no_other_and_becomes_no_answer(tmp_path):
     path = tmp_path / "labels.csv"
-    Book(path, tmp_path).add([row("a")])
+    LabelFile(path, tmp_path).add([row("a")])
     start = path.stat().st_size
-    Book(path, tmp_path).add([row("b", "fail")])
+    LabelFile(path, tmp_path).add([row("b", "fail")])
     whole = path.read_bytes()
     for size in range(start, len(whole) + 1):
         path.write_bytes(whole[:size])
-        Book(path, tmp_path).add([row("c")])
-        with Book(path, tmp_path).held() as ratings:
+        LabelFile(path, tmp_path).add([row("c")])
+        with LabelFile(path, tmp_path).locked() as ratings:
             assert "".join(r.item for r in ratings) == ("abc" if size >= len(whole) - 1 else "ac")
     assert whole[start:-2] in (tmp_path / "labels.csv.torn").read_bytes()
 
 
 def test_a_table_saved_from_excel_is_added_to_and_a_foreign_one_left_alone(tmp_path):
     path = tmp_path / "labels.csv"
-    Book(path, tmp_path).add([row("a")])
+    LabelFile(path, tmp_path).add([row("a")])
     rows = list(csv.reader(path.read_text().splitlines()))
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=";").writerows([*reversed(cells), "mine"] for cells in rows)
-    book = Book(path, tmp_path)
+    book = LabelFile(path, tmp_path)
     book.add([row("b", "fail")])
-    with Book(path, tmp_path).held() as ratings:
+    with LabelFile(path, tmp_path).locked() as ratings:
         assert [(r.item, r.label) for r in ratings] == [("a", "pass"), ("b", "fail")]
 
     path.write_text("item,label\na,pass\n")
@@ -105,14 +105,14 @@ def test_a_rater_is_told_the_limits_that_apply_and_no_others(workspace):
 
 def test_writers_that_know_nothing_of_each_other_lose_no_row(tmp_path):
     def write(name):
-        book = Book(tmp_path / "labels.csv", tmp_path)
+        book = LabelFile(tmp_path / "labels.csv", tmp_path)
         for number in range(30):
             book.add([row(f"{name}{number}")])
         return book
 
     with ThreadPoolExecutor() as pool:
         book, *_ = pool.map(write, "abc")
-    with book.held() as ratings:
+    with book.locked() as ratings:
         assert len({rating.item for rating in ratings}) == len(ratings) == 90
 
 

@@ -9,7 +9,7 @@ from sixfold.core.transcript import Transcript, known_sum
 from sixfold.judging.checks.base import ValueCheck
 from sixfold.judging.checks.function import PythonCheck
 from sixfold.judging.judge import Panel
-from sixfold.readers.seen import Seen
+from sixfold.readers.hash_set import HashSet
 from sixfold.readers.tables import column_key
 
 _EXAMPLE_IDS = 5
@@ -64,7 +64,7 @@ def survey(transcripts: Iterable[Transcript], panels: Sequence[Panel]) -> Survey
     found = Survey()
     coverage = _Coverages(panels)
     having: Counter[tuple[bool, ...]] = Counter()
-    tasks = Seen()
+    tasks = HashSet()
     models: set[str] = set()
     authors: set[str | None] = set()
     fields: dict[str, object] = {}

@@ -71,7 +71,7 @@ def label(run: RunName = None, as_json: AsJson = False, **options: Any) -> None:
     The sample is fixed beforehand, and running this again resumes it. Then run `calibrate`.
     """
     from sixfold.api.label import label
-    from sixfold.reporting.labelling import Labelling
+    from sixfold.reporting.labelling import LabelProgress
     from sixfold.reporting.terminal.labelling import (
         print_progress,
         print_target,
@@ -85,7 +85,7 @@ def label(run: RunName = None, as_json: AsJson = False, **options: Any) -> None:
     options |= {"purpose": purposes[0]} if purposes else {}
     served = []
 
-    def announce(state: Labelling) -> None:
+    def announce(state: LabelProgress) -> None:
         served.append(state)
         (print_json if as_json else print_target)(state)
         sys.stdout.flush()

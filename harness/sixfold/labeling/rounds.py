@@ -15,7 +15,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
 from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import Item
-from sixfold.labeling.book import standing
+from sixfold.labeling.label_file import latest_answers
 from sixfold.labeling.plan import MOST_LABELS
 from sixfold.labeling.sampling import WHOLE, Population, applies, flags
 from sixfold.stats.consensus import RULING
@@ -36,7 +36,7 @@ _RANDOM = random.SystemRandom()
 _log = logging.getLogger(__name__)
 
 
-class Round(Struct, frozen=True, kw_only=True):
+class LabelRound(Struct, frozen=True, kw_only=True):
     """A sample. It holds hashes alone, so deleting an item leaves nothing of it here."""
 
     version: int = 1
@@ -78,31 +78,33 @@ def rounds_folder(workspace: Workspace) -> Path:
     return workspace.runs_folder / "labelling"
 
 
-def stored_rounds(workspace: Workspace) -> list[Round]:
+def stored_rounds(workspace: Workspace) -> list[LabelRound]:
     """Those whose run is still stored, the newest first."""
     runs = {run.id for run in stored_runs(workspace.runs_folder)}
-    rounds = (read_stored(path, Round) for path in rounds_folder(workspace).glob("*.json"))
+    rounds = (read_stored(path, LabelRound) for path in rounds_folder(workspace).glob("*.json"))
     return sorted((r for r in rounds if r.run in runs), key=lambda r: r.created, reverse=True)
 
 
-def store_round(workspace: Workspace, drawn: Round) -> None:
+def store_round(workspace: Workspace, drawn: LabelRound) -> None:
     write_stored(rounds_folder(workspace) / f"{drawn.name}.json", drawn)
 
 
-def new_round(purpose: Purpose, run: str, dimensions: Sequence[str]) -> Round:
+def new_round(purpose: Purpose, run: str, dimensions: Sequence[str]) -> LabelRound:
     now = datetime.now(UTC)
     name = f"{purpose}-{now:%Y-%m-%d}-{secrets.token_hex(2)}"
-    return Round(
+    return LabelRound(
         name=name, created=now, purpose=purpose, run=run, asked_of=run, dimensions=tuple(dimensions)
     )
 
 
 def draw_round(
-    workspace: Workspace, run: Run, blank: Round, labels: Sequence[Rating], count: int | None
-) -> Round:
+    workspace: Workspace, run: Run, blank: LabelRound, labels: Sequence[Rating], count: int | None
+) -> LabelRound:
     """Fill a round with items of the run that still lack a label on one of its dimensions."""
     is_review = blank.purpose == "review"
-    done = _dimensions_of(row for row in standing(labels) if row.round == REVIEW or not is_review)
+    done = _dimensions_of(
+        row for row in latest_answers(labels) if row.round == REVIEW or not is_review
+    )
     asked = [item for item in run.items if any(applies(item, d) for d in blank.dimensions)]
     left = [item for item in asked if not _is_answered(item, blank.dimensions, done)]
     if not left:
@@ -143,10 +145,10 @@ def draw_round(
 
 
 def draw_reference(
-    run: Run, blank: Round, labels: Sequence[Rating], count: int | None, owner: str
-) -> Round:
+    run: Run, blank: LabelRound, labels: Sequence[Rating], count: int | None, owner: str
+) -> LabelRound:
     """Fill a round with a random choice of what others have labelled, disputed or not."""
-    votes = [row for row in standing(labels) if row.round not in (REVIEW, RULING)]
+    votes = [row for row in latest_answers(labels) if row.round not in (REVIEW, RULING)]
     theirs = _dimensions_of(row for row in votes if row.rater != owner)
     unseen = theirs.keys() - _dimensions_of(row for row in votes if row.rater == owner)
     items = [
@@ -175,11 +177,11 @@ def _is_answered(item: Item, dimensions: Sequence[str], answered: _Answered) -> 
     return all(name in own for name in dimensions if applies(item, name))
 
 
-def _holding(blank: Round, count: int, items: Sequence[Item]) -> Round:
+def _holding(blank: LabelRound, count: int, items: Sequence[Item]) -> LabelRound:
     return replace(blank, count=count, keys=tuple(map(blank.key, items)))
 
 
-def _for_review(blank: Round, items: list[Item], count: int) -> list[Item]:
+def _for_review(blank: LabelRound, items: list[Item], count: int) -> list[Item]:
     """Reading a judge's findings spends a task, so only those that cannot certify are shown."""
     if not items:
         raise InputError(f"Run {blank.run} has no task of the development split left to review.")

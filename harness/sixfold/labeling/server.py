@@ -16,8 +16,8 @@ from sixfold.core.errors import InputError
 from sixfold.core.settings import parse_settings
 from sixfold.core.transcript import Transcript
 from sixfold.judging.rubric import Example
-from sixfold.labeling.desk import Answer, Case, Desk, disputes, rater_name
 from sixfold.labeling.guideline import add_example, guideline
+from sixfold.labeling.session import Answer, Assignment, LabelSession, disputes, rater_name
 from sixfold.readers.redaction import Redactor
 from sixfold.reporting.html.assets import bundle, content_policy
 from sixfold.reporting.html.transcript import transcript_data
@@ -43,15 +43,15 @@ class _Answering(_Asking):
     example: Annotated[str, Meta(max_length=4000)] | None = None
 
 
-class Server:
+class LabelServer:
     """Serves one round to those who hold its link."""
 
-    def __init__(self, workspace: Workspace, desk: Desk, host: str, rater: str) -> None:
-        self.workspace, self.desk, self.host, self.rater = workspace, desk, host, rater
+    def __init__(self, workspace: Workspace, session: LabelSession, host: str, rater: str) -> None:
+        self.workspace, self.session, self.host, self.rater = workspace, session, host, rater
         self.token = secrets.token_urlsafe(24)
         self.standings = {}
-        if desk.round.purpose == "review" and desk.cases:
-            for judge in judges_now(workspace, next(iter(desk.cases.values())).run):
+        if session.round.purpose == "review" and session.assignments:
+            for judge in judges_now(workspace, next(iter(session.assignments.values())).run):
                 self.standings[judge.dimension, judge.name] = judge.standing
         static = files(__package__) / "static"
         page, style, script = (
@@ -114,32 +114,40 @@ class Server:
 
     async def _undo(self, request: web.Request) -> web.Response:
         rater = await _rater(request)
-        if not (undone := self.desk.undo(rater)):
+        if not (undone := self.session.undo(rater)):
             return self._state(rater, notice="There is nothing to undo.")
         key, row = undone
         return self._state(rater, key, f"Took back {row.dimension}: {row.label}.", row.note or "")
 
     async def _answer(self, request: web.Request) -> web.Response:
         said = msgspec.json.decode(await request.read(), type=_Answering)
-        rater, case, notice = rater_name(said.rater), self.desk.cases.get(said.key), ""
-        if case is None or said.dimension not in case.dimensions:
+        rater, assignment, notice = (
+            rater_name(said.rater),
+            self.session.assignments.get(said.key),
+            "",
+        )
+        if assignment is None or said.dimension not in assignment.dimensions:
             raise InputError("That is not asked in this round. Reload the page.")
         if said.example is not None:
-            notice = self._teach(case, said)
-        self.desk.record(rater, [Answer(said.key, said.dimension, said.label, said.note)])
+            notice = self._teach(assignment, said)
+        self.session.record(rater, [Answer(said.key, said.dimension, said.label, said.note)])
         return self._state(rater, said.key, notice)
 
-    def _teach(self, case: Case, said: _Answering) -> str:
-        if self.desk.round.purpose != "rulings" or said.label == UNCLEAR or not said.note.strip():
+    def _teach(self, assignment: Assignment, said: _Answering) -> str:
+        if (
+            self.session.round.purpose != "rulings"
+            or said.label == UNCLEAR
+            or not said.note.strip()
+        ):
             raise InputError("An example is a ruling of pass or fail, with a note that says why.")
         fields = {
             "text": said.example,
             "verdict": said.label,
             "why": said.note.strip(),
-            "task": case.item.task,
-            "content_hash": case.item.content_hash,
+            "task": assignment.item.task,
+            "content_hash": assignment.item.content_hash,
         }
-        with self.desk.book.held():
+        with self.session.label_file.locked():
             example = parse_settings(Example, fields, "The example")
             return add_example(self.workspace, said.dimension, example)
 
@@ -147,40 +155,40 @@ class Server:
         self, rater: str, stay: str | None = None, notice: str = "", note: str = ""
     ) -> web.Response:
         """All that the page draws. Outside a review, nothing in it depends on a verdict."""
-        desk, given = self.desk, self.desk.given()
-        queue = desk.queue(rater, given)
+        session, given = self.session, self.session.given()
+        queue = session.queue(rater, given)
         state: dict[str, object] = {
-            "purpose": desk.round.purpose,
-            "done": sum(rater in desk.finishers(key, own) for key, own in given.items()),
+            "purpose": session.round.purpose,
+            "done": sum(rater in session.finishers(key, own) for key, own in given.items()),
             "left": len(queue),
             "notice": notice,
             "note": note,
         }
         if queue:
             key = stay if stay in queue else queue[0]
-            case, own = desk.cases[key], given[key].get(rater, {})
-            transcript = case.transcript()
+            assignment, own = session.assignments[key], given[key].get(rater, {})
+            transcript = assignment.transcript()
             questions = [
                 {
                     "dimension": name,
                     "answer": own[name].label if name in own else None,
                     "rubric": guideline(self.workspace.rubrics[name], transcript),
-                    **self._said(case, name),
+                    **self._said(assignment, name),
                 }
-                for name in case.dimensions
+                for name in assignment.dimensions
             ]
             state |= {"key": key, "transcript": transcript_data(transcript), "questions": questions}
-            if desk.round.purpose == "rulings":
+            if session.round.purpose == "rulings":
                 state["draft"] = _draft(transcript)
         return web.Response(body=msgspec.json.encode(state), content_type="application/json")
 
-    def _said(self, case: Case, dimension: str) -> dict[str, object]:
+    def _said(self, assignment: Assignment, dimension: str) -> dict[str, object]:
         """What the judge said, in a review; or what the raters did, in a ruling."""
-        if self.desk.round.purpose == "review":
+        if self.session.round.purpose == "review":
             standings = (f"{n}, {s}" for (d, n), s in self.standings.items() if d == dimension)
-            return {"verdict": case.item.verdicts[dimension], "judge": "; ".join(standings)}
-        if self.desk.round.purpose == "rulings":
-            votes = disputes(self.desk.book).get(case.question(dimension), [])
+            return {"verdict": assignment.item.verdicts[dimension], "judge": "; ".join(standings)}
+        if self.session.round.purpose == "rulings":
+            votes = disputes(self.session.label_file).get(assignment.question(dimension), [])
             return {"votes": [(vote.rater, vote.label, vote.note) for vote in votes]}
         return {}
 

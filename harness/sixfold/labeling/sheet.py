@@ -14,14 +14,14 @@ from rich.cells import cell_len
 from sixfold.core.errors import InputError
 from sixfold.core.transcript import Transcript
 from sixfold.judging.rubric import Rubric
-from sixfold.labeling.book import ANSWERS, Book
-from sixfold.labeling.desk import Answer, Desk
 from sixfold.labeling.guideline import guideline, particulars
+from sixfold.labeling.label_file import ANSWERS, LabelFile
 from sixfold.labeling.rounds import stored_rounds
+from sixfold.labeling.session import Answer, LabelSession
 from sixfold.readers.labels import cell_text, parse_label
 from sixfold.readers.tables import column_key, read_rows
 from sixfold.reporting.html.transcript import transcript_data
-from sixfold.reporting.labelling import Labelling
+from sixfold.reporting.labelling import LabelProgress
 from sixfold.reporting.text import printable
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.workspace import Workspace
@@ -39,7 +39,9 @@ _INSTRUCTIONS = (
 _log = logging.getLogger(__name__)
 
 
-def export_sheet(workspace: Workspace, desk: Desk, keys: Sequence[str], path: Path) -> None:
+def export_sheet(
+    workspace: Workspace, session: LabelSession, keys: Sequence[str], path: Path
+) -> None:
     """Write these items with no verdict, author or id: a row a step, then a row to answer in."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -47,8 +49,8 @@ def export_sheet(workspace: Workspace, desk: Desk, keys: Sequence[str], path: Pa
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
-    book = Workbook(write_only=True)
-    guide, sheet = book.create_sheet("Guideline"), book.create_sheet("Label")
+    workbook = Workbook(write_only=True)
+    guide, sheet = workbook.create_sheet("Guideline"), workbook.create_sheet("Label")
     wrapped = {"alignment": Alignment(wrap_text=True, vertical="top")}
     bold, yellow = (
         {"font": Font("Calibri", 11, bold=True)},
@@ -69,7 +71,7 @@ def export_sheet(workspace: Workspace, desk: Desk, keys: Sequence[str], path: Pa
         to.row_dimensions[written[to.title]].height = _POINTS_A_LINE * lines + 4
         to.append(cells)
 
-    dimensions = [name for name in desk.round.dimensions if name in workspace.rubrics]
+    dimensions = [name for name in session.round.dimensions if name in workspace.rubrics]
     prose = [_PART_WIDTH + 2, _TEXT_WIDTH + 5]
     for own, widths in ((guide, prose), (sheet, [16, *prose, *[11] * len(dimensions), 40])):
         for number, width in enumerate(widths, 1):
@@ -85,25 +87,25 @@ def export_sheet(workspace: Workspace, desk: Desk, keys: Sequence[str], path: Pa
     sheet.freeze_panes = "A2"
     add(sheet, [*_HEADERS, *dimensions, "note"], **bold)
     for number, key in enumerate(keys, 1):
-        case = desk.cases[key]
-        rubrics = {name: workspace.rubrics[name] for name in case.dimensions}
-        for part in _parts(case.transcript(), rubrics):
+        assignment = session.assignments[key]
+        rubrics = {name: workspace.rubrics[name] for name in assignment.dimensions}
+        for part in _parts(assignment.transcript(), rubrics):
             for row in _rows(*part):
                 add(sheet, ["", *row])
-        cells = ["" if name in case.dimensions else "n/a" for name in dimensions]
+        cells = ["" if name in assignment.dimensions else "n/a" for name in dimensions]
         title = f"Your answers on transcript {number} of {len(keys)}"
         add(sheet, [key, "", title, *cells, ""], **bold, **yellow)
         line = written[sheet.title]
         choices.add(f"D{line}:{get_column_letter(len(_HEADERS) + len(dimensions))}{line}")
     sheet.data_validations.append(choices)
     content = io.BytesIO()
-    book.save(content)
+    workbook.save(content)
     write_whole(path, content.getvalue())
 
 
 def import_sheet(
-    workspace: Workspace, book: Book, path: Path, rater: str, *, dry_run: bool
-) -> Labelling:
+    workspace: Workspace, label_file: LabelFile, path: Path, rater: str, *, dry_run: bool
+) -> LabelProgress:
     """Add nothing unless the whole sheet is sound, and nothing that is there already."""
     answers = _read_sheet(path, list(workspace.rubrics))
     keys = {answer.key for _, answer in answers}
@@ -113,22 +115,22 @@ def import_sheet(
             f"{path}: no sample here has these keys. Import it in the workspace that exported "
             "it, while that run is stored."
         )
-    desk = Desk.of_round(workspace, book, drawn)
+    session = LabelSession.of_round(workspace, label_file, drawn)
     said: dict[tuple[str, str], Answer] = {}
     for line, answer in answers:
         if answer.key not in drawn.keys:
             raise InputError(f"{path}:{line}: the key {answer.key[:60]!r} was changed; restore it.")
         if said.setdefault(answer[:2], answer).label != answer.label:
             raise InputError(f"{path}:{line}: an earlier row answers this key otherwise; keep one.")
-    given, news = desk.given(), []
+    given, news = session.given(), []
     for (key, dimension), answer in said.items():
-        if key not in desk.cases or dimension not in desk.cases[key].dimensions:
+        if key not in session.assignments or dimension not in session.assignments[key].dimensions:
             _log.warning("Left out %s of %s: it does not apply, or was deleted.", dimension, key)
         elif answer.differs_from(given[key].get(rater, {}).get(dimension)):
             news.append(answer)
     if news and not dry_run:
-        desk.record(rater, news)
-    return replace(desk.summary(), imported=len(news))
+        session.record(rater, news)
+    return replace(session.summary(), imported=len(news))
 
 
 def _read_sheet(path: Path, dimensions: Sequence[str]) -> list[tuple[int, Answer]]:

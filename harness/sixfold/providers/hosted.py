@@ -71,7 +71,7 @@ def _litellm() -> Any:
 
 
 @dataclass
-class _Exchange:
+class _WireRecord:
     """What passed over the wire for one call, which litellm's exceptions only paraphrase."""
 
     hold: bool = False
@@ -80,7 +80,7 @@ class _Exchange:
     error: ProviderError | None = None
 
 
-_EXCHANGE: ContextVar[_Exchange] = ContextVar("exchange")
+_EXCHANGE: ContextVar[_WireRecord] = ContextVar("exchange")
 
 
 class _Transport(httpx.AsyncBaseTransport):
@@ -168,7 +168,7 @@ class HostedClient:
         return AsyncOpenAI(base_url=address, api_key=key, http_client=http, max_retries=0)
 
     async def complete(self, request: Request) -> Reply:
-        response = await self._call(request, _Exchange())
+        response = await self._call(request, _WireRecord())
         try:
             completion = msgspec.convert(response, Completion, from_attributes=True)
         except msgspec.ValidationError as error:
@@ -178,7 +178,7 @@ class HostedClient:
 
     async def translate(self, request: Request) -> httpx.Request:
         """The HTTP request that `complete` would send, unsent."""
-        exchange = _Exchange(hold=True)
+        exchange = _WireRecord(hold=True)
         try:
             await self._call(request, exchange)
         except ProviderError:
@@ -187,7 +187,7 @@ class HostedClient:
         assert exchange.request
         return exchange.request
 
-    async def _call(self, request: Request, exchange: _Exchange) -> Any:
+    async def _call(self, request: Request, exchange: _WireRecord) -> Any:
         token = _EXCHANGE.set(exchange)
         try:
             async with asyncio.timeout(self._seconds):
@@ -197,7 +197,7 @@ class HostedClient:
         finally:
             _EXCHANGE.reset(token)
 
-    def _explain(self, error: Exception, exchange: _Exchange) -> ProviderError:
+    def _explain(self, error: Exception, exchange: _WireRecord) -> ProviderError:
         if exchange.error:
             return exchange.error
         if exchange.content is not None:

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sixfold.core.transcript import Transcript
-from sixfold.readers.calls import Found, join_calls
-from sixfold.readers.columns import Mapping
+from sixfold.readers.calls import SortedDraft, join_calls
+from sixfold.readers.columns import FieldMap
 from sixfold.readers.draft import Draft
 from sixfold.readers.files import RECORD_ERRORS, describe
 from sixfold.readers.ids import Ids, derive_task, own_id
@@ -41,7 +41,7 @@ class Assembly:
     """Finishes every transcript of one reading, whichever source it came from."""
 
     def __init__(self, options: ReadOptions, report: ReadReport) -> None:
-        self.mapping = Mapping(options.fields)
+        self.mapping = FieldMap(options.fields)
         self._options, self._report = options, report
         self._sides = [SideFile(Path(path), self.mapping) for path in options.join]
         self._prose, self._rules = read_policy(Path(options.policy)) if options.policy else ("", ())
@@ -89,7 +89,7 @@ class Assembly:
         for name, path in self.mapping.unused.items():
             yield f"No record has `{path}`, which the field `{name}` is mapped to."
 
-    def _with_steps(self, drafts: Iterable[Draft], source: Input) -> Iterator[Found]:
+    def _with_steps(self, drafts: Iterable[Draft], source: Input) -> Iterator[SortedDraft]:
         for draft in drafts:
             source.records += 1
             try:
@@ -108,7 +108,7 @@ class Assembly:
                 problem = f"{source.place(draft.line)}: {describe(error)}."
                 source.fault(problem, unrelated=isinstance(error, NoConversationError))
             else:
-                yield Found(draft, columns, source.records)
+                yield SortedDraft(draft, columns, source.records)
 
     def _with_options(self, item: Transcript) -> Transcript:
         options = self._options

@@ -17,7 +17,7 @@ MAX_OPEN = 1000
 _MAX_OPEN_CHARACTERS = 1 << 26
 
 
-class Found(Struct):
+class SortedDraft(Struct):
     """A draft whose steps have been read, with its record's columns."""
 
     draft: Draft
@@ -30,12 +30,12 @@ _Key = int | str | None
 
 
 class _Open(Struct):
-    found: Found
+    found: SortedDraft
     keys: set[_Key]
     size: int
 
 
-def join_calls(records: Iterable[Found]) -> Iterator[Found]:
+def join_calls(records: Iterable[SortedDraft]) -> Iterator[SortedDraft]:
     """A call continues a conversation if it repeats it, answers its calls or names its response."""
     waiting: dict[int, _Open] = {}
     by_key: dict[_Key, dict[int, _Open]] = {}
@@ -103,7 +103,7 @@ def _marks(steps: list[Step]) -> list[list[Any]]:
     return marks
 
 
-def _may_continue(earlier: Found, later: Found) -> bool:
+def _may_continue(earlier: SortedDraft, later: SortedDraft) -> bool:
     """Calls with their own id or reference are separate items, unless the turn is unfinished."""
     if earlier.columns.named.get("task") != later.columns.named.get("task"):
         return False
@@ -114,7 +114,7 @@ def _may_continue(earlier: Found, later: Found) -> bool:
     return not separate or any(step.calls for step in earlier.draft.steps[-1:])
 
 
-def _continued(earlier: Found, later: Found, repeats: int) -> Found:
+def _continued(earlier: SortedDraft, later: SortedDraft, repeats: int) -> SortedDraft:
     draft, new = earlier.draft, later.draft
     draft.steps += [step for step in new.steps[repeats:] if repeats or step.role != "system"]
     draft.absorb(new)

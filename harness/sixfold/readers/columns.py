@@ -72,7 +72,7 @@ class Columns(Struct):
             self.rest[self.keys.get(name, name)] = self.named.pop(name)
 
 
-class Mapping:
+class FieldMap:
     """Sorts records by the user's `fields`, then by the common names."""
 
     def __init__(self, fields: dict[str, str]) -> None:

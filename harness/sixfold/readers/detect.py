@@ -5,19 +5,19 @@ from itertools import chain, islice
 from typing import Any
 
 from sixfold.core.errors import InputError
-from sixfold.readers.columns import Mapping
+from sixfold.readers.columns import FieldMap
 from sixfold.readers.draft import Draft
 from sixfold.readers.files import (
     RECORD_ERRORS,
     ZIP_MAGIC,
     BadRecordError,
-    Content,
+    FileContent,
     describe,
     plain_suffix,
 )
 from sixfold.readers.formats import inspect_ai
-from sixfold.readers.formats.base import Lines, Log, Origin, Whole
-from sixfold.readers.formats.known import LOGS, WHOLES
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
+from sixfold.readers.formats.known import EVENT_FORMATS, RECORD_FORMATS
 from sixfold.readers.formats.turns import TURNS
 from sixfold.readers.jsonfiles import json_values
 from sixfold.readers.loose_names import NOT_THE_AGENT
@@ -27,75 +27,82 @@ from sixfold.readers.tables import is_json, sheet_rows
 from sixfold.readers.values import Record, as_dict, dicts, snake_keys
 
 _RECOGNISE_WITHIN = 50
-_MARKERS = frozenset(whole.marker for whole in WHOLES)
+_MARKERS = frozenset(known.marker for known in RECORD_FORMATS)
 _REPLY_PARTS = ("choices", "candidates", "generations", "content", "output", "usage")
 _INHERITED = ("model", "author", "dataset", "policy", "rules", "tools")
 
 
-def file_drafts(content: Content, origin: Origin, mapping: Mapping) -> Iterator[Draft]:
+def file_drafts(content: FileContent, reading: ReadContext, mapping: FieldMap) -> Iterator[Draft]:
     if is_json(content):
-        return drafts(json_values(content, origin.on_bad), origin, mapping)
+        return drafts(json_values(content, reading.on_bad), reading, mapping)
     if content.head.startswith(ZIP_MAGIC) and inspect_ai.is_archive(content.path):
-        return inspect_ai.read_archive(content.path, origin)
+        return inspect_ai.read_archive(content.path, reading)
     if content.head[257:262] == b"ustar" or plain_suffix(content.path) == ".zip":
         raise InputError(f"{content.path} is an archive; unpack it and give the folder.")
-    rows = sheet_rows(content, mapping.known_columns, origin.on_bad, allow_repeats=True)
-    return _sheet_drafts(rows, origin, mapping)
+    rows = sheet_rows(content, mapping.known_columns, reading.on_bad, allow_repeats=True)
+    return _sheet_drafts(rows, reading, mapping)
 
 
-def drafts(values: Iterable[tuple[int, Any]], origin: Origin, mapping: Mapping) -> Iterator[Draft]:
+def drafts(
+    values: Iterable[tuple[int, Any]], reading: ReadContext, mapping: FieldMap
+) -> Iterator[Draft]:
     """Drafts of a stream of JSON values. Those of no special format have only their `record`."""
     values = iter(values)
     head = []
     for line, value in values:
         head.append((line, value))
-        if log := _log_format(as_dict(value), mapping):
-            yield from _read_log(log, chain(head, values), origin)
+        if known := _event_format(as_dict(value), mapping):
+            yield from _read_events(known, chain(head, values), reading)
             return
-        complete = _is_complete(value, mapping) or _whole_format(as_dict(value), mapping)
+        complete = _is_complete(value, mapping) or _record_format(as_dict(value), mapping)
         if complete or len(head) == _RECOGNISE_WITHIN:
             break
     for line, value in chain(head, values):
         try:
-            yield from _value_drafts(line, value, origin, mapping)
+            yield from _value_drafts(line, value, reading, mapping)
         except RECORD_ERRORS as error:
-            origin.on_bad(line, describe(error))
+            reading.on_bad(line, describe(error))
 
 
-def _sheet_drafts(rows: Lines, origin: Origin, mapping: Mapping) -> Iterator[Draft]:
+def _sheet_drafts(rows: Lines, reading: ReadContext, mapping: FieldMap) -> Iterator[Draft]:
     rows = iter(rows)
     head = list(islice(rows, 1))
     top, rows = head[0][1] if head else {}, chain(head, rows)
-    if _log_format(snake_keys(top), mapping) is TURNS:
-        return _read_log(TURNS, ((line, snake_keys(row)) for line, row in rows), origin)
-    if log := _log_format(top, mapping):
-        return _read_log(log, rows, origin)
+    if _event_format(snake_keys(top), mapping) is TURNS:
+        return _read_events(TURNS, ((line, snake_keys(row)) for line, row in rows), reading)
+    if known := _event_format(top, mapping):
+        return _read_events(known, rows, reading)
     return (Draft(record=row, line=line, format="table") for line, row in rows)
 
 
-def _is_complete(value: Any, mapping: Mapping) -> bool:
+def _is_complete(value: Any, mapping: FieldMap) -> bool:
     record = as_dict(value)
     return type(value) is list or mapping.has(record, "messages") or mapping.has(record, "output")
 
 
-def _log_format(record: Record, mapping: Mapping) -> Log | None:
+def _event_format(record: Record, mapping: FieldMap) -> EventFormat | None:
     if "messages" in mapping.fields or "output" in mapping.fields:
         return None
-    for log in LOGS:
-        if log.recognises(record):
-            return log
+    for known in EVENT_FORMATS:
+        if known.recognises(record):
+            return known
     lone = TURNS.recognises(record) and not mapping.has(record, "messages")
     is_row = mapping.has(record, "output") and "call_id" not in record
     return TURNS if lone and not is_row else None
 
 
-def _whole_format(record: Record, mapping: Mapping) -> Whole | None:
+def _record_format(record: Record, mapping: FieldMap) -> RecordFormat | None:
     if _MARKERS.isdisjoint(record) or "messages" in mapping.fields:
         return None
-    return next((w for w in WHOLES if w.marker in record and w.recognises(record)), None)
+    return next(
+        (known for known in RECORD_FORMATS if known.marker in record and known.recognises(record)),
+        None,
+    )
 
 
-def _read_log(log: Log, values: Iterable[tuple[int, Any]], origin: Origin) -> Iterator[Draft]:
+def _read_events(
+    known: EventFormat, values: Iterable[tuple[int, Any]], reading: ReadContext
+) -> Iterator[Draft]:
     last = 0
 
     def records() -> Lines:
@@ -104,17 +111,19 @@ def _read_log(log: Log, values: Iterable[tuple[int, Any]], origin: Origin) -> It
             if type(value) is dict:
                 yield last, value
             else:
-                origin.on_bad(last, "expected a JSON object; mend or remove the line")
+                reading.on_bad(last, "expected a JSON object; mend or remove the line")
 
     try:
-        for draft in log.read(records(), origin):
-            draft.format = log.name
+        for draft in known.read(records(), reading):
+            draft.format = known.name
             yield draft
     except RECORD_ERRORS as error:
-        origin.on_bad(last, describe(error))
+        reading.on_bad(last, describe(error))
 
 
-def _value_drafts(line: int, value: Any, origin: Origin, mapping: Mapping) -> Iterator[Draft]:
+def _value_drafts(
+    line: int, value: Any, reading: ReadContext, mapping: FieldMap
+) -> Iterator[Draft]:
     if type(value) is list:
         if len(value) in (2, 3) and is_reply(value[1]) and _is_request(value[0]):
             row = dict(zip(("request", "response", "metadata"), value, strict=False))
@@ -122,19 +131,19 @@ def _value_drafts(line: int, value: Any, origin: Origin, mapping: Mapping) -> It
         elif is_conversation(value) and not is_reply(value[0]):
             yield Draft(record={"messages": value}, line=line)
         else:
-            yield from drafts(((line, item) for item in value), origin, mapping)
+            yield from drafts(((line, item) for item in value), reading, mapping)
         return
     if type(value) is not dict:
         raise BadRecordError("expected a JSON object or a list of messages")
-    if whole := _whole_format(value, mapping):
-        for draft in whole.read(value, origin):
-            draft.line, draft.format = line, draft.format or whole.name
+    if known := _record_format(value, mapping):
+        for draft in known.read(value, reading):
+            draft.line, draft.format = line, draft.format or known.name
             yield draft
     elif is_reply(value):
         rest = {key: item for key, item in value.items() if key not in _REPLY_PARTS}
         yield Draft(record=rest | {"response": value}, line=line)
     elif inner := _wrapped(value, mapping):
-        yield from drafts(((line, item) for item in inner), origin, mapping)
+        yield from drafts(((line, item) for item in inner), reading, mapping)
     else:
         yield Draft(record=value, line=line)
 
@@ -143,7 +152,7 @@ def _is_request(value: Any) -> bool:
     return as_dict(value).keys() >= {"model", "messages"} and not is_reply(value)
 
 
-def _wrapped(record: Record, mapping: Mapping) -> list[Any]:
+def _wrapped(record: Record, mapping: FieldMap) -> list[Any]:
     """The records inside a wrapper object: lists under any keys, or a mapping from ids."""
     if "messages" in record or type(record.get("output")) is str:
         return []
@@ -155,9 +164,9 @@ def _wrapped(record: Record, mapping: Mapping) -> list[Any]:
             return False
         return (
             _is_complete(value, mapping)
-            or _whole_format(value, mapping) is not None
+            or _record_format(value, mapping) is not None
             or any(map(is_conversation, value.values()))
-            or any(log.recognises(value) for log in LOGS)
+            or any(known.recognises(value) for known in EVENT_FORMATS)
         )
 
     shared = {key: record[key] for key in _INHERITED if key in record}

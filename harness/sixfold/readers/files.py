@@ -84,7 +84,7 @@ def _look_ahead(path: Path) -> None:
                     return
 
 
-class Content(io.RawIOBase):
+class FileContent(io.RawIOBase):
     """The bytes of a file, decompressed where it is gzip or zstd. Use `open_content`."""
 
     def __init__(self, path: Path, file: io.BufferedReader) -> None:
@@ -118,7 +118,7 @@ class Content(io.RawIOBase):
 
 
 @contextmanager
-def open_content(path: Path) -> Iterator[Content]:
+def open_content(path: Path) -> Iterator[FileContent]:
     """Open a file for one pass. Whatever stops it being read becomes an `InputError`."""
     with ExitStack() as stack:
         try:
@@ -126,7 +126,7 @@ def open_content(path: Path) -> Iterator[Content]:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from error
         try:
-            yield stack.enter_context(Content(path, file))
+            yield stack.enter_context(FileContent(path, file))
         except UnicodeDecodeError as error:
             raise InputError(f"{path}: {NOT_UTF8}.") from error
 

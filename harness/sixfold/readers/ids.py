@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Document, Step
+from sixfold.readers.hash_set import HashSet
 from sixfold.readers.inputs import Input
 from sixfold.readers.report import ReadReport
-from sixfold.readers.seen import Seen
 from sixfold.readers.values import Record, as_name
 
 
@@ -47,7 +47,7 @@ class Ids:
 
     def __init__(self, report: ReadReport) -> None:
         self._report = report
-        self._taken = Seen()
+        self._taken = HashSet()
         self._copies: Counter[str] = Counter()
 
     def take(self, wanted: str | None, source: Input, number: int, place: str) -> str:

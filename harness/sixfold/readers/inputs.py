@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from sixfold.readers.files import Content
+from sixfold.readers.files import FileContent
 from sixfold.readers.report import MAX_LISTED, ReadReport
 from sixfold.readers.sources import is_data_file
 
@@ -21,7 +21,7 @@ class Input:
         self.records = records
         """How many have been met, bad ones too: mending one must not renumber the rest."""
         self.found = 0
-        self.content: Content | None = None
+        self.content: FileContent | None = None
         """Set while the file is open."""
         self._faults = self._unrelated = 0
         self._problems: list[str] = []

@@ -6,17 +6,17 @@ from pathlib import Path
 from msgspec import Struct
 
 from sixfold.core.errors import InputError
-from sixfold.readers.columns import Columns, Mapping
+from sixfold.readers.columns import Columns, FieldMap
 from sixfold.readers.ids import own_id
 from sixfold.readers.items import read_tags
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.tables import column_key, read_rows
-from sixfold.readers.values import Record, as_name, as_text
+from sixfold.readers.values import Record, as_name, as_text, one_or_many
 
 _KEYS = ("id", "task", "input")
 
 
-class _Row(Struct):
+class _SideRow(Struct):
     line: int
     columns: Columns
     matched: bool = False
@@ -25,12 +25,12 @@ class _Row(Struct):
 class SideFile:
     """A table held in memory and matched by id, else by task, else by the request's text."""
 
-    def __init__(self, path: Path, mapping: Mapping) -> None:
+    def __init__(self, path: Path, mapping: FieldMap) -> None:
         self.path = path
-        self._rows: list[_Row] = []
-        self._index: dict[str, dict[str, _Row | None]] = {name: {} for name in _KEYS}
+        self._rows: list[_SideRow] = []
+        self._index: dict[str, dict[str, _SideRow | None]] = {name: {} for name in _KEYS}
         for line, record in _records(path, mapping):
-            self._add(_Row(line, _sorted(record, mapping)))
+            self._add(_SideRow(line, _sorted(record, mapping)))
         if not self._rows:
             raise InputError(f"{path} is empty, so there is nothing to join.")
 
@@ -67,7 +67,7 @@ class SideFile:
             f"(the first is on line {lines[0]}); rows are matched by `id`, `task` or `input`."
         )
 
-    def _add(self, row: _Row) -> None:
+    def _add(self, row: _SideRow) -> None:
         named = row.columns.named
         values = own_id(named), as_name(named.get("task")), as_name(named.get("input"))
         keys = [(name, value) for name, value in zip(_KEYS, values, strict=True) if value]
@@ -84,7 +84,7 @@ class SideFile:
             index = self._index[name]
             index[value] = None if value in index else row
 
-    def _merge(self, earlier: _Row, row: _Row, name: str, value: str) -> None:
+    def _merge(self, earlier: _SideRow, row: _SideRow, name: str, value: str) -> None:
         """Several rows for one key may list its right answers. Any other difference is a clash."""
         old, new = earlier.columns, row.columns
         answers = [columns.named.pop("reference", []) for columns in (old, new)]
@@ -93,7 +93,7 @@ class SideFile:
                 f"{self.path}:{row.line}: {name} {value[:60]!r} is also on line {earlier.line}, "
                 "with other values; keep one row for each."
             )
-        texts = [as_text(a) for each in answers for a in (each if type(each) is list else [each])]
+        texts = [as_text(a) for each in answers for a in one_or_many(each)]
         old.named["reference"] = list(dict.fromkeys(texts))
 
 
@@ -103,7 +103,7 @@ def open_cells(row: Record) -> Record:
     return {column_key(key): value for key, value in filled.items()} | filled
 
 
-def _records(path: Path, mapping: Mapping) -> Iterator[tuple[int, Record]]:
+def _records(path: Path, mapping: FieldMap) -> Iterator[tuple[int, Record]]:
     for line, row in read_rows(path, mapping.known_columns):
         if any(mapping.has(row, name) for name in _KEYS) or "trajectory_id" in row:
             yield line, row
@@ -113,7 +113,7 @@ def _records(path: Path, mapping: Mapping) -> Iterator[tuple[int, Record]]:
             yield line, row
 
 
-def _sorted(record: Record, mapping: Mapping) -> Columns:
+def _sorted(record: Record, mapping: FieldMap) -> Columns:
     columns = mapping.sort(record)
     named, keys = columns.named, columns.keys
     if "reference" not in named and column_key(keys.get("output", "")) == "answer":

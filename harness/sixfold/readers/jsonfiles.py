@@ -16,7 +16,7 @@ from sixfold.readers.files import (
     NOT_UTF8,
     TOO_LARGE,
     BadRecordError,
-    Content,
+    FileContent,
     OnBad,
 )
 
@@ -73,7 +73,7 @@ def plain_value(value: Any) -> Any:
         raise BadRecordError(_describe(error)) from error
 
 
-def json_values(content: Content, on_bad: OnBad) -> Iterator[tuple[int, Any]]:
+def json_values(content: FileContent, on_bad: OnBad) -> Iterator[tuple[int, Any]]:
     """Each record with the line that it starts on. A file that is one array gives its elements."""
     if _is_line_by_line(content.head):
         return _lines(content, on_bad)
@@ -131,7 +131,7 @@ def _is_line_by_line(head: bytes) -> bool:
     )
 
 
-def _lines(content: Content, on_bad: OnBad) -> Iterator[tuple[int, Any]]:
+def _lines(content: FileContent, on_bad: OnBad) -> Iterator[tuple[int, Any]]:
     readline = content.stream.readline
     number = 0
     while line := readline(MAX_RECORD_BYTES + 1):
@@ -153,7 +153,7 @@ def _lines(content: Content, on_bad: OnBad) -> Iterator[tuple[int, Any]]:
 class _Documents:
     """Values that span lines. After a syntax error no later value can be found, so it stops."""
 
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: FileContent) -> None:
         self._path = content.path
         self._file = content.text()
         self._text = ""

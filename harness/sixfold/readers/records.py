@@ -4,7 +4,7 @@ from typing import Any
 
 from sixfold.core.transcript import Step, lookup
 from sixfold.readers.cells import listed, listed_calls
-from sixfold.readers.columns import Columns, Mapping, remove_path
+from sixfold.readers.columns import Columns, FieldMap, remove_path
 from sixfold.readers.draft import Draft
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json, parse_json
@@ -27,7 +27,7 @@ class NoConversationError(BadRecordError):
     """The record is sound, but it is not a transcript."""
 
 
-def read_conversation(draft: Draft, columns: Columns, mapping: Mapping) -> None:
+def read_conversation(draft: Draft, columns: Columns, mapping: FieldMap) -> None:
     """Fill the draft's steps from the record's messages, or from its input and output."""
     named = columns.named
     settle_loose_names(columns)

@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Transcript
-from sixfold.readers.sensitive import Span, find_sensitive, secret_words
+from sixfold.readers.sensitive import SensitiveText, find_sensitive, secret_words
 
 if TYPE_CHECKING:
     import regex
@@ -107,10 +107,10 @@ class Redactor:
 
         return _walk(content, "", substitute)
 
-    def _find(self, text: str, key: str) -> list[Span]:
+    def _find(self, text: str, key: str) -> list[SensitiveText]:
         return [*self._find_own(text), *find_sensitive(text, key, self._kinds)]
 
-    def _find_own(self, text: str) -> Iterator[Span]:
+    def _find_own(self, text: str) -> Iterator[SensitiveText]:
         seconds = 1 + _SECONDS_A_MEGABYTE * len(text) / 1e6
         for name, pattern in self._patterns.items():
             try:
@@ -120,7 +120,9 @@ class Redactor:
                     f"redact.patterns.{name} ran for over {seconds:.0f} s on one text, which was "
                     "therefore not sent or stored. Simplify the pattern."
                 ) from error
-            yield from (Span(*match.span(), name, match[0]) for match in matches if match[0])
+            yield from (
+                SensitiveText(*match.span(), name, match[0]) for match in matches if match[0]
+            )
 
 
 def _compile(name: str, pattern: str) -> "regex.Pattern[str]":
@@ -135,7 +137,7 @@ def _compile(name: str, pattern: str) -> "regex.Pattern[str]":
         raise InputError(f"{where}: not a regular expression: {error}.") from error
 
 
-def _replace(text: str, spans: Iterable[Span], suffix: Callable[[str, str], str]) -> str:
+def _replace(text: str, spans: Iterable[SensitiveText], suffix: Callable[[str, str], str]) -> str:
     """Where spans overlap, all that either covers goes."""
     parts, done = [], 0
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 
-class Span(NamedTuple):
+class SensitiveText(NamedTuple):
     """Where a sensitive value is."""
 
     start: int
@@ -100,7 +100,7 @@ _PRIVATE_KEY = re.compile(
 )
 
 
-def find_sensitive(text: str, key: str, kinds: Collection[str]) -> Iterator[Span]:
+def find_sensitive(text: str, key: str, kinds: Collection[str]) -> Iterator[SensitiveText]:
     """The values of these kinds in the text.
 
     Args:
@@ -112,16 +112,20 @@ def find_sensitive(text: str, key: str, kinds: Collection[str]) -> Iterator[Span
     plain = label + _plain(text)
     finders = {"key": _keys, "email": _emails, "card": _cards, "phone": _phones}
     for kind, find in finders.items():
-        for span in find(plain) if kind in kinds else ():
-            if span.start >= len(label):
-                yield span._replace(start=span.start - len(label), end=span.end - len(label))
+        if kind not in kinds:
+            continue
+        for found in find(plain):
+            if found.start >= len(label):
+                yield found._replace(start=found.start - len(label), end=found.end - len(label))
 
 
-def secret_words(text: str, secrets: Collection[str]) -> Iterator[Span]:
+def secret_words(text: str, secrets: Collection[str]) -> Iterator[SensitiveText]:
     """Where these secrets are repeated, with nothing around them to say what they are."""
-    for match in _SECRET_WORD.finditer(_plain(text)) if secrets else ():
+    if not secrets:
+        return
+    for match in _SECRET_WORD.finditer(_plain(text)):
         if (word := match[0].rstrip(".")) in secrets:
-            yield Span(match.start(), match.start() + len(word), "key", word)
+            yield SensitiveText(match.start(), match.start() + len(word), "key", word)
 
 
 def _plain(text: str) -> str:
@@ -129,13 +133,13 @@ def _plain(text: str) -> str:
     return _ESCAPED_SPACE.sub("\n\n", text if text.isascii() else text.translate(_PLAIN))
 
 
-def _emails(text: str) -> Iterator[Span]:
+def _emails(text: str) -> Iterator[SensitiveText]:
     # Starting from the rare `@` is many times faster than trying every word.
     for domain in _DOMAIN.finditer(text):
         at = domain.start()
         if mailbox := _MAILBOX_REVERSED.match(text[max(0, at - _LONGEST_MAILBOX) : at][::-1]):
             address = f"{mailbox[0][::-1]}@{domain[1]}".lower()
-            yield Span(at - mailbox.end(), domain.end(), "email", address)
+            yield SensitiveText(at - mailbox.end(), domain.end(), "email", address)
 
 
 def _numbers(text: str, *patterns: re.Pattern[str]) -> Iterator[re.Match[str]]:
@@ -149,12 +153,12 @@ def _digits(text: str) -> str:
     return "".join(filter(str.isdigit, text))
 
 
-def _cards(text: str) -> Iterator[Span]:
+def _cards(text: str) -> Iterator[SensitiveText]:
     for match in _numbers(text, _CARD):
         # Three more digits are a security code, or the end of a 19-digit number.
         for end in (match.end(1), match.end(3)):
             if end > 0 and _passes_luhn(digits := _digits(text[match.start() : end])):
-                yield Span(match.start(), end, "card", digits)
+                yield SensitiveText(match.start(), end, "card", digits)
                 break
 
 
@@ -163,7 +167,7 @@ def _passes_luhn(digits: str) -> bool:
     return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
 
 
-def _phones(text: str) -> Iterator[Span]:
+def _phones(text: str) -> Iterator[SensitiveText]:
     for match in _numbers(text, _PHONE, _MAYBE_PHONE):
         if _DATE_OR_AMOUNT.match(match[0]):
             continue
@@ -176,26 +180,26 @@ def _phones(text: str) -> Iterator[Span]:
         else:
             is_sure = bool(_PHONE_CUE.search(before))
         # The last digits are the same with a country code, a trunk prefix or neither.
-        yield Span(*match.span(), "phone", digits[-_NATIONAL_DIGITS:], is_sure)
+        yield SensitiveText(*match.span(), "phone", digits[-_NATIONAL_DIGITS:], is_sure)
 
 
-def _keys(text: str) -> Iterator[Span]:
+def _keys(text: str) -> Iterator[SensitiveText]:
     for match in _PRIVATE_KEY.finditer(text):
-        yield Span(*match.span(), "key", "".join(match[0].split()))
+        yield SensitiveText(*match.span(), "key", "".join(match[0].split()))
     for word in _LONG_WORD.finditer(text):
         matches = [m for m in _KEY.finditer(text, *word.span()) if _is_varied(m)]
         if any(match["random"] for match in matches):  # A dash within it does not end it.
             whole = word[0].rstrip(".")
-            yield Span(word.start(), word.start() + len(whole), "key", whole)
+            yield SensitiveText(word.start(), word.start() + len(whole), "key", whole)
         else:
-            yield from (Span(*match.span(), "key", match[0]) for match in matches)
+            yield from (SensitiveText(*match.span(), "key", match[0]) for match in matches)
     lower = text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
     if any(name in lower for name in _SECRET_NAMES):
         for match in _NAMED_SECRET.finditer(lower):
             start, end = match.span(match.lastindex or 0)
             secret = text[start:end].rstrip(".")
             if match[2] or _looks_secret(secret):
-                yield Span(start, start + len(secret), "key", secret)
+                yield SensitiveText(start, start + len(secret), "key", secret)
 
 
 def _is_varied(key: re.Match[str]) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from sixfold.core.errors import InputError
 from sixfold.readers.files import (
     ZIP_MAGIC,
-    Content,
+    FileContent,
     OnBad,
     check_expansion,
     open_content,
@@ -64,7 +64,7 @@ def column_key(header: str) -> str:
     return _WORD_BREAK.sub("_", header.strip()).casefold()
 
 
-def is_json(content: Content) -> bool:
+def is_json(content: FileContent) -> bool:
     suffix = plain_suffix(content.path)
     return looks_like_json(content.head) or suffix in (".json", ".jsonl", ".ndjson")
 
@@ -79,7 +79,7 @@ def _unwrap(value: Any) -> list[Any]:
 
 
 def sheet_rows(
-    content: Content, known: Collection[str], on_bad: OnBad, *, allow_repeats: bool = False
+    content: FileContent, known: Collection[str], on_bad: OnBad, *, allow_repeats: bool = False
 ) -> Iterator[tuple[int, Row]]:
     """The rows of a workbook or of delimited text.
 
@@ -161,7 +161,7 @@ def _separator(head: bytes, known: Collection[str]) -> str:
     return max(",;\t|", key=fit)
 
 
-def _text_cells(content: Content, known: Collection[str], on_bad: OnBad) -> Iterator[_Cells]:
+def _text_cells(content: FileContent, known: Collection[str], on_bad: OnBad) -> Iterator[_Cells]:
     def bounded(lines: Iterable[str]) -> Iterator[str]:
         row_line = size = 0
         for text in lines:

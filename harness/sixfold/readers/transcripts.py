@@ -11,13 +11,13 @@ from sixfold.core.transcript import Transcript
 from sixfold.readers.assembly import Assembly, ReadOptions
 from sixfold.readers.detect import drafts, file_drafts
 from sixfold.readers.files import RECORD_ERRORS, describe, open_content
-from sixfold.readers.formats.base import Neighbours, Origin
+from sixfold.readers.formats.base import Neighbours, ReadContext
+from sixfold.readers.hash_set import HashSet
 from sixfold.readers.inputs import Input
 from sixfold.readers.jsonfiles import looks_like_json, plain_value
 from sixfold.readers.messages import is_conversation
 from sixfold.readers.plugins import Plugin, load_plugins
 from sixfold.readers.report import ReadReport
-from sixfold.readers.seen import Seen
 from sixfold.readers.sources import is_data_file, is_part_of_another, walk
 
 __all__ = ["ReadOptions", "ReadReport", "Source", "read_transcripts"]
@@ -42,10 +42,10 @@ def read_transcripts(
         InputError: At once, for a missing path or bad options; at the end of the stream, if there
             was no transcript at all.
     """
-    return _Reading(sources, options, report).transcripts()
+    return _TranscriptStream(sources, options, report).transcripts()
 
 
-class _Reading:
+class _TranscriptStream:
     def __init__(self, sources: Iterable[Source], options: ReadOptions, report: ReadReport) -> None:
         self._report = report
         self._assembly = Assembly(options, report)
@@ -61,7 +61,7 @@ class _Reading:
     def transcripts(self) -> Iterator[Transcript]:
         report = self._report
         size, done = sum(file.size for file in self._files.values()), 0
-        contents, barren = Seen(), []
+        contents, barren = HashSet(), []
         for number, source in enumerate(self._sources, 1):
             if isinstance(source, Input):
                 current, stream = source, self._from_file(source)
@@ -108,7 +108,8 @@ class _Reading:
             raise InputError(f"{str(given)[:300]}: no such file or folder.")
         in_folder = given.is_dir()
         passed_over = self._report.passed_over
-        for path in walk(given, lambda p: passed_over.append(str(p))) if in_folder else [given]:
+        paths = walk(given, lambda p: passed_over.append(str(p))) if in_folder else [given]
+        for path in paths:
             # A name that is not UTF-8 could not be stored.
             file = Input(os.fsencode(path).decode(errors="replace"), path, in_folder=in_folder)
             if file.real and file.real not in self._files and file.real not in self._side_files:
@@ -119,8 +120,8 @@ class _Reading:
     def _plugins(self) -> dict[str, Plugin]:
         return load_plugins()
 
-    def _origin(self, current: Input) -> Origin:
-        return Origin(current.real, current.bad_record, self._report, self._neighbours)
+    def _context(self, current: Input) -> ReadContext:
+        return ReadContext(current.real, current.bad_record, self._report, self._neighbours)
 
     def _from_file(self, current: Input) -> Iterator[Transcript]:
         if current.path is None or current.real in self._neighbours.claimed:
@@ -139,7 +140,7 @@ class _Reading:
             with open_content(current.path) as content:
                 current.content = content
                 if expected or looks_like_json(content.head):
-                    found = file_drafts(content, self._origin(current), self._assembly.mapping)
+                    found = file_drafts(content, self._context(current), self._assembly.mapping)
                     yield from self._assembly.from_drafts(found, current)
         except InputError as error:
             if expected or current.found:
@@ -157,7 +158,7 @@ class _Reading:
             if isinstance(source, Transcript):
                 yield assembly.adopt(source, current, kind or "transcripts")
             else:
-                found = drafts([(0, plain_value(source))], self._origin(current), assembly.mapping)
+                found = drafts([(0, plain_value(source))], self._context(current), assembly.mapping)
                 yield from assembly.from_drafts(found, current, kind)
         except RECORD_ERRORS as error:
             current.bad_record(0, describe(error))

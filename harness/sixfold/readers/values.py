@@ -23,6 +23,10 @@ def as_list(value: Any) -> list[Any]:
     return value if type(value) is list else []
 
 
+def one_or_many(value: Any) -> list[Any]:
+    return value if type(value) is list else [value]
+
+
 def dicts(value: Any) -> list[Record]:
     return [item for item in as_list(value) if type(item) is dict]
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Labelling(Struct, frozen=True, kw_only=True):
+class LabelProgress(Struct, frozen=True, kw_only=True):
     """This is what `label --json` prints. It holds no bound: stopping on one certifies by luck."""
 
     purpose: str

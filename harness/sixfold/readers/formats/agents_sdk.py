@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sixfold.core.transcript import lookup
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Lines, Log, Origin, Whole
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.formats.span import Kind, Span
 from sixfold.readers.formats.traces import read_traces
 from sixfold.readers.messages import add_messages
@@ -44,12 +44,12 @@ def _span(exported: Record, line: int) -> Span:
     )
 
 
-def _read_spans(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read_spans(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     spans = (_span(each, line) for line, record in lines for each in _exported_spans(record))
-    return read_traces(spans, origin)
+    return read_traces(spans, reading)
 
 
-def _read_state(state: Record, origin: Origin) -> Iterator[Draft]:
+def _read_state(state: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft()
     add_request(draft, state["original_input"])
     add_messages(draft, dicts(state.get("session_items") or state["generated_items"]))
@@ -58,5 +58,5 @@ def _read_state(state: Record, origin: Origin) -> Iterator[Draft]:
     yield draft
 
 
-SPANS = Log("agents sdk", lambda record: bool(_exported_spans(record)), _read_spans)
-STATE = Whole("agents sdk", "original_input", lambda r: "generated_items" in r, _read_state)
+SPANS = EventFormat("agents sdk", lambda record: bool(_exported_spans(record)), _read_spans)
+STATE = RecordFormat("agents sdk", "original_input", lambda r: "generated_items" in r, _read_state)

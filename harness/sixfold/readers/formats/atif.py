@@ -4,25 +4,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from sixfold.readers.draft import Draft, delegated
-from sixfold.readers.formats.base import Origin, Whole
+from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.messages import add_messages
 from sixfold.readers.parts import read_result
 from sixfold.readers.values import Record, as_dict, as_name, as_number, as_text, dicts, elapsed
 
 
-def _read(record: Record, origin: Origin) -> Iterator[Draft]:
-    draft = _trajectory(record, origin)
+def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
+    draft = _trajectory(record, reading)
     draft.record = {"id": record.get("session_id"), "extra": record.get("extra")}
     if draft.steps:
         yield draft
 
 
-def _trajectory(record: Record, origin: Origin) -> Draft:
+def _trajectory(record: Record, reading: ReadContext) -> Draft:
     agent = as_dict(record.get("agent"))
     draft = Draft(requested_model=as_name(agent.get("model_name")))
     draft.offer_tools(agent.get("tool_definitions"))
     parts = [record]
-    while following := _linked(parts[-1].get("continued_trajectory_ref"), origin):
+    while following := _linked(parts[-1].get("continued_trajectory_ref"), reading):
         parts.append(following)
     steps = [step for part in parts for step in dicts(part.get("steps"))]
     steps = [step for step in steps if not step.get("is_copied_context")]
@@ -32,21 +32,23 @@ def _trajectory(record: Record, origin: Origin) -> Draft:
         for child in dicts(part.get("subagent_trajectories"))
     }
     for step in steps:
-        _add_step(draft, step, embedded, origin)
+        _add_step(draft, step, embedded, reading)
     for name, child in embedded.items():
-        _add_subagent(draft, child, name, origin)
+        _add_subagent(draft, child, name, reading)
     draft.seconds = elapsed(step.get("timestamp") for step in steps)
     _add_totals(draft, as_dict(parts[-1].get("final_metrics")))
     return draft
 
 
-def _linked(name: Any, origin: Origin) -> Record:
-    if origin.path is None or type(name) is not str or "\0" in name or len(name) > 200:
+def _linked(name: Any, reading: ReadContext) -> Record:
+    if reading.path is None or type(name) is not str or "\0" in name or len(name) > 200:
         return {}
-    return next((record for _, record in origin.follow(origin.path.parent / name)), {})
+    return next((record for _, record in reading.follow(reading.path.parent / name)), {})
 
 
-def _add_step(draft: Draft, step: Record, embedded: dict[str, Record], origin: Origin) -> None:
+def _add_step(
+    draft: Draft, step: Record, embedded: dict[str, Record], reading: ReadContext
+) -> None:
     calls = dicts(step.get("tool_calls"))
     message = {"role": step.get("source") or "agent", "content": step.get("message")}
     add_messages(
@@ -59,8 +61,8 @@ def _add_step(draft: Draft, step: Record, embedded: dict[str, Record], origin: O
     for result in results:
         for link in dicts(result.get("subagent_trajectory_ref")):
             name = as_text(link.get("trajectory_id") or link.get("session_id"))
-            child = embedded.pop(name, None) or _linked(link.get("trajectory_path"), origin)
-            _add_subagent(draft, child, name, origin)
+            child = embedded.pop(name, None) or _linked(link.get("trajectory_path"), reading)
+            _add_subagent(draft, child, name, reading)
         call_id = result.get("source_call_id")
         if call_id is None and len(results) == 1 and len(calls) > 1:
             # One screen of output answers a whole batch of commands.
@@ -69,8 +71,8 @@ def _add_step(draft: Draft, step: Record, embedded: dict[str, Record], origin: O
             draft.steps.append(read_result({"id": call_id}, result.get("content")))
 
 
-def _add_subagent(draft: Draft, record: Record, name: str, origin: Origin) -> None:
-    child = _trajectory(record, origin)
+def _add_subagent(draft: Draft, record: Record, name: str, reading: ReadContext) -> None:
+    child = _trajectory(record, reading)
     draft.steps += delegated(child.steps, name or "subagent")
     draft.absorb(child)
 
@@ -86,6 +88,6 @@ def _add_totals(draft: Draft, totals: Record) -> None:
         draft.cost_usd = max(cost, draft.cost_usd or 0)
 
 
-TRAJECTORY = Whole(
+TRAJECTORY = RecordFormat(
     "atif", "schema_version", lambda r: as_text(r["schema_version"]).startswith("ATIF"), _read
 )

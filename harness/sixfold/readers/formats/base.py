@@ -51,7 +51,7 @@ class Neighbours:
         return self._indexes[scan].get(key, [])
 
 
-class Origin(Struct):
+class ReadContext(Struct):
     """The file being read, and where to tell of what is not a transcript."""
 
     path: Path | None
@@ -81,19 +81,19 @@ class Origin(Struct):
             return [entry for entry in json_values(content, on_bad) if type(entry[1]) is dict]
 
 
-class Log(Struct):
+class EventFormat(Struct):
     """A format in which many records make up one transcript."""
 
     name: str
     recognises: Callable[[Record], bool]
-    read: Callable[[Lines, Origin], Iterator[Draft]]
+    read: Callable[[Lines, ReadContext], Iterator[Draft]]
 
 
-class Whole(Struct):
+class RecordFormat(Struct):
     """A format in which one record holds whole transcripts."""
 
     name: str
     marker: str
     """A key that every such record has, which spares all others the full test."""
     recognises: Callable[[Record], bool]
-    read: Callable[[Record, Origin], Iterator[Draft]]
+    read: Callable[[Record, ReadContext], Iterator[Draft]]

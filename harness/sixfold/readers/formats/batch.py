@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sixfold.readers.draft import Draft
 from sixfold.readers.files import BadRecordError
-from sixfold.readers.formats.base import Origin, Whole
+from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.values import Record, as_dict, as_text, dicts, first
 
 
@@ -13,24 +13,24 @@ def _is_result(record: Record) -> bool:
     return "body" in as_dict(response) or "type" in result or (not response and "error" in record)
 
 
-def _read(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
     result = as_dict(record.get("result"))
     reply = as_dict(as_dict(record.get("response")).get("body") or result.get("message"))
     error = record.get("error") or reply.get("error") or result.get("error")
     row = {
         "id": record["custom_id"],
-        "input": _request(as_text(record["custom_id"]), origin),
+        "input": _request(as_text(record["custom_id"]), reading),
         "output": None if error or not reply else reply,
         "error": as_dict(error).get("error", error) or (None if reply else result.get("type")),
     }
     yield Draft(record=row)
 
 
-def _request(custom_id: str, origin: Origin) -> Record | None:
-    neighbours = origin.neighbours
+def _request(custom_id: str, reading: ReadContext) -> Record | None:
+    neighbours = reading.neighbours
     found = neighbours.find(custom_id, _requests, b'"custom_id"')
     found = [
-        each for each in found if origin.path and each[0].parent == origin.path.parent
+        each for each in found if reading.path and each[0].parent == reading.path.parent
     ] or found
     if any(request != found[0][1] for _, request in found):
         raise BadRecordError(
@@ -49,4 +49,4 @@ def _requests(records: Iterator[Record]) -> Iterator[tuple[str, Record]]:
         yield as_text(record.get("custom_id")), request
 
 
-RESULT = Whole("batch", "custom_id", _is_result, _read)
+RESULT = RecordFormat("batch", "custom_id", _is_result, _read)

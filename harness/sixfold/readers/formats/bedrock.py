@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from sixfold.core.transcript import lookup
 from sixfold.readers.draft import Draft
 from sixfold.readers.files import BadRecordError
-from sixfold.readers.formats.base import Origin, Whole
+from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.payloads import is_reply
 from sixfold.readers.values import Record
 
 
-def _read(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
     reply, error = lookup(record, "output.outputBodyJson"), record.get("errorCode")
     if not (error or is_reply(reply)):
         raise BadRecordError(
@@ -22,6 +22,6 @@ def _read(record: Record, origin: Origin) -> Iterator[Draft]:
     yield Draft(record=row, is_one_call=True)
 
 
-INVOCATION = Whole(
+INVOCATION = RecordFormat(
     "bedrock", "schemaType", lambda r: r["schemaType"] == "ModelInvocationLog", _read
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from sixfold.core.transcript import Step, lookup
 from sixfold.readers.draft import Draft, delegated
-from sixfold.readers.formats.base import Lines, Log, Origin
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.messages import steps_of
 from sixfold.readers.values import (
     Record,
@@ -46,22 +46,22 @@ def _recognises(record: Record) -> bool:
     return kind == "result" and "session_id" in record and "num_turns" in record
 
 
-def _read(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     entries: list[Record] = []
     start, session = 0, None
     for line, entry in lines:
         kind = as_text(entry.get("type"))
         if kind not in _BOOKKEEPING and kind not in ("user", "assistant"):
-            origin.skip(kind)
+            reading.skip(kind)
         # A resumed session carries on its parent chain under a new id.
         linked = first(entry, "parentUuid", "logicalParentUuid", "parent_tool_use_id")
         named = _session(entry) if kind in ("user", "assistant", "result") else None
         if session and named not in (None, session) and not linked:
-            yield from _read_session(entries, start, session, origin)
+            yield from _read_session(entries, start, session, reading)
             entries = []
         start, session = start if entries else line, named or session
         entries.append(entry if kind != "progress" else _links_only(entry))
-    yield from _read_session(entries, start, session, origin)
+    yield from _read_session(entries, start, session, reading)
 
 
 def _session(entry: Record) -> str | None:
@@ -74,7 +74,7 @@ def _links_only(entry: Record) -> Record:
 
 
 def _read_session(
-    entries: list[Record], line: int, session: str | None, origin: Origin
+    entries: list[Record], line: int, session: str | None, reading: ReadContext
 ) -> Iterator[Draft]:
     entries = _with_interjections(entries)
     turns = [entry for entry in entries if _is_turn(entry)]
@@ -87,7 +87,7 @@ def _read_session(
         draft.record["id"] = f"{session}/{as_name(turns[0].get('agentId')) or 'agent'}"
         speakers = {}
     else:
-        turns = _with_subagents(turns, session, speakers, origin)
+        turns = _with_subagents(turns, session, speakers, reading)
     _add_turns(draft, turns, speakers)
     draft.seconds = elapsed(entry.get("timestamp") for entry in turns)
     if results:
@@ -147,16 +147,16 @@ def _is_prompt(entry: Record) -> bool:
 
 
 def _with_subagents(
-    turns: list[Record], session: str | None, speakers: dict[int, str], origin: Origin
+    turns: list[Record], session: str | None, speakers: dict[int, str], reading: ReadContext
 ) -> list[Record]:
     """Put each sub-agent's own file before the result that it returned."""
-    if origin.path is None:
+    if reading.path is None:
         return turns
-    folder = origin.path.parent / origin.path.name.partition(".")[0] / "subagents"
+    folder = reading.path.parent / reading.path.name.partition(".")[0] / "subagents"
 
     def subagent(name: str) -> list[Record]:
         paths = (folder / f"agent-{name}.jsonl", folder.parent.parent / f"agent-{name}.jsonl")
-        found = [entry for path in paths for _, entry in origin.follow(path) if _is_turn(entry)]
+        found = [entry for path in paths for _, entry in reading.follow(path) if _is_turn(entry)]
         speakers.update(dict.fromkeys(map(id, found), name))
         return found
 
@@ -165,7 +165,7 @@ def _with_subagents(
         name = as_text(as_dict(entry.get("toolUseResult")).get("agentId"))
         merged += [*(subagent(name) if _AGENT_ID.fullmatch(name) else ()), entry]
     # One that was interrupted returned nothing, so no result names it.
-    for path in origin.neighbours.by_folder.get(folder, ()):
+    for path in reading.neighbours.by_folder.get(folder, ()):
         if path.match("agent-*.jsonl"):
             merged += subagent(path.stem.removeprefix("agent-"))
     return merged
@@ -240,8 +240,9 @@ def _add_results(draft: Draft, results: list[Record]) -> None:
     counted, draft.usage = draft.usage, []
     for model, usage in as_dict(last.get("modelUsage")).items():
         draft.count_call(usage, model)
-    for result in () if draft.usage else results:
-        draft.count_call(result.get("usage"))
+    if not draft.usage:
+        for result in results:
+            draft.count_call(result.get("usage"))
     draft.usage = draft.usage or counted
     draft.cost_usd = as_number(first(last, "total_cost_usd", "cost_usd"))
     if (milliseconds := total(result.get("duration_ms") for result in results)) is not None:
@@ -254,4 +255,4 @@ def _add_results(draft: Draft, results: list[Record]) -> None:
         draft.steps.append(Step("assistant", as_text(last.get("result"))))
 
 
-SESSION = Log("claude code", _recognises, _read)
+SESSION = EventFormat("claude code", _recognises, _read)

@@ -7,7 +7,7 @@ from pathlib import Path
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Step, ToolCall, lookup
 from sixfold.readers.draft import Draft, delegated
-from sixfold.readers.formats.base import Lines, Log, Origin
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.messages import add_messages, is_message
 from sixfold.readers.parts import read_result
 from sixfold.readers.payloads import add_system
@@ -41,18 +41,18 @@ def _is_rollout(record: Record) -> bool:
     return record.get("type") in _ROLLOUT_TYPES and type(record.get("payload")) is dict
 
 
-def _read_rollouts(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read_rollouts(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     entries: list[tuple[int, Record]] = []
     family: set[str] = set()
     for line, entry in lines:
         if meta := _meta(entry):
             # A resumed session repeats its own header, and a fork repeats its ancestors'.
             if len(entries) > 1 and as_text(meta.get("id")) not in family:
-                yield from filter(_has_steps, [_read_rollout(entries, origin)])
+                yield from filter(_has_steps, [_read_rollout(entries, reading)])
                 entries, family = [], set()
             family |= {as_text(meta.get("id")), as_text(meta.get("forked_from_id")), _parent(meta)}
         entries.append((line, entry))
-    yield from filter(_has_steps, [_read_rollout(entries, origin)])
+    yield from filter(_has_steps, [_read_rollout(entries, reading)])
 
 
 def _has_steps(draft: Draft) -> bool:
@@ -74,7 +74,7 @@ def _by_parent(records: Iterator[Record]) -> Iterator[tuple[str, Record]]:
 
 
 def _read_rollout(
-    lines: list[tuple[int, Record]], origin: Origin, inherited: Set[str] = frozenset()
+    lines: list[tuple[int, Record]], reading: ReadContext, inherited: Set[str] = frozenset()
 ) -> Draft:
     """`inherited` has a digest of each item of the thread that started this one."""
     entries = [entry for _, entry in lines]
@@ -83,21 +83,21 @@ def _read_rollout(
     add_system(draft, lookup(meta, "base_instructions.text"))
     start = _own_start(entries, inherited)
     _add_usage(draft, entries, start, inherited)
-    children = _children(entries[start:], as_text(meta.get("id")), origin)
+    children = _children(entries[start:], as_text(meta.get("id")), reading)
     known = inherited | {_mark(entry) for entry in entries} if children else inherited
     for entry in entries[start:]:
         kind, payload = entry.get("type"), as_dict(entry.get("payload"))
         if kind == "response_item":
-            _add_item(draft, payload, origin)
+            _add_item(draft, payload, reading)
             output = as_text(payload.get("output"))
             for path in [p for p, names in children.items() if any(n in output for n in names)]:
-                _add_child(draft, path, children.pop(path)[0], origin, known)
+                _add_child(draft, path, children.pop(path)[0], reading, known)
         elif kind == "event_msg" and payload.get("type") in ("error", "user_message"):
             draft.error = as_text(payload.get("message")) if payload["type"] == "error" else None
         elif kind not in _ROLLOUT_TYPES:
-            origin.skip(kind)
+            reading.skip(kind)
     for path, names in children.items():
-        _add_child(draft, path, names[0], origin, known)
+        _add_child(draft, path, names[0], reading, known)
     draft.seconds = elapsed(entry.get("timestamp") for entry in entries[max(start, 1) :])
     return draft
 
@@ -112,8 +112,10 @@ def _own_start(entries: list[Record], inherited: Set[str]) -> int:
     meta = _meta(entries[0])
     if ordinal := as_count(meta.get("subagent_history_start_ordinal")):
         return sum((as_count(e.get("ordinal")) or at) < ordinal for at, e in enumerate(entries))
+    if not (inherited and meta.get("forked_from_id")):
+        return 0
     start = 0
-    for at, entry in enumerate(entries if inherited and meta.get("forked_from_id") else ()):
+    for at, entry in enumerate(entries):
         if _mark(entry) in inherited:
             start = at + 1
         elif entry.get("type") == "response_item":
@@ -121,7 +123,7 @@ def _own_start(entries: list[Record], inherited: Set[str]) -> int:
     return start
 
 
-def _children(entries: list[Record], thread: str, origin: Origin) -> dict[Path, list[str]]:
+def _children(entries: list[Record], thread: str, reading: ReadContext) -> dict[Path, list[str]]:
     """The files of a thread's sub-agents, each with the names that a result may know it by."""
     payloads = [as_dict(entry.get("payload")) for entry in entries]
     spawns = [item.get("call_id") for item in payloads if item.get("name") == "spawn_agent"]
@@ -130,18 +132,20 @@ def _children(entries: list[Record], thread: str, origin: Origin) -> dict[Path, 
     outputs = (as_text(item.get("output")) for item in payloads if item.get("call_id") in spawns)
     named = _THREAD_ID.findall(" ".join(outputs))
     found = {
-        path: [name] for name in named for path in origin.neighbours.files if name in path.name
+        path: [name] for name in named for path in reading.neighbours.files if name in path.name
     }
     # Newer versions return only the sub-agent's path, and its own header names the parent.
-    for path, meta in origin.neighbours.find(thread, _by_parent, b'"parent_thread_id"'):
+    for path, meta in reading.neighbours.find(thread, _by_parent, b'"parent_thread_id"'):
         address = meta.get("agent_path") or lookup(meta, "source.subagent.thread_spawn.agent_path")
         found[path] = [as_text(meta.get("id")), f'"{address}"']
     return found
 
 
-def _add_child(draft: Draft, path: Path, name: str, origin: Origin, inherited: Set[str]) -> None:
-    if lines := origin.follow(path):
-        child = _read_rollout(lines, origin, inherited)
+def _add_child(
+    draft: Draft, path: Path, name: str, reading: ReadContext, inherited: Set[str]
+) -> None:
+    if lines := reading.follow(path):
+        child = _read_rollout(lines, reading, inherited)
         draft.steps += delegated(child.steps, name)
         draft.absorb(child)
 
@@ -173,10 +177,10 @@ def _growth(before: Record, after: Record) -> Record:
     return after if change.get("input_tokens", 0) < 0 else change
 
 
-def _add_item(draft: Draft, item: Record, origin: Origin) -> None:
+def _add_item(draft: Draft, item: Record, reading: ReadContext) -> None:
     if not is_message(item):
         if item.get("type") not in ("ghost_snapshot", "compaction"):
-            origin.skip(item.get("type"))
+            reading.skip(item.get("type"))
         return
     texts = [as_text(part.get("text")).lstrip() for part in dicts(item.get("content"))]
     if item.get("role") == "user" and texts and all(t.startswith(_INJECTED) for t in texts):
@@ -188,7 +192,7 @@ def _is_exec(record: Record) -> bool:
     return record.get("type") in ("thread.started", "item.completed")
 
 
-def _read_exec(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read_exec(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft(line=1)
     for line, event in lines:
         kind = as_text(event.get("type"))
@@ -196,7 +200,7 @@ def _read_exec(lines: Lines, origin: Origin) -> Iterator[Draft]:
             yield from filter(_has_steps, [draft])
             draft = Draft(record={"id": event.get("thread_id")}, line=line)
         elif kind == "item.completed":
-            draft.steps += _exec_steps(as_dict(event.get("item")), origin)
+            draft.steps += _exec_steps(as_dict(event.get("item")), reading)
         elif kind == "turn.completed":
             draft.count_call(event.get("usage"))
             draft.error = None
@@ -204,11 +208,11 @@ def _read_exec(lines: Lines, origin: Origin) -> Iterator[Draft]:
             draft.error = as_text(as_dict(event.get("error")).get("message")) or "the turn failed"
             draft.steps = draft.steps or [Step("assistant")]
         elif not kind.startswith(("thread.", "turn.", "item.", "error")):
-            origin.skip(kind)
+            reading.skip(kind)
     yield from filter(_has_steps, [draft])
 
 
-def _exec_steps(item: Record, origin: Origin) -> list[Step]:
+def _exec_steps(item: Record, reading: ReadContext) -> list[Step]:
     kind = as_text(first(item, "type", "item_type"))
     if kind in ("agent_message", "assistant_message"):
         return [Step("assistant", as_text(item.get("text")))]
@@ -223,9 +227,9 @@ def _exec_steps(item: Record, origin: Origin) -> list[Step]:
         output = first(item, "aggregated_output", "result", "agents_states", "status")
         return [Step("assistant", calls=(call,)), read_result(item, output)]
     if kind not in ("todo_list", "error"):
-        origin.skip(kind)
+        reading.skip(kind)
     return []
 
 
-ROLLOUT = Log("codex", _is_rollout, _read_rollouts)
-EXEC = Log("codex", _is_exec, _read_exec)
+ROLLOUT = EventFormat("codex", _is_rollout, _read_rollouts)
+EXEC = EventFormat("codex", _is_exec, _read_exec)

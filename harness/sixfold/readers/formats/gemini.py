@@ -6,7 +6,7 @@ from typing import Any
 
 from sixfold.core.transcript import Step, lookup
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Lines, Log, Origin, Whole
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.messages import add_messages
 from sixfold.readers.parts import read_call, read_content, read_result
 from sixfold.readers.values import (
@@ -21,7 +21,7 @@ from sixfold.readers.values import (
 )
 
 
-def _read_cli_session(session: Record, origin: Origin) -> Iterator[Draft]:
+def _read_cli_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft(record={"id": session.get("sessionId")}, line=1)
     messages = dicts(session.get("messages"))
     answered = set()
@@ -38,7 +38,7 @@ def _read_cli_session(session: Record, origin: Origin) -> Iterator[Draft]:
             draft.count_call(message.get("tokens"), message.get("model"))
             answered |= {as_text(call.get("id")) for call in dicts(message.get("toolCalls"))} - {""}
         elif kind not in ("info", "warning", "error"):
-            origin.skip(kind)
+            reading.skip(kind)
     if messages and messages[-1].get("type") == "error":
         draft.error = as_text(messages[-1].get("content"))
     draft.seconds = elapsed(message.get("timestamp") for message in messages)
@@ -68,7 +68,7 @@ def _cli_result(call: Record) -> Any:
     return [{"text": as_text(result)}, *parts[1:]]
 
 
-def _read_cli_log(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read_cli_log(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     """A later line replaces the message with its id; `$set` and `$rewindTo` edit the session."""
     session: Record = {}
     messages: dict[str, Record] = {}
@@ -84,14 +84,14 @@ def _read_cli_log(lines: Lines, origin: Origin) -> Iterator[Draft]:
                 messages = {
                     as_text(each.get("id")): each for each in dicts(session.pop("messages"))
                 }
-    return _read_cli_session(session | {"messages": list(messages.values())}, origin)
+    return _read_cli_session(session | {"messages": list(messages.values())}, reading)
 
 
 def _opens_stream(record: Record) -> bool:
     return record.get("type") == "init" and "session_id" in record
 
 
-def _read_cli_stream(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     """`--output-format stream-json`, in which a reply comes in pieces."""
     draft = Draft()
     for is_piece, group in groupby(lines, lambda entry: entry[1].get("delta") is True):
@@ -114,7 +114,7 @@ def _read_cli_stream(lines: Lines, origin: Origin) -> Iterator[Draft]:
             elif event.get("type") in ("message", "tool_use", "tool_result"):
                 add_messages(draft, [event | {"id": event.get("tool_id")}])
             elif event.get("type") != "error":
-                origin.skip(event.get("type"))
+                reading.skip(event.get("type"))
     yield from [draft] if draft.steps else ()
 
 
@@ -122,7 +122,7 @@ def _is_adk_event(record: Record) -> bool:
     return "author" in record and ("invocation_id" in record or "invocationId" in record)
 
 
-def _read_adk_session(session: Record, origin: Origin) -> Iterator[Draft]:
+def _read_adk_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft(record={"id": session.get("id"), "state": session.get("state")}, line=1)
     events = [snake_keys(event) for event in dicts(session["events"]) if not event.get("partial")]
     authors = {as_text(event.get("author")) for event in events if event.get("content")} - {"user"}
@@ -138,26 +138,32 @@ def _read_adk_session(session: Record, origin: Origin) -> Iterator[Draft]:
         yield draft
 
 
-def _read_adk_events(lines: Lines, origin: Origin) -> Iterator[Draft]:
-    return _read_adk_session({"events": [event for _, event in lines]}, origin)
+def _read_adk_events(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+    return _read_adk_session({"events": [event for _, event in lines]}, reading)
 
 
-def _read_adk_results(results: Record, origin: Origin) -> Iterator[Draft]:
+def _read_adk_results(results: Record, reading: ReadContext) -> Iterator[Draft]:
     """What `adk eval` saves: each case's whole session, beside its scores."""
     for case in dicts(results["eval_case_results"]):
         if not (session := as_dict(case.get("session_details"))):
-            origin.on_bad(0, f"the case {case.get('eval_id')!r} has no `session_details`")
+            reading.on_bad(0, f"the case {case.get('eval_id')!r} has no `session_details`")
             continue
-        for draft in _read_adk_session(session, origin):
+        for draft in _read_adk_session(session, reading):
             draft.record |= {"task": case.get("eval_id"), "status": case.get("final_eval_status")}
             yield draft
 
 
-CLI_SESSION = Whole("gemini cli", "projectHash", lambda r: "messages" in r, _read_cli_session)
-CLI_LOG = Log("gemini cli", lambda r: "projectHash" in r and "messages" not in r, _read_cli_log)
-CLI_STREAM = Log("gemini cli", _opens_stream, _read_cli_stream)
-ADK_SESSION = Whole(
+CLI_SESSION = RecordFormat(
+    "gemini cli", "projectHash", lambda r: "messages" in r, _read_cli_session
+)
+CLI_LOG = EventFormat(
+    "gemini cli", lambda r: "projectHash" in r and "messages" not in r, _read_cli_log
+)
+CLI_STREAM = EventFormat("gemini cli", _opens_stream, _read_cli_stream)
+ADK_SESSION = RecordFormat(
     "adk", "events", lambda r: any(map(_is_adk_event, dicts(r["events"]))), _read_adk_session
 )
-ADK_RESULTS = Whole("adk", "eval_case_results", lambda r: "eval_set_id" in r, _read_adk_results)
-ADK_EVENTS = Log("adk", _is_adk_event, _read_adk_events)
+ADK_RESULTS = RecordFormat(
+    "adk", "eval_case_results", lambda r: "eval_set_id" in r, _read_adk_results
+)
+ADK_EVENTS = EventFormat("adk", _is_adk_event, _read_adk_events)

@@ -11,7 +11,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.transcript import Step, lookup
 from sixfold.readers.draft import Draft, delegated
 from sixfold.readers.files import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, check_expansion
-from sixfold.readers.formats.base import Origin, Whole
+from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.jsonfiles import parse_json
 from sixfold.readers.messages import add_messages
 from sixfold.readers.parts import read_call, read_result
@@ -38,7 +38,7 @@ def is_archive(path: Path) -> bool:
         raise InputError(f"{path} is damaged or cut short ({error}).") from error
 
 
-def read_archive(path: Path, origin: Origin) -> Iterator[Draft]:
+def read_archive(path: Path, reading: ReadContext) -> Iterator[Draft]:
     import zipfile
 
     with zipfile.ZipFile(path) as archive:
@@ -67,7 +67,7 @@ def read_archive(path: Path, origin: Origin) -> Iterator[Draft]:
                         sample["metadata"] = _member(archive, f"{folder}/metadata.json")
                 yield _draft(sample, as_dict(header.get("eval")))
             except BadRecordError as error:
-                origin.on_bad(0, f"{match[0]}: {error}")
+                reading.on_bad(0, f"{match[0]}: {error}")
 
 
 def _member(archive: "ZipFile", name: str) -> Any:
@@ -93,7 +93,7 @@ def _member(archive: "ZipFile", name: str) -> Any:
         raise BadRecordError(f"it is damaged ({error})") from error
 
 
-def _read_json(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read_json(record: Record, reading: ReadContext) -> Iterator[Draft]:
     for sample in dicts(record.get("samples")):
         yield _draft(sample, record["eval"])
 
@@ -152,11 +152,12 @@ def _add_subagents(draft: Draft, events: list[Record], attachments: Record) -> N
                 read_result(run, run.get("result")),
             ]
             before.setdefault(latest, []).extend(delegated(steps, agent))
-    draft.steps = [
-        each
-        for step in draft.steps
-        for each in (*(before.pop(step.call_id, ()) if step.role == "tool" else ()), step)
-    ] + [step for steps in before.values() for step in steps]
+    merged: list[Step] = []
+    for step in draft.steps:
+        if step.role == "tool":
+            merged += before.pop(step.call_id, ())
+        merged.append(step)
+    draft.steps = merged + [step for steps in before.values() for step in steps]
 
 
 def _chat_message(message: Record) -> Record:
@@ -192,4 +193,6 @@ def _add_usage(draft: Draft, sample: Record) -> None:
             draft.add_cost(as_number(usage.get("total_cost")))
 
 
-JSON_LOG = Whole("inspect", "eval", lambda record: "task" in as_dict(record["eval"]), _read_json)
+JSON_LOG = RecordFormat(
+    "inspect", "eval", lambda record: "task" in as_dict(record["eval"]), _read_json
+)

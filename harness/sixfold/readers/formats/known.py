@@ -19,7 +19,7 @@ from sixfold.readers.formats import (
     swe_agent,
 )
 
-LOGS = (
+EVENT_FORMATS = (
     agents_sdk.SPANS,
     claude_code.SESSION,
     codex.ROLLOUT,
@@ -34,7 +34,7 @@ LOGS = (
     otel.SPANS,
     promptfoo.SHEET,
 )
-WHOLES = (
+RECORD_FORMATS = (
     agents_sdk.STATE,
     atif.TRAJECTORY,
     batch.RESULT,

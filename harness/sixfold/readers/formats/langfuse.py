@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sixfold.core.transcript import lookup
-from sixfold.readers.formats.base import Lines, Log
+from sixfold.readers.formats.base import EventFormat, Lines
 from sixfold.readers.formats.span import Kind, Span
 from sixfold.readers.formats.traces import read_traces
 from sixfold.readers.jsonfiles import maybe_json
@@ -112,8 +112,8 @@ def _without_tools(value: Any) -> tuple[Any, list[Any]]:
     return ([message for message in messages if not is_offer(message)] if tools else value), tools
 
 
-OBSERVATIONS = Log(
+OBSERVATIONS = EventFormat(
     "langfuse",
     lambda record: _is_observation(record) or bool(_observations(record)),
-    lambda lines, origin: read_traces(_spans(lines), origin),
+    lambda lines, reading: read_traces(_spans(lines), reading),
 )

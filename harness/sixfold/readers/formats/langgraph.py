@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sixfold.core.transcript import lookup
 from sixfold.readers.columns import ALIASES
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Lines, Log, Origin
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.messages import unwrapped
 from sixfold.readers.values import Record, as_dict, as_list, as_text
 
@@ -42,7 +42,7 @@ def _begins(state: Record, other: Record) -> bool:
     return same_item and as_list(other.get("messages"))[: len(messages)] == messages
 
 
-def _read(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     """The fullest state of each conversation. A stream ends with it; a history starts with it."""
     fullest = None
     for line, state in _states(lines):
@@ -54,4 +54,6 @@ def _read(lines: Lines, origin: Origin) -> Iterator[Draft]:
     yield from [fullest] if fullest else ()
 
 
-STATES = Log("langgraph", lambda r: _is_event(r) or _is_snapshot(r) or _opens_stream(r), _read)
+STATES = EventFormat(
+    "langgraph", lambda r: _is_event(r) or _is_snapshot(r) or _opens_stream(r), _read
+)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sixfold.core.transcript import lookup
-from sixfold.readers.formats.base import Lines, Log
+from sixfold.readers.formats.base import EventFormat, Lines
 from sixfold.readers.formats.span import Kind, Span
 from sixfold.readers.formats.traces import read_traces
 from sixfold.readers.jsonfiles import maybe_json
@@ -69,8 +69,8 @@ def _span(run: Record, line: int, outermost: str) -> Span:
     )
 
 
-RUNS = Log(
+RUNS = EventFormat(
     "langsmith",
     lambda record: "run_type" in record and "id" in record,
-    lambda lines, origin: read_traces(_spans(lines), origin),
+    lambda lines, reading: read_traces(_spans(lines), reading),
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sixfold.core.transcript import Step, ToolCall, lookup
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Lines, Log, Origin, Whole
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.messages import add_messages, steps_of
 from sixfold.readers.parts import read_call, read_result
 from sixfold.readers.values import (
@@ -31,20 +31,20 @@ def _is_event(record: Record) -> bool:
     )
 
 
-def _read_events(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read_events(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     events = [event for _, event in lines]
     record: Record = {}
-    if origin.path and origin.path.parent.name == "events" and len(events) == 1:
-        for path in origin.neighbours.by_folder.get(origin.path.parent, ()):
-            events += [event for _, event in origin.follow(path)]
+    if reading.path and reading.path.parent.name == "events" and len(events) == 1:
+        for path in reading.neighbours.by_folder.get(reading.path.parent, ()):
+            events += [event for _, event in reading.follow(path)]
         events.sort(key=lambda event: as_text(event.get("timestamp")))
-        state = origin.follow(origin.path.parent.parent / "base_state.json")
-        record = {"id": origin.path.parent.parent.name}
+        state = reading.follow(reading.path.parent.parent / "base_state.json")
+        record = {"id": reading.path.parent.parent.name}
         record["stats"] = state[0][1].get("stats") if state else None
-    return _read_run(record | {"history": events}, origin)
+    return _read_run(record | {"history": events}, reading)
 
 
-def _read_run(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read_run(record: Record, reading: ReadContext) -> Iterator[Draft]:
     events = dicts(record["history"])
     draft = Draft(
         record={k: v for k, v in record.items() if k not in ("history", "metadata")}, line=1
@@ -52,9 +52,9 @@ def _read_run(record: Record, origin: Origin) -> Iterator[Draft]:
     replies: dict[str, Record] = {}
     for event in events:
         if "kind" in event:
-            _add_event(draft, event, origin)
+            _add_event(draft, event, reading)
         else:
-            _add_action(draft, event, origin)
+            _add_action(draft, event, reading)
         if reply := as_dict(lookup(event, "tool_call_metadata.model_response")):
             replies[as_text(reply.get("id"))] = reply
     metered = list(as_dict(lookup(record, "stats.usage_to_metrics")).values())
@@ -71,7 +71,7 @@ def _read_run(record: Record, origin: Origin) -> Iterator[Draft]:
         yield draft
 
 
-def _add_event(draft: Draft, event: Record, origin: Origin) -> None:
+def _add_event(draft: Draft, event: Record, reading: ReadContext) -> None:
     kind = event["kind"]
     if kind == "SystemPromptEvent":
         draft.steps += steps_of("system", [event.get("system_prompt")])
@@ -88,10 +88,10 @@ def _add_event(draft: Draft, event: Record, origin: Origin) -> None:
         content = first(seen, "content", "output") or seen or event.get("rejection_reason")
         draft.steps.append(read_result(event | {"is_error": seen.get("is_error")}, content))
     elif not as_text(kind).startswith(("Conversation", "Condensation", "Pause", "Token")):
-        origin.skip(kind)
+        reading.skip(kind)
 
 
-def _add_action(draft: Draft, event: Record, origin: Origin) -> None:
+def _add_action(draft: Draft, event: Record, reading: ReadContext) -> None:
     action, arguments = event.get("action"), as_dict(event.get("args"))
     about = as_dict(event.get("tool_call_metadata"))
     call_id = as_name(about.get("tool_call_id"))
@@ -111,10 +111,10 @@ def _add_action(draft: Draft, event: Record, origin: Origin) -> None:
         status = {"id": call_id, "is_error": event["observation"] == "error"}
         draft.steps.append(read_result(status, event.get("content")))
     else:
-        origin.skip(None)
+        reading.skip(None)
 
 
-EVENTS = Log("openhands", _is_event, _read_events)
-RUN = Whole(
+EVENTS = EventFormat("openhands", _is_event, _read_events)
+RUN = RecordFormat(
     "openhands", "history", lambda r: any(map(_is_event, dicts(r["history"])[:1])), _read_run
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sixfold.readers.formats.base import Lines, Log, Origin
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.formats.conventions import read_attributes, span_kind, under
 from sixfold.readers.formats.span import Span
 from sixfold.readers.formats.traces import read_traces
@@ -53,22 +53,22 @@ def _id(span: Record, of: str) -> str | None:
     )
 
 
-def _spans(lines: Lines, origin: Origin) -> Iterator[Span]:
+def _spans(lines: Lines, reading: ReadContext) -> Iterator[Span]:
     only_logs = True
     for line, record in lines:
         found = list(_raw_spans(record))
         if not found and not any(key in record for key in _ENVELOPES):
-            origin.skip(next(iter(record), None))
+            reading.skip(next(iter(record), None))
         for raw in filter(_OF_A_LOG.isdisjoint, found):
             only_logs, span = False, _span(raw, line)
             if span.kind == "model" and span.input is None:
-                logs = origin.neighbours.find(f"{span.trace}/{span.id}", _log_events, b"gen_ai.")
+                logs = reading.neighbours.find(f"{span.trace}/{span.id}", _log_events, b"gen_ai.")
                 span = _span(raw, line, [log for _, log in logs]) if logs else span
             yield span
-    if only_logs and origin.path and len(origin.neighbours.files) > 1:
-        origin.neighbours.claimed.add(origin.path)
+    if only_logs and reading.path and len(reading.neighbours.files) > 1:
+        reading.neighbours.claimed.add(reading.path)
     elif only_logs:
-        origin.on_bad(0, "it holds log records alone; give the file of their spans with it")
+        reading.on_bad(0, "it holds log records alone; give the file of their spans with it")
 
 
 def _log_events(records: Iterator[Record]) -> Iterator[tuple[str, Record]]:
@@ -152,8 +152,8 @@ def _any_value(value: Any) -> Any:
     return [_any_value(item) for item in items]
 
 
-SPANS = Log(
+SPANS = EventFormat(
     "opentelemetry",
     lambda record: any(_id(span, "trace") for span in _raw_spans(record)),
-    lambda lines, origin: read_traces(_spans(lines, origin), origin),
+    lambda lines, reading: read_traces(_spans(lines, reading), reading),
 )

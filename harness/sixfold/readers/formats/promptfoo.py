@@ -7,7 +7,7 @@ from sixfold.core.hashing import digest
 from sixfold.core.transcript import lookup
 from sixfold.readers.columns import ALIASES
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Lines, Log, Origin, Whole
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.tables import column_key
 from sixfold.readers.values import Record, as_dict, as_name, as_text, dicts
 
@@ -28,14 +28,14 @@ def _is_result(record: Record) -> bool:
     return "provider" in record and "success" in record and type(record.get("prompt")) is dict
 
 
-def _read_results(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read_results(record: Record, reading: ReadContext) -> Iterator[Draft]:
     results = _results(record)
     several = len({as_text(result["prompt"].get("label")) for result in results}) > 1
     for result in results:
         yield _draft(result, name_prompt=several)
 
 
-def _read_result(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read_result(record: Record, reading: ReadContext) -> Iterator[Draft]:
     yield _draft(record, name_prompt=True)
 
 
@@ -92,7 +92,7 @@ def _is_sheet(row: Record) -> bool:
     return any(map(_VERDICT.match, cells)) or (bool(cells) and "Grader Reason" in row)
 
 
-def _read_sheet(rows: Lines, origin: Origin) -> Iterator[Draft]:
+def _read_sheet(rows: Lines, reading: ReadContext) -> Iterator[Draft]:
     """The test's variables come first, then a column (or a few) for each provider and prompt."""
     for line, row in rows:
         headers, cells = list(row), list(map(as_text, row.values()))
@@ -127,6 +127,6 @@ def _request(label: str, variables: Record) -> str:
     return "\n".join(f"{key}: {value}" for key, value in variables.items())
 
 
-RESULTS = Whole("promptfoo", "results", lambda record: bool(_results(record)), _read_results)
-RESULT = Whole("promptfoo", "provider", _is_result, _read_result)
-SHEET = Log("promptfoo", _is_sheet, _read_sheet)
+RESULTS = RecordFormat("promptfoo", "results", lambda record: bool(_results(record)), _read_results)
+RESULT = RecordFormat("promptfoo", "provider", _is_result, _read_result)
+SHEET = EventFormat("promptfoo", _is_sheet, _read_sheet)

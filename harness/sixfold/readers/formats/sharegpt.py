@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Origin, Whole
+from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.values import Record, as_dict, as_list, as_text, dicts
 
@@ -17,7 +17,7 @@ def _has_tags(record: Record) -> bool:
     return any(t.get("from") == "gpt" and "<tool_call>" in as_text(t.get("value")) for t in turns)
 
 
-def _read(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
     turns = [_untagged(turn) for turn in as_list(record["conversations"])]
     yield Draft(record=record | {"conversations": turns})
 
@@ -42,4 +42,4 @@ def _part(tag: str, text: str) -> Any:
     return body | {"type": "tool_call"} if "name" in body else f"<{tag}>{text}</{tag}>"
 
 
-HERMES = Whole("sharegpt", "conversations", _has_tags, _read)
+HERMES = RecordFormat("sharegpt", "conversations", _has_tags, _read)

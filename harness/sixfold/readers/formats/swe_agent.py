@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sixfold.core.transcript import Step, ToolCall, lookup
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Origin, Whole
+from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.messages import add_messages, is_message
 from sixfold.readers.parts import read_call, read_content
@@ -21,7 +21,7 @@ def _is_trajectory(record: Record) -> bool:
     return "history" in record and all("action" in turn for turn in dicts(record["trajectory"]))
 
 
-def _read(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
     """`trajectory` has every action; `history` has the prompts and the calls as they were made."""
     config = as_dict(maybe_json(record.get("replay_config")))
     draft = _draft(record, lookup(config, "problem_statement.id"))
@@ -50,7 +50,7 @@ def _read(record: Record, origin: Origin) -> Iterator[Draft]:
         yield draft
 
 
-def _read_mini(record: Record, origin: Origin) -> Iterator[Draft]:
+def _read_mini(record: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = _draft(record, record.get("instance_id"))
     draft.requested_model = as_name(lookup(record, "info.config.model.model_name"))
     for message in dicts(record.get("messages")):
@@ -84,5 +84,5 @@ def _draft(record: Record, task: Any) -> Draft:
     return Draft(record={"task": task, "info": info}, cost_usd=cost)
 
 
-TRAJECTORY = Whole("swe-agent", "trajectory", _is_trajectory, _read)
-MINI = Whole("mini-swe-agent", "trajectory_format", lambda r: "messages" in r, _read_mini)
+TRAJECTORY = RecordFormat("swe-agent", "trajectory", _is_trajectory, _read)
+MINI = RecordFormat("mini-swe-agent", "trajectory_format", lambda r: "messages" in r, _read_mini)

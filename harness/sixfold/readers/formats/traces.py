@@ -7,12 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from sixfold.readers.draft import Draft, read_documents
-from sixfold.readers.formats.base import Origin
+from sixfold.readers.formats.base import ReadContext
 from sixfold.readers.formats.span import Kind, Span
-from sixfold.readers.formats.story import Story
+from sixfold.readers.formats.span_merger import SpanMerger
+from sixfold.readers.hash_set import HashSet
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.payloads import add_reply, add_request, repeated
-from sixfold.readers.seen import Seen
 from sixfold.readers.values import as_dict, elapsed, first
 
 MAX_HELD_BYTES = 64 << 20
@@ -23,16 +23,16 @@ _NO_MESSAGES = (
 )
 
 
-def read_traces(spans: Iterable[Span], origin: Origin) -> Iterator[Draft]:
+def read_traces(spans: Iterable[Span], reading: ReadContext) -> Iterator[Draft]:
     """A draft for each trace. A trace's spans may come in any order, among those of others."""
     traces: dict[str, dict[str, Span]] = {}
     sizes: Counter[str] = Counter()
-    opened = Seen()
+    opened = HashSet()
     held = 0
     for span in spans:
         if span.trace not in traces and not opened.add(span.trace):
             cause = "the rest of this span's trace is far earlier in the file; sort it by trace"
-            origin.on_bad(span.line, cause)
+            reading.on_bad(span.line, cause)
             continue
         trace = traces[span.trace] = traces.pop(span.trace, {})
         earlier = trace.get(span.id)
@@ -42,9 +42,9 @@ def read_traces(spans: Iterable[Span], origin: Origin) -> Iterator[Draft]:
         while held > MAX_HELD_BYTES and len(traces) > 1:
             oldest = next(iter(traces))
             held -= sizes.pop(oldest)
-            yield from _Trace(traces.pop(oldest)).drafts(origin)
+            yield from _Trace(traces.pop(oldest)).drafts(reading)
     for trace in sorted(traces.values(), key=lambda trace: next(iter(trace.values())).line):
-        yield from _Trace(trace).drafts(origin)
+        yield from _Trace(trace).drafts(reading)
 
 
 def _filled(span: Span, other: Span, names: Iterable[str]) -> Span:
@@ -58,13 +58,13 @@ class _Trace:
         self._spans = spans
         self._above: dict[Kind, dict[str, Span | None]] = {}
 
-    def drafts(self, origin: Origin) -> Iterator[Draft]:
+    def drafts(self, reading: ReadContext) -> Iterator[Draft]:
         spans = sorted(self._spans.values(), key=lambda span: span.start or 0)
         root = next((span for span in spans if span.parent not in self._spans), spans[0])
         # A grader's prompt holds the answer key, and its verdict would pass for the answer.
         spans = [s for s in spans if s.kind != "evaluator" and not self._nearest(s, "evaluator")]
         if not spans:
-            origin.skip("trace of an evaluator")
+            reading.skip("trace of an evaluator")
             return
         calls = self._model_calls(spans)
         tools = [span for span in spans if span.kind == "tool"]
@@ -85,9 +85,9 @@ class _Trace:
         if (told or not calls) and any(step.role != "system" for step in draft.steps):
             yield draft
         elif calls:
-            origin.on_bad(draft.line, _NO_MESSAGES)
+            reading.on_bad(draft.line, _NO_MESSAGES)
         else:
-            origin.skip("trace with no model call")
+            reading.skip("trace with no model call")
 
     def _nearest(self, span: Span, kind: Kind) -> Span | None:
         """The closest ancestor of this kind."""
@@ -132,7 +132,7 @@ class _Trace:
         return list(calls.values())
 
     def _add_steps(self, draft: Draft, calls: list[Span], tools: list[Span]) -> None:
-        story = Story(draft.steps)
+        merger = SpanMerger(draft.steps)
         moments = [(span.start or 0, 2, span) for span in calls]
         moments += [
             (span.start or 0, 1, span) for span in tools if (span.end or 0) > (span.start or 0)
@@ -154,9 +154,9 @@ class _Trace:
             owner = tool and (agent if agent and agent is not main else tool)
             owner = self._nearest(span, "guardrail") or owner
             if event == 0:
-                story.add_tool_run(span, owner)
+                merger.add_tool_run(span, owner)
             else:
-                parts.append((owner is not None, story.add_model_call(span, owner)))
+                parts.append((owner is not None, merger.add_model_call(span, owner)))
         for _, part in sorted(parts, key=lambda part: part[0]):
             draft.absorb(part)
         if calls and calls[-1].error:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sixfold.readers.draft import Draft
-from sixfold.readers.formats.base import Lines, Log, Origin
+from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.messages import is_message
 from sixfold.readers.payloads import is_reply
 from sixfold.readers.values import as_name, elapsed, first
@@ -11,14 +11,14 @@ from sixfold.readers.values import as_name, elapsed, first
 _CONVERSATION_IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "transcript_id")
 
 
-def _read(lines: Lines, origin: Origin) -> Iterator[Draft]:
+def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     found: dict[str | None, Draft] = {}
     for line, message in lines:
         if not is_message(message):
             if "type" not in message and ("role" in message or "content" in message):
-                origin.on_bad(line, "a message needs a `role` and `content`")
+                reading.on_bad(line, "a message needs a `role` and `content`")
             else:
-                origin.skip(message.get("type"))
+                reading.skip(message.get("type"))
             continue
         name = as_name(first(message, *_CONVERSATION_IDS))
         if name is None and found:
@@ -31,4 +31,4 @@ def _read(lines: Lines, origin: Origin) -> Iterator[Draft]:
         yield draft
 
 
-TURNS = Log("messages", lambda record: is_message(record) and not is_reply(record), _read)
+TURNS = EventFormat("messages", lambda record: is_message(record) and not is_reply(record), _read)

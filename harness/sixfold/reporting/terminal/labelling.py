@@ -3,7 +3,7 @@
 from shlex import quote
 
 from sixfold.core.plural import plural
-from sixfold.reporting.labelling import Labelling
+from sixfold.reporting.labelling import LabelProgress
 from sixfold.reporting.terminal.console import Grid, say
 
 _HOW = {
@@ -13,7 +13,7 @@ _HOW = {
 }
 
 
-def print_target(state: Labelling) -> None:
+def print_target(state: LabelProgress) -> None:
     hours = f"{state.hours:.1f} hours" if state.hours >= 1 else f"{state.hours * 60:.0f} min"
     done = f" ({state.labelled:,} done)" if state.labelled else ""
     say(f"Target: {plural(state.target, 'item')}{done}. Work left: about {hours}.", "bold")
@@ -31,7 +31,7 @@ def print_target(state: Labelling) -> None:
         say(f"Each answer is saved to {state.labels} at once. Ctrl-C stops; running again resumes.")
 
 
-def _print_needs(state: Labelling) -> None:
+def _print_needs(state: LabelProgress) -> None:
     say("\nTo certify a good judge, labelling one --dimension at a time, is likely to take:")
     grid = Grid("Dimension", ">Tasks")
     for name in state.dimensions:
@@ -42,11 +42,11 @@ def _print_needs(state: Labelling) -> None:
     say("Finish the sample before you calibrate: each look at the result spends an attempt.")
 
 
-def print_trial_import(state: Labelling) -> None:
+def print_trial_import(state: LabelProgress) -> None:
     say(f"It has {plural(state.imported or 0, 'new answer')}. Nothing was added.")
 
 
-def print_progress(state: Labelling, rater: str | None, *, is_elsewhere: bool) -> None:
+def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: bool) -> None:
     """`is_elsewhere` says that the labels are not in the file which other commands look in."""
     table = f" --labels {quote(state.labels)}" if is_elsewhere else ""
     if state.exported is not None:

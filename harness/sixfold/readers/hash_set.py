@@ -7,7 +7,7 @@ from collections.abc import Hashable
 _packed = struct.Struct("q").pack
 
 
-class Seen:
+class HashSet:
     """A set of 64-bit hashes, packed into byte strings. A `set` takes ten times more."""
 
     def __init__(self) -> None:

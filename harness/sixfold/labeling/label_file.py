@@ -33,7 +33,7 @@ def note_cell(note: str) -> str:
     return spreadsheet_cell(printable(" ".join(note.split())))
 
 
-def standing(ratings: Iterable[Rating]) -> list[Rating]:
+def latest_answers(ratings: Iterable[Rating]) -> list[Rating]:
     """Each rater's last word on each transcript, in the order written. Two runs may share an id."""
     rows, by_content = list(ratings), defaultdict(list)
     for row in rows:
@@ -42,7 +42,7 @@ def standing(ratings: Iterable[Rating]) -> list[Rating]:
     return [row for row in rows if id(row) in kept]
 
 
-class Book:
+class LabelFile:
     """A CSV file of labels. Rows are only ever added: a later one replaces or withdraws another."""
 
     def __init__(self, path: Path, locks_folder: Path) -> None:
@@ -55,7 +55,7 @@ class Book:
         self._separator, self._columns = ",", list(_COLUMNS)
 
     @contextmanager
-    def held(self) -> Iterator[list[Rating]]:
+    def locked(self) -> Iterator[list[Rating]]:
         """Every row so far, while no other server can add one."""
         try:
             with self._lock:
@@ -68,7 +68,7 @@ class Book:
 
     def add(self, rows: Sequence[Mapping[str, object]]) -> None:
         """Append the rows. When this returns they are on the disk; if it raises, none is."""
-        with self.held():
+        with self.locked():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("ab", buffering=0) as file:
                 size, text = file.tell(), io.StringIO()

@@ -10,10 +10,10 @@ from sixfold.core.hashing import digest
 from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
-from sixfold.labeling.book import Book, note_cell, standing
-from sixfold.labeling.rounds import Round, new_round
+from sixfold.labeling.label_file import LabelFile, latest_answers, note_cell
+from sixfold.labeling.rounds import LabelRound, new_round
 from sixfold.labeling.sampling import applies, stratum_of
-from sixfold.reporting.labelling import Labelling
+from sixfold.reporting.labelling import LabelProgress
 from sixfold.stats.consensus import RULING, UNCLEAR, WITHDRAWN
 from sixfold.trust.labels import warn_of_items
 from sixfold.workspace.runs import Run, find_run, stored_runs
@@ -27,7 +27,7 @@ _Question = tuple[str, str | None, str | None]
 """An item's id and content, and a dimension."""
 
 
-class Case(NamedTuple):
+class Assignment(NamedTuple):
     """An item, and what is asked about it."""
 
     run: Run
@@ -58,43 +58,55 @@ Given = dict[str, dict[str, dict[str, Rating]]]
 """A round's answers, by key, rater and dimension."""
 
 
-class Desk:
+class LabelSession:
     """A round at work. All that it knows of progress is in the table, so nothing is lost."""
 
-    def __init__(self, book: Book, drawn: Round, cases: dict[str, Case]) -> None:
-        self.book, self.round, self.cases = book, drawn, cases
-        self._keys = {case.question(d): key for key, case in cases.items() for d in case.dimensions}
+    def __init__(
+        self, label_file: LabelFile, drawn: LabelRound, assignments: dict[str, Assignment]
+    ) -> None:
+        self.label_file, self.round, self.assignments = label_file, drawn, assignments
+        self._keys = {
+            assignment.question(d): key
+            for key, assignment in assignments.items()
+            for d in assignment.dimensions
+        }
 
     @classmethod
-    def of_round(cls, workspace: Workspace, book: Book, drawn: Round) -> Self:
+    def of_round(cls, workspace: Workspace, label_file: LabelFile, drawn: LabelRound) -> Self:
         run = find_run(workspace.runs_folder, drawn.run)
         items = {drawn.key(item): item for item in run.items}
         dimensions = [name for name in drawn.dimensions if name in workspace.rubrics]
         twice = set(sorted(drawn.keys)[: round(drawn.overlap * len(drawn.keys))])
-        cases = {
-            key: Case(run, items[key], asked, key in twice)
+        assignments = {
+            key: Assignment(run, items[key], asked, key in twice)
             for key in drawn.keys
             if key in items and (asked := [d for d in dimensions if applies(items[key], d)])
         }
-        return cls(book, drawn, cases)
+        return cls(label_file, drawn, assignments)
 
     @classmethod
-    def of_disputes(cls, workspace: Workspace, book: Book, dimensions: Sequence[str]) -> Self:
+    def of_disputes(
+        cls, workspace: Workspace, label_file: LabelFile, dimensions: Sequence[str]
+    ) -> Self:
         """The owner's queue. Transcripts are looked for in every run, the newest first."""
         asked = defaultdict(list)
-        for name, content, dimension in disputes(book):
+        for name, content, dimension in disputes(label_file):
             if dimension and dimension in dimensions:
                 asked[name, content].append(dimension)
-        blank, cases = new_round("rulings", "", dimensions), {}
+        blank, assignments = new_round("rulings", "", dimensions), {}
         for run in stored_runs(workspace.runs_folder):
-            for item in run.items if asked else ():
+            if not asked:
+                break
+            for item in run:
                 if own := asked.pop((item.id, item.content_hash), None):
-                    cases[blank.key(item)] = Case(run, item, sorted(own, key=dimensions.index))
+                    assignments[blank.key(item)] = Assignment(
+                        run, item, sorted(own, key=dimensions.index)
+                    )
         warn_of_items((name for name, _ in asked), "no stored run has them. Grade them again")
-        return cls(book, blank, cases)
+        return cls(label_file, blank, assignments)
 
     def given(self) -> Given:
-        given: Given = {key: {} for key in self.cases}
+        given: Given = {key: {} for key in self.assignments}
         for key, row in self._answers():
             given[key].setdefault(row.rater, {})[row.dimension or ""] = row
         return given
@@ -103,35 +115,35 @@ class Desk:
         """How many items somebody has answered in full."""
         return sum(bool(self.finishers(key, own)) for key, own in self.given().items())
 
-    def summary(self) -> Labelling:
+    def summary(self) -> LabelProgress:
         drawn, seconds, left = self.round, 0.0, 0
         for key, answers in self.given().items():
-            case = self.cases[key]
-            readings = max(1 + case.wants_two - len(self.finishers(key, answers)), 0)
+            assignment = self.assignments[key]
+            readings = max(1 + assignment.wants_two - len(self.finishers(key, answers)), 0)
             left += readings
-            reading = case.item.characters / _CHARACTERS_A_SECOND
-            seconds += readings * (reading + _SECONDS_AN_ANSWER * len(case.dimensions))
-        asked = {name for case in self.cases.values() for name in case.dimensions}
-        runs = {case.run.id for case in self.cases.values()}
-        return Labelling(
+            reading = assignment.item.characters / _CHARACTERS_A_SECOND
+            seconds += readings * (reading + _SECONDS_AN_ANSWER * len(assignment.dimensions))
+        asked = {name for assignment in self.assignments.values() for name in assignment.dimensions}
+        runs = {assignment.run.id for assignment in self.assignments.values()}
+        return LabelProgress(
             purpose=drawn.purpose,
             round=drawn.column,
             run=drawn.run or (runs.pop() if len(runs) == 1 else None),
             dimensions=tuple(name for name in drawn.dimensions if name in asked),
             is_guided=bool(drawn.guides),
             needs=drawn.needs,
-            target=len(self.cases),
-            twice=sum(case.wants_two for case in self.cases.values()),
+            target=len(self.assignments),
+            twice=sum(assignment.wants_two for assignment in self.assignments.values()),
             labelled=self.labelled(),
             readings_left=left,
             hours=round(seconds / 3600, 2),
-            disputes=len(disputes(self.book)),
-            labels=str(self.book.path),
+            disputes=len(disputes(self.label_file)),
+            labels=str(self.label_file.path),
         )
 
     def finishers(self, key: str, answers: dict[str, dict[str, Rating]]) -> set[str]:
         """Those who have answered all that is asked about an item."""
-        asked = len(self.cases[key].dimensions)
+        asked = len(self.assignments[key].dimensions)
         return {rater for rater, own in answers.items() if len(own) == asked}
 
     def queue(self, rater: str, given: Given) -> list[str]:
@@ -143,18 +155,18 @@ class Desk:
         left = []
         for key, answers in given.items():
             done = self.finishers(key, answers)
-            is_wanted = rater in answers or len(done) < 1 + self.cases[key].wants_two
+            is_wanted = rater in answers or len(done) < 1 + self.assignments[key].wants_two
             if is_wanted and rater not in done:
                 left.append(key)
         spares = self.round.spares
         return sorted(left, key=lambda k: (rater not in given[k], k in spares, digest(rater, k)))
 
     def record(self, rater: str, answers: Iterable[Answer]) -> None:
-        self.book.add([self._row(rater, answer) for answer in answers])
+        self.label_file.add([self._row(rater, answer) for answer in answers])
 
     def undo(self, rater: str) -> tuple[str, Rating] | None:
         """Withdraw the rater's last answer, and return it with its item's key."""
-        with self.book.held():
+        with self.label_file.locked():
             own = [(key, row) for key, row in self._answers() if row.rater == rater]
             if not own:
                 return None
@@ -163,13 +175,13 @@ class Desk:
             return key, row
 
     def _answers(self) -> list[tuple[str, Rating]]:
-        with self.book.held() as ratings:
-            rows = standing(row for row in ratings if row.round == self.round.column)
+        with self.label_file.locked() as ratings:
+            rows = latest_answers(row for row in ratings if row.round == self.round.column)
         keyed = ((self._keys.get((r.item, r.content_hash, r.dimension)), r) for r in rows)
         return [(key, row) for key, row in keyed if key]
 
     def _row(self, rater: str, answer: Answer) -> dict[str, object]:
-        item, drawn = self.cases[answer.key].item, self.round
+        item, drawn = self.assignments[answer.key].item, self.round
         row: dict[str, object] = {
             "item": item.id,
             "task": item.task,
@@ -189,11 +201,11 @@ class Desk:
         return row
 
 
-def disputes(book: Book) -> dict[_Question, list[Rating]]:
+def disputes(label_file: LabelFile) -> dict[_Question, list[Rating]]:
     """What was called unclear or divided the raters, with their answers, until it is ruled on."""
     votes = defaultdict(list)
-    with book.held() as ratings:
-        for row in standing(row for row in ratings if row.source != "model"):
+    with label_file.locked() as ratings:
+        for row in latest_answers(row for row in ratings if row.source != "model"):
             votes[row.item, row.content_hash, row.dimension].append(row)
     return {
         question: rows

@@ -19,7 +19,7 @@ _NOT_CALLS = ("handoff to ", "(merged tools)")
 """Tool spans that the OpenAI Agents SDK and ADK add beside those of the model's calls."""
 
 
-class Story:
+class SpanMerger:
     """The steps so far. Each model call repeats some of them, and a tool's span may again."""
 
     def __init__(self, steps: list[Step]) -> None:
