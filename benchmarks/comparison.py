@@ -27,8 +27,8 @@ import sixfold
 from benchmarks.agreement import Figure
 from benchmarks.public_data import ratings
 from benchmarks.public_data.labelled_transcripts import TAU_AIRLINE, data_folder
-from sixfold.analysis.comparison.ballots import FAIL, PASS, BallotBox
-from sixfold.analysis.comparison.pointwise import compare_ballots
+from sixfold.comparison.pointwise import compare_votes
+from sixfold.comparison.votes import FAIL, PASS, VoteCollector
 from sixfold.core.rating import Rating
 from sixfold.core.run import DimensionSummary, RunSummary
 from sixfold.core.transcript import Step, Transcript
@@ -119,16 +119,16 @@ def simulations() -> bool:
 
 
 def _winners(draws, judges):
-    """Each draw's winners. The ballots are laid out once, and only their votes change."""
-    box = BallotBox("author", families_of)
+    """Each draw's winners. The matrix are laid out once, and only their votes change."""
+    box = VoteCollector("author", families_of)
     items = simulated(dict.fromkeys(VENDORS, 1), dict.fromkeys(judges, (0, 0, 0)), TASKS, seed=0)
     box.add_items(items, [judge(name) for name in judges])
-    ballots = box.count()
+    matrix = box.count()
     for votes in draws:
-        for author, entry in ballots.entries.items():
+        for author, entry in matrix.entries.items():
             for rater, cast in entry.votes.items():
                 cast[:] = np.where(votes[author][rater.name], PASS, FAIL)
-        yield [pair.winner for pair in compare_ballots(ballots).pairs]
+        yield [pair.winner for pair in compare_votes(matrix).pairs]
 
 
 def _without_own(votes):

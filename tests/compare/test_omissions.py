@@ -3,7 +3,7 @@
 import pytest
 
 import sixfold
-from sixfold.analysis.comparison import runs
+from sixfold.comparison import runs
 from tests.support.contest import OUTSIDER, VENDORS, attempts
 from tests.support.provider import Provider
 from tests.support.transcripts import reply, write_model

@@ -4,7 +4,7 @@ import pytest
 
 import sixfold
 from benchmarks.comparison import public_figures
-from sixfold.analysis.comparison.store import load_comparison
+from sixfold.comparison.store import load_comparison
 from tests.support.contest import OUTSIDER, VENDORS, write_table
 
 GPT, CLAUDE, GEMINI = VENDORS

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from sixfold.analysis.comparison.ballots import BallotBox
-from sixfold.analysis.comparison.pointwise import compare_ballots
+from sixfold.comparison.pointwise import compare_votes
+from sixfold.comparison.votes import VoteCollector
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.verdict import Verdict, conjunction, majority
 from sixfold.providers.family import families_of
@@ -38,9 +38,9 @@ def item(author, task, votes, trial=0, **facts):
 
 def compare_items(items, judges, *, by="author", paired=True):
     """The comparison of items that have no transcripts and are in no store."""
-    box = BallotBox(by, families_of)
+    box = VoteCollector(by, families_of)
     box.add_items(items, judges)
-    return compare_ballots(box.count(paired=paired))
+    return compare_votes(box.count(paired=paired))
 
 
 def simulated_votes(rates, judges, tasks, seed, alike=0.5):

@@ -9,25 +9,26 @@ from typing import Any, Unpack
 
 from msgspec.structs import replace
 
-from sixfold.analysis.comparison.games import Games
-from sixfold.analysis.comparison.head_to_head import compare_games
-from sixfold.analysis.comparison.plan import Plan
-from sixfold.analysis.comparison.result import Comparison
-from sixfold.analysis.comparison.roster import Lineage, Origin
-from sixfold.analysis.comparison.runs import compare_verdicts
-from sixfold.analysis.comparison.sides import default_sides
-from sixfold.analysis.comparison.store import save_comparison
-from sixfold.analysis.comparison.table_raters import TableRaters
 from sixfold.analysis.matching import source_file
 from sixfold.api.contest import Contest
 from sixfold.api.grade import input_names
 from sixfold.api.job import Job, Sources, flatten, run_blocking
 from sixfold.api.options import Options
+from sixfold.comparison.choices import PairwiseChoices
+from sixfold.comparison.eligibility import Lineage, Origin
+from sixfold.comparison.head_to_head import compare_choices
+from sixfold.comparison.plan import ComparisonPlan
+from sixfold.comparison.result import Comparison
+from sixfold.comparison.runs import compare_verdicts
+from sixfold.comparison.sides import default_sides
+from sixfold.comparison.store import save_comparison
+from sixfold.comparison.table_voters import TableVoters
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating, Source
 from sixfold.core.run import Spend
 from sixfold.readers.ratings import is_ratings_table, read_ratings
 from sixfold.readers.tables import column_key
+from sixfold.reporting.comparison import describe_plan
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.runs import Run, find_run_or_file
 
@@ -89,7 +90,7 @@ def compare(
     return comparison
 
 
-def plan_comparison(*sources: Compared, **options: Unpack[CompareOptions]) -> Plan:
+def plan_comparison(*sources: Compared, **options: Unpack[CompareOptions]) -> ComparisonPlan:
     """The tasks, judges and money that `compare` would take. Nothing is sent or written."""
     request = _Request(sources, options)
     if not request.needs_judging:
@@ -152,7 +153,7 @@ class _Request:
             comparison = plan.refused()
             comparison.warnings = self.job.report.warnings()
             return comparison
-        _log.info(plan.describe())
+        _log.info(describe_plan(plan))
         if contest.is_pairwise:
             return run_blocking(contest.play)
         run = run_blocking(lambda: contest.grade(input_names(self.transcripts)))
@@ -196,12 +197,12 @@ class _Request:
             )
         if self.options.get("by") not in (None, "author") or not self.is_paired:
             raise InputError("A head-to-head table names its sides. Leave out --by and --unpaired.")
-        families, games = self.job.workspace.families, Games()
-        games.add_ratings(ratings, TableRaters(families))
+        families, games = self.job.workspace.families, PairwiseChoices()
+        games.add_ratings(ratings, TableVoters(families))
         if not games.tasks_of:
             raise InputError("No row has two different authors and a rater's choice between them.")
         names = sorted(games.tasks_of)
-        return compare_games(games, {n: Lineage.of(n, [Origin(n)], families) for n in names})
+        return compare_choices(games, {n: Lineage.of(n, [Origin(n)], families) for n in names})
 
     def _sort(self, source: Any) -> None:
         if isinstance(source, str | os.PathLike) and not Path(source).exists():

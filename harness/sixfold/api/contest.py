@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sixfold.analysis.comparison.games import Games
-from sixfold.analysis.comparison.head_to_head import compare_games
-from sixfold.analysis.comparison.omissions import Terms, omissions
-from sixfold.analysis.comparison.plan import Entrants, Plan
-from sixfold.analysis.comparison.result import Comparison
-from sixfold.analysis.comparison.roster import Rater, Roster, members
-from sixfold.analysis.comparison.sides import default_sides
 from sixfold.analysis.matching import source_file
 from sixfold.api.grade import grade_transcripts, input_names
 from sixfold.api.job import Job
+from sixfold.comparison.choices import PairwiseChoices
+from sixfold.comparison.eligibility import EligibleJudges, Voter, members
+from sixfold.comparison.head_to_head import compare_choices
+from sixfold.comparison.omissions import Terms, omissions
+from sixfold.comparison.plan import ComparisonPlan, Sides
+from sixfold.comparison.result import Comparison
+from sixfold.comparison.sides import default_sides
 from sixfold.core.run import JudgeInfo, Spend
 from sixfold.core.transcript import Transcript
 from sixfold.engine.engine import Engine, together
@@ -52,40 +52,40 @@ class Contest:
         authors = {transcript.author for transcript in transcripts}
         read = {source_file(item_of(t, {})) for t in transcripts} if authors == {None} else ()
         by = by or default_sides(authors, read, runs=runs, files=files)
-        self._entrants = Entrants(transcripts, by, job.workspace.families, paired=paired)
-        if self._entrants.sideless:
-            job.report.notes.append(f"Items left out, having no {by}: {self._entrants.sideless:,}.")
+        self._sides = Sides(transcripts, by, job.workspace.families, paired=paired)
+        if self._sides.sideless:
+            job.report.notes.append(f"Items left out, having no {by}: {self._sides.sideless:,}.")
         if limit:
-            self._entrants.keep_first(limit)
-            job = job.with_options(limit=sum(1 for _ in self._entrants.transcripts()))
+            self._sides.keep_first(limit)
+            job = job.with_options(limit=sum(1 for _ in self._sides.transcripts()))
         self._job = job = job.with_panels(self._choose_panels())
-        job.report.notes += self._entrants.share_keys([p.judges[0].rubric for p in job.panels])
+        job.report.notes += self._sides.share_keys([p.judges[0].rubric for p in job.panels])
         self._left_out: set[str] = set()
 
-    def plan(self) -> Plan:
+    def plan(self) -> ComparisonPlan:
         judges = self._with_standing([judge.info for judge in self._job.judges])
-        plan = self._entrants.plan(judges, has_labels=self._has_labels)
+        plan = self._sides.plan(judges, has_labels=self._has_labels)
         if plan.refusal:
             return plan
         with self._job.cache() as cache:
             if not self.is_pairwise:
-                for transcript in self._entrants.transcripts():
+                for transcript in self._sides.transcripts():
                     plan.add(transcript, self._job.judges, cache)
                 return plan
-            plan.items = sum(1 for _ in self._entrants.transcripts())
-            for _, _, sides in self._entrants.meetings():
+            plan.items = sum(1 for _ in self._sides.transcripts())
+            for _, _, sides in self._sides.meetings():
                 one, other = sides.values()
                 for judge in self._judges_of(sides) if not _crashed(sides) else ():
                     add_pair(plan, judge, one, other, cache)
         return plan
 
     async def grade(self, inputs: list[str]) -> Run:
-        return await grade_transcripts(self._job, self._entrants.transcripts(), inputs, "compare")
+        return await grade_transcripts(self._job, self._sides.transcripts(), inputs, "compare")
 
     async def play(self) -> Comparison:
         """Have every pair of attempts at a task judged head to head."""
         job, spend = self._job, Spend()
-        meetings = list(self._entrants.meetings())
+        meetings = list(self._sides.meetings())
         choices: dict[int, dict[Judge, tuple[str, str]]] = {}
         async with job.engine(spend=spend) as engine:
 
@@ -95,13 +95,13 @@ class Contest:
             with job.progress(engine, "Comparing", len(meetings)):
                 await engine.each(meetings, play_one)
             infos = self._with_standing([job.info(judge, engine) for judge in job.judges])
-        raters, games = dict(zip(job.judges, map(Rater.of, infos), strict=True)), Games()
+        raters, games = dict(zip(job.judges, map(Voter.of, infos), strict=True)), PairwiseChoices()
         for position, (task, trial, sides) in enumerate(meetings):
             a, b = sides
             for judge, (forward, backward) in choices[position].items():
                 games.add(raters[judge], task, str(trial), (a, b), forward)
                 games.add(raters[judge], task, str(trial), (b, a), backward)
-        comparison = compare_games(games, self._entrants.lineages, self._entrants.by)
+        comparison = compare_choices(games, self._sides.lineages, self._sides.by)
         comparison.spend = spend
         comparison.warnings += job.report.warnings() + [
             f"{dimension} is left out of the games in which it does not apply to both sides alike."
@@ -132,12 +132,12 @@ class Contest:
                 self._left_out.add(judge.dimension)
 
     @cached_property
-    def _roster(self) -> Roster:
-        return self._entrants.roster([judge.info for judge in self._job.judges])
+    def _roster(self) -> EligibleJudges:
+        return self._sides.eligible([judge.info for judge in self._job.judges])
 
     def _choose_panels(self) -> list[Panel]:
         """Those given by `--model`. Else the assigned ones if they will do, else any pinned."""
-        entrants, assigned = self._entrants, self._job.panels
+        entrants, assigned = self._sides, self._job.panels
         is_enough = entrants.method(assigned) in ("panel", "one_model") and not any(
             judge.name == EMBEDDED for judge in self._job.judges
         )
@@ -165,7 +165,7 @@ class Contest:
         return Panel(panel.dimension, tuple(usable) or panel.judges, panel.required)
 
     def _with_standing(self, judges: list[JudgeInfo]) -> list[JudgeInfo]:
-        items = (item_of(transcript, {}) for transcript in self._entrants.transcripts())
+        items = (item_of(transcript, {}) for transcript in self._sides.transcripts())
         return with_standing(self._job.workspace, judges, items)
 
 

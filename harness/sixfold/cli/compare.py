@@ -71,9 +71,10 @@ def compare(
         if as_json:
             print_json(plan)
         else:
+            from sixfold.reporting.comparison import describe_plan
             from sixfold.reporting.terminal.console import say
 
-            say(f"{plan.describe()} Nothing was sent.")
+            say(f"{describe_plan(plan)} Nothing was sent.")
     else:
         comparison = api.compare(*sources, output=output, **options)
         refusal = comparison.refusal

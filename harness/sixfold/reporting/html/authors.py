@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from sixfold.analysis.comparison.result import Comparison
-from sixfold.analysis.comparison.runs import compare_verdicts
-from sixfold.analysis.comparison.store import load_comparison
+from sixfold.comparison.result import Comparison
+from sixfold.comparison.runs import compare_verdicts
+from sixfold.comparison.store import load_comparison
 from sixfold.core.errors import InputError
 from sixfold.reporting.contents import Contents
 from sixfold.workspace.deletion import ITEMS_DELETED

@@ -5,10 +5,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from sixfold.analysis.comparison import wording as comparing
-from sixfold.analysis.comparison.result import Comparison
+from sixfold.comparison.result import Comparison
 from sixfold.core.plural import plural
 from sixfold.core.verdict import CAUSES
+from sixfold.reporting import comparison as comparing
 from sixfold.reporting import numbers, wording
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.html.assets import bundle, content_policy

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from sixfold.analysis.comparison.result import Author, Comparison
-from sixfold.analysis.comparison.wording import headline, method, outcome, split_votes
+from sixfold.comparison.result import Author, Comparison
 from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
+from sixfold.reporting.comparison import headline, method, outcome, split_votes
 from sixfold.reporting.numbers import (
     UNDEFINED,
     decimal_interval,

@@ -4,12 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
-from sixfold.analysis.comparison.contrast import no_shared_task, tasks_to_show
-from sixfold.analysis.comparison.omissions import Key, share_keys
-from sixfold.analysis.comparison.result import Author, Comparison, Method
-from sixfold.analysis.comparison.roster import Families, Rater, Roster, members
-from sixfold.analysis.comparison.sides import lineages, named_sides, number_tasks, side_of
-from sixfold.analysis.comparison.wording import METHODS
+from sixfold.comparison.contrast import no_shared_task, tasks_to_show
+from sixfold.comparison.eligibility import EligibleJudges, Families, Voter, members
+from sixfold.comparison.omissions import TaskKey, share_keys
+from sixfold.comparison.result import Author, Comparison, Method
+from sixfold.comparison.sides import lineages, named_sides, number_tasks, side_of
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
@@ -21,7 +20,7 @@ _GAPS = (20, 10, 5)
 _DISCORDANCE = 0.3
 
 
-class Plan(Forecast, kw_only=True):
+class ComparisonPlan(Forecast, kw_only=True):
     """The calls and money that a comparison would take. `compare --dry-run --json` prints it."""
 
     by: str = "author"
@@ -39,24 +38,6 @@ class Plan(Forecast, kw_only=True):
     """
     judges: list[JudgeInfo]
 
-    def describe(self) -> str:
-        """The plan in a few lines."""
-        sides = ", ".join(
-            f"{name} ({' + '.join(author.families) or 'family unknown'}; {author.tasks:,} tasks)"
-            for name, author in self.authors.items()
-        )
-        if self.refusal:
-            return f"Comparing {sides}."
-        judges = ", ".join({f"{j.name} ({j.standing})": None for j in self.judges})
-        gaps = ", ".join(f"{tasks:,} for {gap} points" for gap, tasks in self.tasks_needed.items())
-        shared = f"Tasks that all attempted: {self.shared_tasks:,}. " if self.shared_tasks else ""
-        return (
-            f"Comparing {sides}.\n"
-            f"Judges: {judges}. {METHODS[self.method]}\n"
-            f"{shared}Tasks needed to show a gap: about {gaps}.\n"
-            f"{self.items:,} transcripts: {self}; {self.cached_verdicts:,} verdicts are cached."
-        )
-
     def refused(self) -> Comparison:
         """The comparison that results when nothing is graded."""
         return Comparison(
@@ -69,7 +50,7 @@ class Plan(Forecast, kw_only=True):
         )
 
 
-class Entrants:
+class Sides:
     """The transcripts to be compared, by side and task.
 
     Raises:
@@ -107,7 +88,7 @@ class Entrants:
 
     def share_keys(self, rubrics: Collection[Rubric]) -> list[str]:
         """Hold all attempts at a task to its reference and fields, and say who lacked them."""
-        lent: Counter[tuple[str, Key]] = Counter()
+        lent: Counter[tuple[str, TaskKey]] = Counter()
         for task in self._attempted() if self.paired else ():
             sides = {side: own[task] for side, own in self._trials.items() if task in own}
             lent.update(share_keys(sides, rubrics))
@@ -133,22 +114,22 @@ class Entrants:
                 for trial, (one, other) in enumerate(both):
                     yield str(self._tasks[task]), trial, {a: one, b: other}
 
-    def roster(self, judges: Sequence[JudgeInfo]) -> Roster:
+    def eligible(self, judges: Sequence[JudgeInfo]) -> EligibleJudges:
         """What would be on offer were these judges to grade everything."""
         everyone = dict.fromkeys(self.lineages, 1.0)
-        return Roster(self.lineages, {Rater.of(judge): everyone for judge in judges})
+        return EligibleJudges(self.lineages, {Voter.of(judge): everyone for judge in judges})
 
     def method(self, panels: Sequence[Panel]) -> Method:
-        return self.roster(_infos(panels)).method
+        return self.eligible(_infos(panels)).method
 
     def useful(self, panels: Sequence[Panel]) -> list[Panel]:
         """The panels, without the judges whose verdicts would count for no pair."""
-        roster = self.roster(_infos(panels))
-        if roster.method == "none":
+        eligible = self.eligible(_infos(panels))
+        if eligible.method == "none":
             return list(panels)
-        pairs = [roster.for_pair(*pair) for pair in combinations(roster.authors, 2)]
+        pairs = [eligible.for_pair(*pair) for pair in combinations(eligible.authors, 2)]
         used = {
-            (r.dimension, r.name) for r in members(*pairs or [roster.for_rates(roster.authors)])
+            (r.dimension, r.name) for r in members(*pairs or [eligible.for_rates(eligible.authors)])
         }
 
         def kept(panel: Panel) -> tuple[Judge, ...]:
@@ -156,16 +137,16 @@ class Entrants:
 
         return [Panel(panel.dimension, kept(panel), panel.required) for panel in panels]
 
-    def plan(self, judges: Sequence[JudgeInfo], *, has_labels: bool) -> Plan:
+    def plan(self, judges: Sequence[JudgeInfo], *, has_labels: bool) -> ComparisonPlan:
         """The plan, with no call counted yet."""
-        roster, tasks, sides = self.roster(judges), self._attempted(), self._trials
-        method = "corrected" if roster.method == "none" and has_labels else roster.method
-        refusal = roster.advice() if method == "none" else None
+        eligible, tasks, sides = self.eligible(judges), self._attempted(), self._trials
+        method = "corrected" if eligible.method == "none" and has_labels else eligible.method
+        refusal = eligible.advice() if method == "none" else None
         if self.paired and len(sides) > 1 and len(tasks) == sum(map(len, sides.values())):
             refusal = no_shared_task(self.by)
         deviation = (_DISCORDANCE if self.paired else 0.5) ** 0.5
         pairs = len(sides) * (len(sides) - 1) // 2
-        return Plan(
+        return ComparisonPlan(
             by=self.by,
             method=method,
             refusal=refusal,

@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import combinations
 from typing import Literal, NamedTuple, Self, get_args
 
-from sixfold.analysis.comparison.result import Method, View
+from sixfold.comparison.result import Method, View
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import JudgeInfo
 
 Families = Callable[[str], frozenset[str]]
 """Gives a model's or author's lineages; none when they are unknown."""
-Kind = Literal["human", "program", "model", "checks"]
+VoterKind = Literal["human", "program", "model", "checks"]
 """In order of preference. A model's verdict already holds the exact checks."""
 
 _MOST_AUTHORS = 100
@@ -23,12 +23,12 @@ _WELL_KNOWN_FAMILIES = ("anthropic", "openai", "google", "mistral", "deepseek", 
 
 
 @dataclass(frozen=True, eq=False)
-class Rater:
+class Voter:
     """A judge, a program or the people, on one dimension."""
 
     name: str
     dimension: str
-    kind: Kind
+    kind: VoterKind
     info: JudgeInfo | None = None
     """`None` for people and programs, whose labels are taken as true."""
 
@@ -41,7 +41,7 @@ class Rater:
         return frozenset(self.info.families if self.info else ())
 
 
-Panels = dict[str, tuple[Rater, ...]]
+Panels = dict[str, tuple[Voter, ...]]
 """By dimension."""
 
 
@@ -72,7 +72,7 @@ class Lineage(NamedTuple):
         return cls(frozenset(() if "" in models else models), frozenset(found if is_known else ()))
 
 
-class Roster:
+class EligibleJudges:
     """The raters on offer for some authors.
 
     Args:
@@ -81,12 +81,12 @@ class Roster:
     """
 
     def __init__(
-        self, lineages: Mapping[str, Lineage], rated: Mapping[Rater, Mapping[str, float]]
+        self, lineages: Mapping[str, Lineage], rated: Mapping[Voter, Mapping[str, float]]
     ) -> None:
         self.lineages = lineages
         self.authors = list(lineages)
         self._rated = rated
-        self._raters: defaultdict[str, list[Rater]] = defaultdict(list)
+        self._raters: defaultdict[str, list[Voter]] = defaultdict(list)
         for rater in rated:
             self._raters[rater.dimension].append(rater)
         self._for_all = self._fair(self.authors)
@@ -203,7 +203,7 @@ class Roster:
     def _needs_one_model(self) -> bool:
         return not all(self._is_outside(r, self.authors) for r in members(self._for_all))
 
-    def _is_outside(self, rater: Rater, authors: Sequence[str]) -> bool:
+    def _is_outside(self, rater: Voter, authors: Sequence[str]) -> bool:
         if rater.kind != "model":
             return True
         # Unknown never counts as different.
@@ -212,17 +212,17 @@ class Roster:
             own and own.isdisjoint(rater.families) for own in theirs
         )
 
-    def _choose(self, authors: Sequence[str], is_allowed: Callable[[Rater], bool]) -> Panels:
+    def _choose(self, authors: Sequence[str], is_allowed: Callable[[Voter], bool]) -> Panels:
         panels = {}
         for dimension in self.dimensions(authors):
             allowed = list(filter(is_allowed, self._common(dimension, authors)))
             if not allowed:
                 return {}
-            best = min((rater.kind for rater in allowed), key=get_args(Kind).index)
+            best = min((rater.kind for rater in allowed), key=get_args(VoterKind).index)
             panels[dimension] = tuple(rater for rater in allowed if rater.kind == best)
         return panels
 
-    def _common(self, dimension: str, authors: Sequence[str]) -> list[Rater]:
+    def _common(self, dimension: str, authors: Sequence[str]) -> list[Voter]:
         """Labels on a mere sample are for correcting a judge, and do not replace it."""
         return [
             rater
@@ -241,14 +241,14 @@ def require_few(sides: int, by: str) -> None:
         )
 
 
-def members(*panels: Panels) -> list[Rater]:
+def members(*panels: Panels) -> list[Voter]:
     """Every rater on these panels, once."""
     return list({rater: None for each in panels for panel in each.values() for rater in panel})
 
 
-def names_of(raters: Iterable[Rater]) -> list[str]:
+def names_of(raters: Iterable[Voter]) -> list[str]:
     return list({rater.name: None for rater in raters})
 
 
-def _named(raters: Iterable[Rater], names: set[str]) -> tuple[Rater, ...]:
+def _named(raters: Iterable[Voter], names: set[str]) -> tuple[Voter, ...]:
     return tuple(rater for rater in raters if rater.name in names)

@@ -6,20 +6,20 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from sixfold.analysis.comparison.ballots import (
+from sixfold.analysis.rates import judges_now
+from sixfold.comparison.contrast import TOO_MANY_UNDECIDED
+from sixfold.comparison.omissions import POLICY, Omission, Terms, omissions
+from sixfold.comparison.pointwise import compare_votes
+from sixfold.comparison.result import Comparison
+from sixfold.comparison.votes import (
     ABSENT,
     NOT_APPLICABLE,
     OPEN,
     PASS,
-    BallotBox,
-    Ballots,
-    Entry,
+    SideVotes,
+    VoteCollector,
+    VoteMatrix,
 )
-from sixfold.analysis.comparison.contrast import TOO_MANY_UNDECIDED
-from sixfold.analysis.comparison.omissions import POLICY, Omission, Terms, omissions
-from sixfold.analysis.comparison.pointwise import compare_ballots
-from sixfold.analysis.comparison.result import Comparison
-from sixfold.analysis.rates import judges_now
 from sixfold.core.rating import Rating
 from sixfold.judging.rubric import Rubric
 from sixfold.workspace.runs import Run
@@ -58,7 +58,7 @@ def compare_verdicts(
     Raises:
         InputError: No item has a side, or equal task names hold different work.
     """
-    box, warnings, judged = BallotBox(by, workspace.families), [], set()
+    box, warnings, judged = VoteCollector(by, workspace.families), [], set()
     for run in runs:
         judges = [
             j for j in judges_now(workspace, run) if j.dimension in dimensions or not dimensions
@@ -72,15 +72,15 @@ def compare_verdicts(
     for name, table in (tables or {}).items():
         box.add_ratings(table, name)
     box.add_ratings(labels, new=False)
-    ballots = box.count(paired=paired)
+    matrix = box.count(paired=paired)
 
     rubrics = {name: r for name, r in workspace.rubrics.items() if name in judged} if runs else {}
-    omitted = _find_omissions(ballots, runs, rubrics) if rubrics else {}
+    omitted = _find_omissions(matrix, runs, rubrics) if rubrics else {}
     for (side, omission), rows in omitted.items():
-        _discount(ballots.entries[side], omission, rows)
-    comparison = compare_ballots(ballots)
+        _discount(matrix.entries[side], omission, rows)
+    comparison = compare_votes(matrix)
     comparison.runs = [run.id for run in runs]
-    lacks = _describe(ballots, omitted)
+    lacks = _describe(matrix, omitted)
     if comparison.refusal == TOO_MANY_UNDECIDED and any(o.what != POLICY for _, o in omitted):
         comparison.refusal, lacks = " ".join(lacks), []
     comparison.warnings += lacks + warnings
@@ -88,7 +88,7 @@ def compare_verdicts(
 
 
 def _find_omissions(
-    ballots: Ballots, runs: Sequence[Run], rubrics: Mapping[str, Rubric]
+    matrix: VoteMatrix, runs: Sequence[Run], rubrics: Mapping[str, Rubric]
 ) -> _Omitted:
     def among(groups: Sequence[_Rows]) -> _Omitted:
         keys = {side: [item.transcript_key for item in e.items] for side, e in entries.items()}
@@ -101,23 +101,23 @@ def _find_omissions(
         found: _Omitted = defaultdict(list)
         for group in groups:
             sides = {side: [terms[keys[side][row]] for row in rows] for side, rows in group.items()}
-            for side, lacked in omissions(sides, paired=ballots.paired).items():
+            for side, lacked in omissions(sides, paired=matrix.paired).items():
                 for omission in lacked:
                     found[side, omission] += group[side]
         return dict(sorted(found.items()))
 
-    entries = ballots.entries
+    entries = matrix.entries
     by_task: defaultdict[int, _Rows] = defaultdict(lambda: defaultdict(list))
     for side, entry in entries.items():
         for row, (item, task) in enumerate(zip(entry.items, entry.task.tolist(), strict=True)):
             if item.transcript_key and not item.crashed:
-                by_task[task if ballots.paired else 0][side].append(row)
+                by_task[task if matrix.paired else 0][side].append(row)
     groups = [group for group in by_task.values() if len(group) > 1]
     share = _SAMPLED / sum(len(entry.items) for entry in entries.values())
     if share >= 1:
         return among(groups)
     draw = random.Random(0).random
-    if ballots.paired:
+    if matrix.paired:
         sample = [group for group in groups if draw() < share]
     else:
         each = _SAMPLED // len(entries)
@@ -128,7 +128,7 @@ def _find_omissions(
     return among(sample) and among(groups)
 
 
-def _discount(entry: Entry, omission: Omission, rows: list[int]) -> None:
+def _discount(entry: SideVotes, omission: Omission, rows: list[int]) -> None:
     """Take back what the judges granted too easily. People's labels and tables' stand."""
     for rater, cast in entry.votes.items():
         if rater.dimension != omission.dimension or not (rater.info and rater.info.fingerprint):
@@ -145,7 +145,7 @@ def _discount(entry: Entry, omission: Omission, rows: list[int]) -> None:
         cast[rows] = np.where((own == ABSENT) | is_required, own, NOT_APPLICABLE)
 
 
-def _describe(ballots: Ballots, omitted: _Omitted) -> list[str]:
+def _describe(matrix: VoteMatrix, omitted: _Omitted) -> list[str]:
     counts: Counter[tuple[str, str]] = Counter()
     for (side, omission), rows in omitted.items():
         counts[side, omission.what] = len(rows)
@@ -157,13 +157,13 @@ def _describe(ballots: Ballots, omitted: _Omitted) -> list[str]:
             if what == POLICY
             else f"they can fail {names} but not pass it"
         )
-        total = len(ballots.entries[side].items)
+        total = len(matrix.entries[side].items)
         lines.append(
             f"{count:,} of {side}'s {total:,} attempts lack {what} that a rival was held to, "
             f"so {effect}."
         )
     if any(what != POLICY for _, what in counts):
         lines[-1] += " Supply what is missing with --join FILE, and grade again."
-        if ballots.paired:
+        if matrix.paired:
             lines[-1] += " Or add --model, and the sides share each task's reference and fields."
     return lines

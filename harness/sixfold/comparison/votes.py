@@ -9,10 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sixfold.analysis.comparison.roster import Families, Rater, Roster
-from sixfold.analysis.comparison.sides import lineages, named_sides, number_tasks, side_of
-from sixfold.analysis.comparison.table_raters import TableRaters, usable_ratings
 from sixfold.analysis.matching import Task
+from sixfold.comparison.eligibility import EligibleJudges, Families, Voter
+from sixfold.comparison.sides import lineages, named_sides, number_tasks, side_of
+from sixfold.comparison.table_voters import TableVoters, usable_ratings
 from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.readers.labels import parse_number
@@ -29,14 +29,14 @@ _STATES = {"fail": FAIL, "pass": PASS, "not_applicable": NOT_APPLICABLE, "undeci
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class SideVotes:
     """One author's attempts. Each array has a value for each of them."""
 
     items: list[Item]
     task: Integers
-    """Its place in `Ballots.tasks`."""
+    """Its place in `VoteMatrix.tasks`."""
     crashed: NDArray[np.bool_]
-    votes: dict[Rater, States]
+    votes: dict[Voter, States]
     strata: list[str | None]
     """How the attempt was drawn for labelling, if a label says."""
 
@@ -50,20 +50,20 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ballots:
+class VoteMatrix:
     """All that a comparison is worked out from."""
 
     by: str
     paired: bool
     tasks: list[Task]
-    entries: dict[str, Entry]
-    roster: Roster
-    labellers: list[Rater]
+    entries: dict[str, SideVotes]
+    eligible: EligibleJudges
+    labellers: list[Voter]
     """People and programs, on single dimensions or on all together."""
     warnings: list[str]
 
 
-class BallotBox:
+class VoteCollector:
     """Collects runs' items and tables' ratings. What is said of one attempt is put together.
 
     Args:
@@ -76,10 +76,10 @@ class BallotBox:
         self._items: list[Item] = []
         self._sides: list[str] = []
         self._by_id: defaultdict[str, list[int]] = defaultdict(list)
-        self._votes: defaultdict[Rater, dict[int, int]] = defaultdict(dict)
+        self._votes: defaultdict[Voter, dict[int, int]] = defaultdict(dict)
         self._strata: dict[int, str] = {}
-        self._judges: dict[object, Rater] = {}
-        self._table_raters = TableRaters(families, has_model=by != "model")
+        self._judges: dict[object, Voter] = {}
+        self._table_raters = TableVoters(families, has_model=by != "model")
         self._skipped: Counter[str] = Counter()
         self._tags: set[str] = set()
 
@@ -88,7 +88,7 @@ class BallotBox:
         votes = {}
         for judge in judges:
             same = (judge.dimension, judge.fingerprint, judge.served, judge.epoch)
-            rater = self._judges.setdefault(same, Rater.of(judge))
+            rater = self._judges.setdefault(same, Voter.of(judge))
             votes[judge.dimension, judge.name] = self._votes[rater]
         for item in items:
             if (side := side_of(item, self.by, run)) is None:
@@ -130,7 +130,7 @@ class BallotBox:
         for r in resolve_labels(people):
             self._votes[self._table_raters.of(r)][int(r.item)] = _STATES.get(r.label, OPEN)
 
-    def count(self, *, paired: bool = True) -> Ballots:
+    def count(self, *, paired: bool = True) -> VoteMatrix:
         """Match the tasks and lay out the votes.
 
         Raises:
@@ -147,7 +147,7 @@ class BallotBox:
             votes[rater] = np.full(len(self._items), ABSENT, np.int8)
             votes[rater][list(cast)] = list(cast.values())
         entries = {
-            side: Entry(
+            side: SideVotes(
                 items=own,
                 task=np.array(places[side], np.intp),
                 crashed=np.array([item.crashed for item in own]),
@@ -159,12 +159,12 @@ class BallotBox:
         }
         # Beside single dimensions, a rating of the whole is a label to correct by, not one more.
         raters = [rater for rater in votes if rater.dimension != OVERALL] or list(votes)
-        return Ballots(
+        return VoteMatrix(
             by=self.by,
             paired=paired,
             tasks=tasks,
             entries=entries,
-            roster=Roster(lineages(items, self._families), _coverage(raters, entries)),
+            eligible=EligibleJudges(lineages(items, self._families), _coverage(raters, entries)),
             labellers=[rater for rater in votes if rater.info is None],
             warnings=[f"Items left out, {why}: {n:,}." for why, n in self._skipped.items()],
         )
@@ -216,7 +216,7 @@ class BallotBox:
         return None
 
 
-def _coverage(raters: list[Rater], entries: dict[str, Entry]) -> dict[Rater, dict[str, float]]:
+def _coverage(raters: list[Voter], entries: dict[str, SideVotes]) -> dict[Voter, dict[str, float]]:
     return {
         rater: {
             side: float((e.votes[rater] != ABSENT).sum() / max(e.rated[rater.dimension].sum(), 1))

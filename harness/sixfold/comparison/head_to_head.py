@@ -5,23 +5,25 @@ from itertools import combinations
 
 import numpy as np
 
-from sixfold.analysis.comparison.contrast import Contrast, decide, in_order, mean_gap, rank
-from sixfold.analysis.comparison.games import Games, Score
-from sixfold.analysis.comparison.result import Author, Comparison, Pair
-from sixfold.analysis.comparison.roster import Lineage, Panels, members, names_of, require_few
-from sixfold.analysis.comparison.tally import bounded_rate
+from sixfold.comparison.choices import PairwiseChoices, WinShares
+from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, rank
+from sixfold.comparison.eligibility import Lineage, Panels, members, names_of, require_few
+from sixfold.comparison.result import Author, Comparison, Pair
+from sixfold.comparison.tally import bounded_rate
 from sixfold.core.estimate import Estimate
 from sixfold.stats.ranking import bradley_terry
 
-_Scores = dict[tuple[str, str], Score]
+_Scores = dict[tuple[str, str], WinShares]
 
 
-def compare_games(games: Games, lineages: Mapping[str, Lineage], by: str = "author") -> Comparison:
+def compare_choices(
+    games: PairwiseChoices, lineages: Mapping[str, Lineage], by: str = "author"
+) -> Comparison:
     """Win rates, Bradley-Terry strengths and winners. Nothing is read, written or called."""
     require_few(len(lineages), by)
-    roster, names = games.roster(lineages), sorted(lineages)
-    method = roster.method
-    common = roster.for_rates(names) if method != "pairs" else {}
+    eligible, names = games.eligible(lineages), sorted(lineages)
+    method = eligible.method
+    common = eligible.for_rates(names) if method != "pairs" else {}
 
     def scores_by(panels: Callable[[str, str], Panels]) -> _Scores:
         found = ((pair, games.score(*pair, panels(*pair))) for pair in combinations(names, 2))
@@ -30,7 +32,7 @@ def compare_games(games: Games, lineages: Mapping[str, Lineage], by: str = "auth
     def rates_by(panels: Panels) -> dict[str, Estimate]:
         return _win_rates(scores_by(lambda *_: panels), names)
 
-    fair = scores_by(roster.for_pair)
+    fair = scores_by(eligible.for_pair)
     is_fair = method != "none"
     rates = _win_rates(fair, names) if is_fair else rates_by(common)
     strengths = _strengths(fair, names) if is_fair else {}
@@ -50,7 +52,7 @@ def compare_games(games: Games, lineages: Mapping[str, Lineage], by: str = "auth
         for name, author in authors.items():
             author.dimensions[dimension] = own[name]
 
-    refusal = None if is_fair else roster.advice()
+    refusal = None if is_fair else eligible.advice()
     if is_fair and not strengths:
         refusal = (
             "The games do not connect every author to every other, even through third parties, so "
@@ -65,14 +67,14 @@ def compare_games(games: Games, lineages: Mapping[str, Lineage], by: str = "auth
         shared_tasks=len(set(games.tasks).intersection(*(games.tasks_of[n] for n in names))),
         authors=authors,
         pairs=decide(
-            [_pair(games, a, b, roster.for_pair(a, b)) for a, b in combinations(authors, 2)]
+            [_pair(games, a, b, eligible.for_pair(a, b)) for a, b in combinations(authors, 2)]
         ),
-        judges=roster.judges([common]),
+        judges=eligible.judges([common]),
         panel={dimension: names_of(raters) for dimension, raters in common.items()},
         split_votes={d: games.split_votes(own) for d, own in common.items() if len(own) > 1},
-        views=roster.views({title: rates_by(own) for title, own in roster.alone().items()}),
+        views=eligible.views({title: rates_by(own) for title, own in eligible.alone().items()}),
     )
-    used = members(*(roster.for_pair(*pair) for pair in fair))
+    used = members(*(eligible.for_pair(*pair) for pair in fair))
     if one_sided := games.in_one_order(used):
         comparison.warnings.append(
             f"{', '.join(one_sided)} saw some pairs in only one order. Where one author came first "
@@ -82,7 +84,7 @@ def compare_games(games: Games, lineages: Mapping[str, Lineage], by: str = "auth
     return comparison
 
 
-def _pair(games: Games, a: str, b: str, panels: Panels) -> tuple[Pair, Contrast | None]:
+def _pair(games: PairwiseChoices, a: str, b: str, panels: Panels) -> tuple[Pair, Contrast | None]:
     if not panels:
         return Pair(a=a, b=b, result="no_judge"), None
     pair = Pair(a=a, b=b, result="no_tasks", judges=names_of(members(panels)))
@@ -95,7 +97,7 @@ def _pair(games: Games, a: str, b: str, panels: Panels) -> tuple[Pair, Contrast 
     return pair, _contrast(score)
 
 
-def _contrast(score: Score) -> Contrast:
+def _contrast(score: WinShares) -> Contrast:
     """The share of games won minus the share lost."""
     extremes = [mean_gap(2 * s - 1) for s in (score.least, score.most)]
     return Contrast(float(2 * score.share.mean() - 1), extremes)

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from sixfold.analysis.comparison.roster import Families, Lineage, Origin, require_few
 from sixfold.analysis.matching import Task, match_tasks, sketch_tasks, source_file
+from sixfold.comparison.eligibility import Families, Lineage, Origin, require_few
 from sixfold.core.errors import InputError
 from sixfold.core.run import Item
 

@@ -5,19 +5,19 @@ from statistics import fmean
 
 import numpy as np
 
-from sixfold.analysis.comparison.ballots import (
+from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, rank
+from sixfold.comparison.correction import corrected_contrast, corrected_rate
+from sixfold.comparison.eligibility import Panels, members, names_of
+from sixfold.comparison.result import Author, Comparison, Method, Pair
+from sixfold.comparison.tally import Mask, Shares, Tally, bounded_rate, tally
+from sixfold.comparison.votes import (
     FAIL,
     NOT_APPLICABLE,
     OPEN,
     PASS,
     SPLIT,
-    Ballots,
+    VoteMatrix,
 )
-from sixfold.analysis.comparison.contrast import Contrast, decide, in_order, mean_gap, rank
-from sixfold.analysis.comparison.correction import corrected_contrast, corrected_rate
-from sixfold.analysis.comparison.result import Author, Comparison, Method, Pair
-from sixfold.analysis.comparison.roster import Panels, members, names_of
-from sixfold.analysis.comparison.tally import Mask, Shares, Tally, bounded_rate, tally
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import Counts
 from sixfold.stats.differences import independent_difference
@@ -26,72 +26,72 @@ from sixfold.stats.ranking import all_pass
 _MOST_K = 10
 
 
-def compare_ballots(ballots: Ballots) -> Comparison:
+def compare_votes(matrix: VoteMatrix) -> Comparison:
     """Compare by the fairest method that the raters allow."""
-    roster, names = ballots.roster, list(ballots.entries)
-    common = roster.for_rates(names)
-    panels = {name: common or roster.for_rates([name]) for name in names}
+    eligible, names = matrix.eligible, list(matrix.entries)
+    common = eligible.for_rates(names)
+    panels = {name: common or eligible.for_rates([name]) for name in names}
     if common:
-        tallies = dict.fromkeys(names, tally(ballots, names, common))
+        tallies = dict.fromkeys(names, tally(matrix, names, common))
     else:
-        tallies = {name: tally(ballots, [name], panels[name]) for name in names}
-    attempted = {name: _attempted(ballots, name) for name in names}
+        tallies = {name: tally(matrix, [name], panels[name]) for name in names}
+    attempted = {name: _attempted(matrix, name) for name in names}
     authors = {name: _author(tallies[name], name, attempted[name]) for name in names}
-    method = roster.method
+    method = eligible.method
     if method == "none" and _correct(authors, tallies):
         method = "corrected"
-    warnings = [*ballots.warnings, *_price_passes(ballots, authors)]
+    warnings = [*matrix.warnings, *_price_passes(matrix, authors)]
     authors = in_order(authors, method)
 
     pairs = [
         _corrected_pair(a, b, tallies, attempted[a] & attempted[b])
         if method == "corrected"
-        else _pair(ballots, a, b)
+        else _pair(matrix, a, b)
         for a, b in combinations(authors, 2)
     ]
     alone = {
         title: {name: counted.shares(name).rate for name in names}
-        for title, own in roster.alone().items()
-        for counted in [tally(ballots, names, own)]
+        for title, own in eligible.alone().items()
+        for counted in [tally(matrix, names, own)]
     }
     comparison = Comparison(
-        by=ballots.by,
-        design="paired" if ballots.paired else "unpaired",
+        by=matrix.by,
+        design="paired" if matrix.paired else "unpaired",
         method=method,
-        refusal=roster.advice() if method == "none" else None,
-        tasks=len(ballots.tasks),
-        shared_tasks=int(np.all(list(attempted.values()), axis=0).sum()) if ballots.paired else 0,
+        refusal=eligible.advice() if method == "none" else None,
+        tasks=len(matrix.tasks),
+        shared_tasks=int(np.all(list(attempted.values()), axis=0).sum()) if matrix.paired else 0,
         authors=authors,
         pairs=decide(pairs),
-        judges=roster.judges(panels.values()),
+        judges=eligible.judges(panels.values()),
         panel={dimension: names_of(panel) for dimension, panel in common.items()},
-        split_votes=_split_votes(ballots, common),
-        views=roster.views(alone),
+        split_votes=_split_votes(matrix, common),
+        views=eligible.views(alone),
         left_out=tallies[names[0]].left_out if method != "none" else {},
-        warnings=warnings + _unequal_dimensions(ballots, tallies[names[0]], method),
+        warnings=warnings + _unequal_dimensions(matrix, tallies[names[0]], method),
     )
     rank(comparison)
     return comparison
 
 
-def _attempted(ballots: Ballots, name: str) -> Mask:
-    return np.bincount(ballots.entries[name].task, minlength=len(ballots.tasks)) > 0
+def _attempted(matrix: VoteMatrix, name: str) -> Mask:
+    return np.bincount(matrix.entries[name].task, minlength=len(matrix.tasks)) > 0
 
 
 def _author(counted: Tally, name: str, attempted: Mask) -> Author:
-    ballots, shares = counted.ballots, counted.shares(name)
+    matrix, shares = counted.matrix, counted.shares(name)
     states = np.bincount(counted.overall[name], minlength=NOT_APPLICABLE).tolist()
-    lacks = np.flatnonzero(~attempted).tolist() if ballots.paired else []
+    lacks = np.flatnonzero(~attempted).tolist() if matrix.paired else []
     return Author(
         pass_rate=shares.rate,
-        families=sorted(ballots.roster.lineages[name].families),
+        families=sorted(matrix.eligible.lineages[name].families),
         tasks=int(attempted.sum()),
-        lacks=[str(ballots.tasks[task]) for task in lacks],
+        lacks=[str(matrix.tasks[task]) for task in lacks],
         counts=Counts(states[PASS], states[FAIL], states[OPEN] + states[SPLIT]),
-        crashed=int(ballots.entries[name].crashed.sum()),
+        crashed=int(matrix.entries[name].crashed.sum()),
         dimensions={d: counted.shares(name, d).rate for d in counted.dimensions},
         # Several authors' attempts at a task are not trials of one agent.
-        pass_k=_pass_k(shares) if len({i.author for i in ballots.entries[name].items}) < 2 else {},
+        pass_k=_pass_k(shares) if len({i.author for i in matrix.entries[name].items}) < 2 else {},
     )
 
 
@@ -120,11 +120,11 @@ def _correct(authors: dict[str, Author], tallies: dict[str, Tally]) -> bool:
     return True
 
 
-def _price_passes(ballots: Ballots, authors: dict[str, Author]) -> list[str]:
+def _price_passes(matrix: VoteMatrix, authors: dict[str, Author]) -> list[str]:
     """Work out what a pass takes, and warn where that rests on only some of the attempts."""
     warnings = []
     for name, author in authors.items():
-        items, rate = ballots.entries[name].items, author.pass_rate.value
+        items, rate = matrix.entries[name].items, author.pass_rate.value
         costs = [item.cost_usd for item in items if item.cost_usd is not None]
         times = [item.seconds for item in items if item.seconds is not None]
         author.cost_per_pass_usd = fmean(costs) / rate if costs and rate else None
@@ -138,14 +138,14 @@ def _price_passes(ballots: Ballots, authors: dict[str, Author]) -> list[str]:
     return warnings
 
 
-def _pair(ballots: Ballots, a: str, b: str) -> tuple[Pair, Contrast | None]:
-    if not (panels := ballots.roster.for_pair(a, b)):
+def _pair(matrix: VoteMatrix, a: str, b: str) -> tuple[Pair, Contrast | None]:
+    if not (panels := matrix.eligible.for_pair(a, b)):
         return Pair(a=a, b=b, result="no_judge"), None
-    counted = tally(ballots, (a, b), panels)
+    counted = tally(matrix, (a, b), panels)
 
     def measure(dimension: str | None = None) -> tuple[int, Contrast | None]:
         one, other = counted.shares(a, dimension), counted.shares(b, dimension)
-        return _contrast(one, other, paired=ballots.paired)
+        return _contrast(one, other, paired=matrix.paired)
 
     tasks, contrast = measure()
     pair = Pair(
@@ -189,38 +189,38 @@ def _contrast(one: Shares, other: Shares, *, paired: bool) -> tuple[int, Contras
 def _corrected_pair(
     a: str, b: str, tallies: dict[str, Tally], shared: Mask
 ) -> tuple[Pair, Contrast | None]:
-    ballots = tallies[a].ballots
-    tasks = shared if ballots.paired else None
+    matrix = tallies[a].matrix
+    tasks = shared if matrix.paired else None
     if tasks is not None and not tasks.any():
         return Pair(a=a, b=b, result="no_tasks"), None
     one, other = (corrected_rate(tallies[name], name, tasks) for name in (a, b))
     if not (one and other):
         return Pair(a=a, b=b, result="no_judge"), None
-    count = shared.sum() if ballots.paired else min(_attempted(ballots, n).sum() for n in (a, b))
+    count = shared.sum() if matrix.paired else min(_attempted(matrix, n).sum() for n in (a, b))
     pair = Pair(a=a, b=b, result="no_tasks", tasks=int(count))
     return pair, corrected_contrast(one.rate, other.rate)
 
 
-def _split_votes(ballots: Ballots, panels: Panels) -> dict[str, int]:
+def _split_votes(matrix: VoteMatrix, panels: Panels) -> dict[str, int]:
     counts = {}
     for dimension, panel in panels.items():
         if len(panel) > 1:
-            votes = np.hstack([[e.votes[r] for r in panel] for e in ballots.entries.values()])
+            votes = np.hstack([[e.votes[r] for r in panel] for e in matrix.entries.values()])
             highest = votes.max(axis=0, where=votes < NOT_APPLICABLE, initial=FAIL)
             counts[dimension] = int((votes.min(axis=0) < highest).sum())
     return counts
 
 
-def _unequal_dimensions(ballots: Ballots, counted: Tally, method: Method) -> list[str]:
+def _unequal_dimensions(matrix: VoteMatrix, counted: Tally, method: Method) -> list[str]:
     if method == "none":
         return []
     warnings = [
-        f"{dimension} does not apply to every side alike on {count:,} of {len(ballots.tasks):,} "
+        f"{dimension} does not apply to every side alike on {count:,} of {len(matrix.tasks):,} "
         "tasks. There it counts in no overall rate, nor for a pair that it would treat unequally. "
         "`sixfold show PATH` tells what each export lacks."
         for dimension, count in counted.left_out.items()
     ]
-    rated = {name: ballots.roster.dimensions([name]) for name in ballots.entries}
+    rated = {name: matrix.eligible.dimensions([name]) for name in matrix.entries}
     return warnings + [
         f"{dimension} was not judged for {', '.join(lacking)}, so it counts in no overall rate, "
         "and only for the pairs that both have it."

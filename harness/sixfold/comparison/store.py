@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from sixfold.analysis.comparison.result import Comparison
+from sixfold.comparison.result import Comparison
 from sixfold.core.errors import InputError
 from sixfold.workspace.files import write_whole
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from sixfold.analysis.comparison.roster import Families, Rater
 from sixfold.analysis.run_ratings import PANEL_JOINER
+from sixfold.comparison.eligibility import Families, Voter
 from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import JudgeInfo
 
 PEOPLE = "people"
 
 
-class TableRaters:
+class TableVoters:
     """Gives each row its rater. All people are one, since each may have labelled only a few items.
 
     Args:
@@ -20,9 +20,9 @@ class TableRaters:
 
     def __init__(self, families: Families, *, has_model: bool = True) -> None:
         self._families, self._has_model = families, has_model
-        self._raters: dict[tuple[str | None, ...], Rater] = {}
+        self._raters: dict[tuple[str | None, ...], Voter] = {}
 
-    def of(self, rating: Rating) -> Rater:
+    def of(self, rating: Rating) -> Voter:
         name = PEOPLE if rating.source == "human" else rating.rater
         is_judge = rating.source not in ("human", "program")
         model = rating.model if self._has_model and is_judge else None
@@ -31,10 +31,10 @@ class TableRaters:
             rater = self._raters[key] = self._new(name, rating, model)
         return rater
 
-    def _new(self, name: str, rating: Rating, model: str | None) -> Rater:
+    def _new(self, name: str, rating: Rating, model: str | None) -> Voter:
         dimension = rating.dimension or OVERALL
         if rating.source == "human" or rating.source == "program":
-            return Rater(name, dimension, rating.source)
+            return Voter(name, dimension, rating.source)
         # A panel exported as one rater is only as well known as its least known member.
         lineages = [self._families(member) for member in (model or name).split(PANEL_JOINER)]
         judge = JudgeInfo(
@@ -45,7 +45,7 @@ class TableRaters:
             fingerprint="",
             reason="Its verdicts come from a table. Check it: `sixfold agree TABLE --truth RATER`.",
         )
-        return Rater.of(judge)
+        return Voter.of(judge)
 
 
 def usable_ratings(ratings: Iterable[Rating]) -> list[Rating]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sixfold.analysis.comparison.ballots import FAIL, NOT_APPLICABLE, PASS, States
-from sixfold.analysis.comparison.contrast import Contrast
-from sixfold.analysis.comparison.tally import Mask, Tally
+from sixfold.comparison.contrast import Contrast
+from sixfold.comparison.tally import Mask, Tally
+from sixfold.comparison.votes import FAIL, NOT_APPLICABLE, PASS, States
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import OVERALL
 from sixfold.stats.correction import post_stratified
@@ -28,7 +28,7 @@ class Corrected(NamedTuple):
 
 def corrected_rate(judged: Tally, author: str, tasks: Mask | None = None) -> Corrected | None:
     """The author's true pass rate, on these tasks or all; `None` if its labels cannot give one."""
-    entry, verdicts = judged.ballots.entries[author], judged.overall[author]
+    entry, verdicts = judged.matrix.entries[author], judged.overall[author]
     counted = verdicts < NOT_APPLICABLE
     if tasks is not None:
         counted &= tasks[entry.task]
@@ -60,9 +60,9 @@ def _labels(judged: Tally, author: str) -> States:
 
     A lone fail is not taken for a label on the whole, as that would sample failures more densely.
     """
-    entry = judged.ballots.entries[author]
+    entry = judged.matrix.entries[author]
     given: dict[str, States] = {}
-    for rater in sorted(judged.ballots.labellers, key=lambda rater: rater.kind == "human"):
+    for rater in sorted(judged.matrix.labellers, key=lambda rater: rater.kind == "human"):
         cast = entry.votes[rater]
         given[rater.dimension] = np.where(
             cast < NOT_APPLICABLE, cast, given.get(rater.dimension, cast)

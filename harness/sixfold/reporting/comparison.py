@@ -1,6 +1,7 @@
 """A comparison in words, the same in every output."""
 
-from sixfold.analysis.comparison.result import Comparison, Method, Outcome, Pair
+from sixfold.comparison.plan import ComparisonPlan
+from sixfold.comparison.result import Comparison, Method, Outcome, Pair
 from sixfold.core.run import Standing
 
 METHODS: dict[Method, str] = {
@@ -25,6 +26,25 @@ STANDINGS: dict[Standing, str] = {
     "stale": "A judge's evidence of agreement with people has lapsed, so take this as provisional.",
     "refused": "A judge failed its tests against people's labels or for bias. Do not rely on this.",
 }
+
+
+def describe_plan(plan: ComparisonPlan) -> str:
+    """The plan in a few lines."""
+    sides = ", ".join(
+        f"{name} ({' + '.join(author.families) or 'family unknown'}; {author.tasks:,} tasks)"
+        for name, author in plan.authors.items()
+    )
+    if plan.refusal:
+        return f"Comparing {sides}."
+    judges = ", ".join({f"{j.name} ({j.standing})": None for j in plan.judges})
+    gaps = ", ".join(f"{tasks:,} for {gap} points" for gap, tasks in plan.tasks_needed.items())
+    shared = f"Tasks that all attempted: {plan.shared_tasks:,}. " if plan.shared_tasks else ""
+    return (
+        f"Comparing {sides}.\n"
+        f"Judges: {judges}. {METHODS[plan.method]}\n"
+        f"{shared}Tasks needed to show a gap: about {gaps}.\n"
+        f"{plan.items:,} transcripts: {plan}; {plan.cached_verdicts:,} verdicts are cached."
+    )
 
 
 def headline(comparison: Comparison) -> str:

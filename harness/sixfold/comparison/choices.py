@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sixfold.analysis.comparison.roster import Lineage, Panels, Rater, Roster, members
-from sixfold.analysis.comparison.table_raters import TableRaters, usable_ratings
+from sixfold.comparison.eligibility import EligibleJudges, Lineage, Panels, Voter, members
+from sixfold.comparison.table_voters import TableVoters, usable_ratings
 from sixfold.core.rating import Rating
 from sixfold.judging.pairwise import FIRST_SHARE
 from sixfold.stats.consensus import resolve_labels, standing_ratings
@@ -18,7 +18,7 @@ from sixfold.stats.ranking import Integers
 _UNDECIDED = -1.0
 
 
-class Score(NamedTuple):
+class WinShares(NamedTuple):
     """For each task, the share of a win that goes to one author of a pair."""
 
     task: Integers
@@ -27,11 +27,11 @@ class Score(NamedTuple):
     least: Floats
     most: Floats
 
-    def reversed(self) -> "Score":
-        return Score(self.task, 1 - self.share, 1 - self.most, 1 - self.least)
+    def reversed(self) -> "WinShares":
+        return WinShares(self.task, 1 - self.share, 1 - self.most, 1 - self.least)
 
 
-class Games:
+class PairwiseChoices:
     """Collects raters' choices between two attempts at a task."""
 
     def __init__(self) -> None:
@@ -40,11 +40,11 @@ class Games:
         """By author."""
         self._games: defaultdict[tuple[str, str], dict[tuple[int, str], int]] = defaultdict(dict)
         self._choices: defaultdict[
-            Rater, defaultdict[tuple[str, str], dict[tuple[int, int], float]]
+            Voter, defaultdict[tuple[str, str], dict[tuple[int, int], float]]
         ]
         self._choices = defaultdict(lambda: defaultdict(dict))
 
-    def add(self, rater: Rater, task: str, game: str, shown: tuple[str, str], choice: str) -> None:
+    def add(self, rater: Voter, task: str, game: str, shown: tuple[str, str], choice: str) -> None:
         """Add one choice: `first`, `second` or `tie`; anything else is undecided.
 
         Args:
@@ -65,16 +65,16 @@ class Games:
         own = _UNDECIDED if share is None else 1 - share if is_swapped else share
         self._choices[rater][pair][int(is_swapped), number] = own
 
-    def add_ratings(self, ratings: Iterable[Rating], raters: TableRaters) -> None:
+    def add_ratings(self, ratings: Iterable[Rating], raters: TableVoters) -> None:
         ratings = usable_ratings(ratings)
         people = resolve_labels(r for r in ratings if r.source == "human")
         for r in (*people, *standing_ratings(r for r in ratings if r.source != "human")):
             if r.first and r.second:
                 self.add(raters.of(r), r.task or r.item, r.item, (r.first, r.second), r.label)
 
-    def roster(self, lineages: Mapping[str, Lineage]) -> Roster:
+    def eligible(self, lineages: Mapping[str, Lineage]) -> EligibleJudges:
         played: defaultdict[tuple[str, str], set[object]] = defaultdict(set)
-        rated: dict[Rater, defaultdict[str, float]] = {}
+        rated: dict[Voter, defaultdict[str, float]] = {}
         for rater, pairs in self._choices.items():
             rated[rater] = defaultdict(float)
             for pair, choices in pairs.items():
@@ -82,7 +82,7 @@ class Games:
                 for author in pair:
                     played[rater.dimension, author] |= games
                     rated[rater][author] += len(games)
-        return Roster(
+        return EligibleJudges(
             lineages,
             {
                 rater: {a: n / len(played[rater.dimension, a]) for a, n in counts.items()}
@@ -90,7 +90,7 @@ class Games:
             },
         )
 
-    def score(self, a: str, b: str, panels: Panels) -> Score | None:
+    def score(self, a: str, b: str, panels: Panels) -> WinShares | None:
         """How `a` did against `b`; `None` if these raters never saw the two meet.
 
         A showing is won by being better on some dimension and worse on none; the rest are ties.
@@ -111,9 +111,11 @@ class Games:
             least, most = least * (1 - doubt), most + (1 - most) * doubt
         tasks = np.array([task for task, _ in self._games[a, b]])[played]
         task, place, games = np.unique(tasks, return_inverse=True, return_counts=True)
-        return Score(task, *(np.bincount(place, s[played]) / games for s in (share, least, most)))
+        return WinShares(
+            task, *(np.bincount(place, s[played]) / games for s in (share, least, most))
+        )
 
-    def split_votes(self, panel: Iterable[Rater]) -> int:
+    def split_votes(self, panel: Iterable[Voter]) -> int:
         """The showings on which these raters differed."""
         said: defaultdict[object, set[float]] = defaultdict(set)
         for rater in panel:
@@ -122,7 +124,7 @@ class Games:
                     said[pair, showing].add(share)
         return sum(len(shares) > 1 for shares in said.values())
 
-    def in_one_order(self, raters: Iterable[Rater]) -> list[str]:
+    def in_one_order(self, raters: Iterable[Voter]) -> list[str]:
         """The models among these raters that saw some game in only one order."""
         return list(
             {
@@ -133,7 +135,7 @@ class Games:
             }
         )
 
-    def _votes(self, rater: Rater, a: str, b: str) -> Floats:
+    def _votes(self, rater: Voter, a: str, b: str) -> Floats:
         """By order and game, the share that goes to `a`; NaN where the rater said nothing."""
         votes = np.full((2, len(self._games.get((a, b), ()))), np.nan)
         if choices := self._choices[rater].get((a, b)):

@@ -23,7 +23,7 @@ _PARTS = {"references": "the reference", "expected_calls": "the expected calls"}
 _MOST_TEXTS = 30
 
 
-class Key(NamedTuple):
+class TaskKey(NamedTuple):
     """A value that belongs to the task, whoever attempts it: a reference, or a check's field."""
 
     name: str
@@ -99,7 +99,7 @@ def omissions(sides: Mapping[str, Sequence[Terms]], *, paired: bool) -> dict[str
 
 def share_keys(
     sides: Mapping[str, list[Transcript]], rubrics: Collection[Rubric]
-) -> Iterator[tuple[str, Key]]:
+) -> Iterator[tuple[str, TaskKey]]:
     """Give each side's attempts at one task the keys that only its rivals' have, and name them.
 
     Rivals that differ on a key lend nothing: their task may be several questions under one name.
@@ -117,7 +117,7 @@ def share_keys(
                 yield side, key
 
 
-def _keys(transcript: Transcript, rubric: Rubric) -> Iterator[tuple[Key, Any]]:
+def _keys(transcript: Transcript, rubric: Rubric) -> Iterator[tuple[TaskKey, Any]]:
     """Those that this rubric reads and this attempt has, with their values."""
     reads = set()
     for criterion in rubric.criteria:
@@ -125,12 +125,12 @@ def _keys(transcript: Transcript, rubric: Rubric) -> Iterator[tuple[Key, Any]]:
             if not (check.field or check.value):
                 reads.add(check.kind)
             elif (value := check.own_value(transcript, lambda cell: cell)) is not None:
-                yield Key(str(check.field), is_field=True), value
+                yield TaskKey(str(check.field), is_field=True), value
     is_shown = "reference" in rubric.sees
     if transcript.references and (is_shown or "reference" in reads):
-        yield Key("references"), transcript.references
+        yield TaskKey("references"), transcript.references
     if transcript.expected_calls and (is_shown or "expected_calls" in reads):
-        yield Key("expected_calls"), transcript.expected_calls
+        yield TaskKey("expected_calls"), transcript.expected_calls
 
 
 def _broke_a_schema(verdict: Verdict, rubric: Rubric) -> bool:

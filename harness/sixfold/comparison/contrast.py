@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sixfold.analysis.comparison.result import Author, Comparison, Method, Pair
+from sixfold.comparison.result import Author, Comparison, Method, Pair
 from sixfold.core.estimate import Estimate
 from sixfold.stats.differences import Difference, difference_from_sums, holm
 from sixfold.stats.draws import Floats

@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sixfold.analysis.comparison.ballots import (
+from sixfold.comparison.eligibility import Panels, Voter
+from sixfold.comparison.omissions import UNEQUAL_P
+from sixfold.comparison.votes import (
     ABSENT,
     FAIL,
     NOT_APPLICABLE,
     OPEN,
     PASS,
     SPLIT,
-    Ballots,
-    Entry,
+    SideVotes,
     States,
+    VoteMatrix,
 )
-from sixfold.analysis.comparison.omissions import UNEQUAL_P
-from sixfold.analysis.comparison.roster import Panels, Rater
 from sixfold.core.estimate import Estimate
 from sixfold.stats.differences import independent_difference
 from sixfold.stats.draws import Floats
@@ -49,7 +49,7 @@ class Shares(NamedTuple):
 class Tally:
     """What one panel made of some authors' attempts."""
 
-    ballots: Ballots
+    matrix: VoteMatrix
     dimensions: dict[str, dict[str, States]]
     """By dimension and author."""
     overall: dict[str, States]
@@ -59,17 +59,17 @@ class Tally:
 
     def shares(self, author: str, dimension: str | None = None) -> Shares:
         states = self.dimensions[dimension][author] if dimension else self.overall[author]
-        task, size = self.ballots.entries[author].task, len(self.ballots.tasks)
+        task, size = self.matrix.entries[author].task, len(self.matrix.tasks)
         counts = np.bincount(states.astype(np.intp) * size + task, minlength=(ABSENT + 1) * size)
         counts = counts.reshape(-1, size)
         trials = counts[:NOT_APPLICABLE].sum(axis=0).astype(float)
         return Shares(trials, *(counts[[PASS, SPLIT, OPEN]] / np.maximum(trials, 1)))
 
 
-def tally(ballots: Ballots, authors: Sequence[str], panels: Panels) -> Tally:
+def tally(matrix: VoteMatrix, authors: Sequence[str], panels: Panels) -> Tally:
     """Count the votes of `panels` on these authors."""
-    entries = {author: ballots.entries[author] for author in authors}
-    dimensions = {name: _verdicts(ballots, entries, panel) for name, panel in panels.items()}
+    entries = {author: matrix.entries[author] for author in authors}
+    dimensions = {name: _verdicts(matrix, entries, panel) for name, panel in panels.items()}
     # A crashed attempt must not excuse its rivals from the dimensions that it never reached.
     finished = {
         author: ~entry.crashed & np.any([s[author] != ABSENT for s in dimensions.values()], axis=0)
@@ -78,7 +78,7 @@ def tally(ballots: Ballots, authors: Sequence[str], panels: Panels) -> Tally:
     overall = {a: np.full(len(entry.items), ABSENT, np.int8) for a, entry in entries.items()}
     left_out = {}
     for dimension, states in dimensions.items():
-        unequal = _applies_unequally(ballots, finished, states)
+        unequal = _applies_unequally(matrix, finished, states)
         if unequal.any():
             left_out[dimension] = int(unequal.sum())
         for author, entry in entries.items():
@@ -87,7 +87,7 @@ def tally(ballots: Ballots, authors: Sequence[str], panels: Panels) -> Tally:
     for author, entry in entries.items():
         overall[author][overall[author] == NOT_APPLICABLE] = OPEN
         overall[author][entry.crashed] = FAIL
-    return Tally(ballots, dimensions, overall, left_out)
+    return Tally(matrix, dimensions, overall, left_out)
 
 
 def bounded_rate(least: Floats, most: Floats) -> Estimate:
@@ -99,16 +99,16 @@ def bounded_rate(least: Floats, most: Floats) -> Estimate:
 
 
 def _verdicts(
-    ballots: Ballots, entries: dict[str, Entry], panel: Sequence[Rater]
+    matrix: VoteMatrix, entries: dict[str, SideVotes], panel: Sequence[Voter]
 ) -> dict[str, States]:
     """A verdict takes more than half of the members that sat on the task, for any side."""
-    sat = np.zeros((len(panel), len(ballots.tasks)), bool)
+    sat = np.zeros((len(panel), len(matrix.tasks)), bool)
     votes = {author: np.array([e.votes[rater] for rater in panel]) for author, e in entries.items()}
     for author, entry in entries.items():
         for seat, cast in zip(sat, votes[author], strict=True):
             seat[entry.task[cast != ABSENT]] = True
     # Unpaired sides share no task, so only the whole panel is the same for both.
-    seats = sat.sum(axis=0) if ballots.paired else np.full(len(ballots.tasks), len(panel))
+    seats = sat.sum(axis=0) if matrix.paired else np.full(len(matrix.tasks), len(panel))
 
     verdicts = {}
     for author, entry in entries.items():
@@ -125,18 +125,18 @@ def _verdicts(
 
 
 def _applies_unequally(
-    ballots: Ballots, finished: dict[str, Mask], states: dict[str, States]
+    matrix: VoteMatrix, finished: dict[str, Mask], states: dict[str, States]
 ) -> Mask:
     """The tasks on which a dimension would hold one side to more than another."""
-    size = len(ballots.tasks)
+    size = len(matrix.tasks)
     if all((own < NOT_APPLICABLE).all() for own in states.values()):
         return np.zeros(size, bool)
     trials, applied = np.zeros((2, len(states), size))
     for at, (author, own) in enumerate(states.items()):
-        task = ballots.entries[author].task
+        task = matrix.entries[author].task
         trials[at] = np.bincount(task, finished[author], size)
         applied[at] = np.bincount(task, finished[author] & (own < NOT_APPLICABLE), size)
-    if ballots.paired:
+    if matrix.paired:
         share = applied / np.maximum(trials, 1)
         least = share.min(axis=0, where=trials > 0, initial=1)
         return np.asarray(least < share.max(axis=0, where=trials > 0, initial=0))
