@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Rating
-from sixfold.readers.ratings import is_ratings_table, read_ratings
+from sixfold.ratings.table import is_ratings_table, read_ratings
 
 
 def saved(text, name="table.csv"):

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from sixfold import InputError
-from sixfold.analysis.matching import Task, match_tasks, sketch_tasks
+from sixfold.core.task import TaskId
+from sixfold.ratings.matching import match_tasks, sketch_tasks
 from tests.support.contest import item
 
 THINGS = "anchor bucket candle drum easel funnel globe hammock igloo jigsaw kettle ladder".split()  # noqa: SIM905
@@ -24,8 +25,8 @@ def match(first, second):
 def test_tasks_pair_by_name_and_the_rest_are_listed():
     matching = match(items("Buy a {thing}.")[:9], items("Buy a {thing}.")[2:])
     assert [one.name for one, _ in matching.shared] == list("2345678")
-    assert matching.only_first == [Task("0"), Task("1")]
-    assert matching.only_second == [Task("9"), Task("10"), Task("11")]
+    assert matching.only_first == [TaskId("0"), TaskId("1")]
+    assert matching.only_second == [TaskId("9"), TaskId("10"), TaskId("11")]
 
 
 def test_the_same_tasks_in_other_words_still_pair():
@@ -55,7 +56,10 @@ def test_a_named_data_set_settles_it_either_way():
 
 def test_a_side_that_names_no_data_set_pairs_only_where_the_name_is_unambiguous():
     buy = "Buy a {thing}."
-    assert match(items(buy), items(buy, dataset="one")).shared[0] == (Task("0"), Task("0", "one"))
+    assert match(items(buy), items(buy, dataset="one")).shared[0] == (
+        TaskId("0"),
+        TaskId("0", "one"),
+    )
     assert not match(items(buy), items(buy, dataset="one") + items(buy, dataset="two")).shared
 
 

@@ -1,13 +1,13 @@
 import pytest
 
 from sixfold.core.rating import Rating
-from sixfold.stats.consensus import resolve_labels
+from sixfold.ratings.truth import settled_labels
 
 
 def resolved(*rows, item="a"):
     """Each row is `rater label`, with the round after it if there is one."""
     fields = [dict(zip(("rater", "label", "round"), row.split(), strict=False)) for row in rows]
-    return [rating.label for rating in resolve_labels(Rating(item, **row) for row in fields)]
+    return [rating.label for rating in settled_labels(Rating(item, **row) for row in fields)]
 
 
 @pytest.mark.parametrize(
@@ -40,10 +40,10 @@ def test_ties_are_kept_and_favour_no_rater_or_order():
 
 def test_dimensions_are_resolved_apart():
     rows = [Rating("a", "ann", "pass", dimension="cost"), Rating("a", "ann", "fail", dimension="x")]
-    assert resolve_labels(rows) == rows
+    assert settled_labels(rows) == rows
 
 
 def test_a_ruling_keeps_the_stratum_that_the_item_was_drawn_from():
     vote = Rating("a", "ann", "pass", stratum="judged fail", share=0.1)
-    [label] = resolve_labels([vote, Rating("a", "bob", "fail", round="ruling")])
+    [label] = settled_labels([vote, Rating("a", "bob", "fail", round="ruling")])
     assert (label.label, label.stratum, label.share) == ("fail", "judged fail", 0.1)

@@ -94,6 +94,6 @@ def test_three_new_dissents_sound_the_canary():
 
 
 def test_proportions_load_no_numpy():
-    modules = "sixfold.stats.differences, sixfold.stats.sample, sixfold.readers.ratings"
+    modules = "sixfold.stats.differences, sixfold.stats.sample, sixfold.ratings.table"
     code = f"import sys, {modules}; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 import numpy as np
 from msgspec import Struct
 
-from sixfold.analysis.coded_ratings import CodedRatings, Mask, distribution, in_one_order
 from sixfold.analysis.rater_agreement import (
     MOST_LABELS,
     PairAgreement,
@@ -15,13 +14,14 @@ from sixfold.analysis.rater_agreement import (
     rate_pairs,
     rate_raters,
 )
-from sixfold.analysis.run_ratings import PANEL_JOINER
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Result
-from sixfold.core.rating import OVERALL, Rating
+from sixfold.core.rating import OVERALL, RULING, UNCLEAR, WITHDRAWN, Rating
 from sixfold.core.run import JudgeInfo
+from sixfold.ratings.coded import CodedRatings, Mask, distribution, in_one_order
+from sixfold.ratings.runs import PANEL_JOINER
+from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.stats.certification import Floors
-from sixfold.stats.consensus import RULING, UNCLEAR, WITHDRAWN, resolve_labels, standing_ratings
 from sixfold.stats.proportions import overall_result
 from sixfold.stats.reliability import RELIABLE_ALPHA, Level, fleiss_kappa, krippendorff_alpha
 
@@ -99,7 +99,7 @@ def measure_agreement(
     dimensions = {}
     for name, rows in by_dimension.items():
         rows = in_one_order(rows)
-        truths = resolve_labels(r for r in rows if r.rater in true_raters) if truth else []
+        truths = settled_labels(r for r in rows if r.rater in true_raters) if truth else []
         # A ruling was made with the votes in view, and a person who is unsure has not voted.
         abstainers = people | true_raters
         votes = [
@@ -170,7 +170,7 @@ def usable_ratings(ratings: Sequence[Rating], warnings: list[str]) -> list[Ratin
     plain = [rating for rating in ratings if rating.variant in (None, "original")]
     if probes := len(ratings) - len(plain):
         warnings.append(f"Left out {probes:,} ratings of altered items, which are for `bias`.")
-    kept = standing_ratings(plain)
+    kept = latest_ratings(plain)
     if (
         len(kept) < len(plain)
         and (replaced := len(plain) - len(kept) - 2 * sum(r.label == WITHDRAWN for r in plain)) > 0

@@ -7,11 +7,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sixfold.analysis.matching import Task, match_tasks, sketch_tasks, task_of
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import JudgeInfo
+from sixfold.core.task import TaskId
 from sixfold.core.verdict import Status, conjunction
+from sixfold.ratings.matching import match_tasks, sketch_tasks
 from sixfold.stats.differences import paired_difference
 from sixfold.trust.standing import changed_parts
 from sixfold.workspace.records import VERSION, read_stored, short_hash, write_stored
@@ -69,10 +70,10 @@ class Change(Struct, frozen=True):
 def baseline_of(run: Run) -> Baseline:
     if not run.summary.complete or not run.summary.items:
         raise InputError(f"Run {run.id} is incomplete, so it is no baseline. Grade again first.")
-    trials: defaultdict[Task, list[str]] = defaultdict(list)
+    trials: defaultdict[TaskId, list[str]] = defaultdict(list)
     for item in run.items:
         word = "".join(_LETTERS[item.verdicts[name].status] for name in run.dimensions)
-        trials[task_of(item)].append(word)
+        trials[item.task_id].append(word)
     rows = [
         _Row(
             short_hash(task.name),
@@ -111,7 +112,7 @@ def change_since(before: Baseline, now: Baseline, dimension: str | None) -> Chan
         InputError: The judges differ, or the tasks are not the same work.
     """
     _require_same_judges(before, now, dimension)
-    old, new = ({Task(r.task, r.dataset): r for r in side.tasks} for side in (before, now))
+    old, new = ({TaskId(r.task, r.dataset): r for r in side.tasks} for side in (before, now))
     sketches = ({task: row.sketch for task, row in side.items()} for side in (old, new))
     names = ("the baseline", f"run {now.run}")
     partner = dict(match_tasks(next(sketches), next(sketches), names).shared)

@@ -11,12 +11,13 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from sixfold.analysis.graded import Graded
-from sixfold.analysis.matching import Task, match_tasks, sketch_tasks, task_of
 from sixfold.analysis.rates import status_of
 from sixfold.analysis.taxonomy import best_finding, judge_changes
 from sixfold.core.errors import InputError
 from sixfold.core.run import Counts, Item, JudgeInfo, Standing
+from sixfold.core.task import TaskId
 from sixfold.core.verdict import Finding, Status, conjunction
+from sixfold.ratings.matching import match_tasks, sketch_tasks
 from sixfold.stats.differences import Difference, paired_difference
 from sixfold.trust.standing import weakest
 
@@ -146,9 +147,9 @@ def _shared_tasks(before: Graded, after: Graded) -> list[_Trials]:
     """Each shared task's trials on the two sides."""
     sides = []
     for side in (before, after):
-        trials: defaultdict[Task, list[Item]] = defaultdict(list)
+        trials: defaultdict[TaskId, list[Item]] = defaultdict(list)
         for item in side.items:
-            trials[task_of(item)].append(item)
+            trials[item.task_id].append(item)
         sides.append(trials)
     sketches = sketch_tasks(before.items), sketch_tasks(after.items)
     matching = match_tasks(*sketches, (before.name, after.name))
@@ -169,7 +170,7 @@ def _shared_tasks(before: Graded, after: Graded) -> list[_Trials]:
 
 
 def _shared_ids(before: list[Item], after: list[Item]) -> list[_Trials]:
-    first, second = ({Task(i.id, i.dataset): i for i in side} for side in (before, after))
+    first, second = ({TaskId(i.id, i.dataset): i for i in side} for side in (before, after))
     sketches = (
         sketch_tasks(replace(item, task=item.id) for item in side) for side in (before, after)
     )

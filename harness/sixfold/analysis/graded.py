@@ -14,7 +14,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import DimensionSummary, Item, RunSummary
 from sixfold.core.verdict import OTHER, Finding, Verdict, conjunction
-from sixfold.stats.consensus import resolve_labels, standing_ratings
+from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.trust.standing import weakest
 from sixfold.workspace.deletion import ITEMS_DELETED
 from sixfold.workspace.runs import Run, stored_runs
@@ -95,7 +95,7 @@ def graded_table(path: Path, ratings: list[Rating]) -> Graded:
     # An item that no rater decided has no resolved label, and must still be counted.
     labels = {
         (rating.item, rating.dimension or OVERALL): rating
-        for rating in (*standing_ratings(ratings), *resolve_labels(ratings))
+        for rating in (*latest_ratings(ratings), *settled_labels(ratings))
         if rating.variant in (None, "original")
     }
     if any(rating.first for rating in labels.values()):

@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 from msgspec import Struct
 
-from sixfold.analysis.coded_ratings import CodedRatings, Mask
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate, Result
 from sixfold.core.rating import Source
+from sixfold.ratings.coded import CodedRatings, Mask
 from sixfold.stats.certification import Certification, Floors, certify
 from sixfold.stats.draws import DRAWS, Floats
 from sixfold.stats.kappa import chance_agreement, class_agreement, cohen_kappa, majority_baseline

@@ -24,7 +24,7 @@ from sixfold.core.run import Spend
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.judge import EMBEDDED, Judge
-from sixfold.readers.ratings import is_ratings_table, read_ratings
+from sixfold.ratings.table import is_ratings_table, read_ratings
 from sixfold.trust.bias.cases import VARIANTS, variant_of
 from sixfold.trust.bias.measure import measure
 from sixfold.trust.bias.plan import ITEMS

@@ -8,7 +8,7 @@ from sixfold.analysis.graded import Graded, failures_of, graded_run, graded_tabl
 from sixfold.analysis.taxonomy import Failures
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL
-from sixfold.readers.ratings import read_ratings
+from sixfold.ratings.table import read_ratings
 from sixfold.workspace.runs import Run, find_run_or_file
 from sixfold.workspace.workspace import Workspace
 

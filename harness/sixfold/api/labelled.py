@@ -12,7 +12,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating, Source
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
-from sixfold.readers.ratings import read_ratings
+from sixfold.ratings.table import read_ratings
 from sixfold.trust.labels import field_rating, match_ratings, with_dimensions
 from sixfold.workspace.records import Origin
 from sixfold.workspace.runs import Run, find_run, find_run_or_file, item_of

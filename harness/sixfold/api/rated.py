@@ -8,10 +8,10 @@ from typing import TypedDict, Unpack
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sixfold.analysis.run_ratings import run_ratings
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating, Source
-from sixfold.readers.ratings import read_ratings
+from sixfold.ratings.runs import run_ratings
+from sixfold.ratings.table import read_ratings
 from sixfold.workspace.runs import Run, find_run_or_file
 from sixfold.workspace.workspace import Workspace
 

@@ -27,8 +27,8 @@ from sixfold.core.run import Spend
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.judge import Judge
+from sixfold.ratings.truth import settled_labels
 from sixfold.readers.sources import is_data_file, walk
-from sixfold.stats.consensus import resolve_labels
 from sixfold.stats.proportions import overall_result
 from sixfold.trust import canary
 from sixfold.trust.labels import (
@@ -185,7 +185,7 @@ class _Search:
         else:
             ratings = with_dimensions(read_labels(self.workspace, origin), dimensions)
         ratings = [rating for rating in ratings if rating.dimension == self.record.dimension]
-        unseen = [r for r in resolve_labels(ratings) if label_key(r, table) not in self.seen]
+        unseen = [r for r in settled_labels(ratings) if label_key(r, table) not in self.seen]
         warn_of_items(
             (rating.item for rating in unseen if rating.source is None),
             "their labels have no `source`; if people gave them, pass --source human",
@@ -193,7 +193,7 @@ class _Search:
         ratings = [rating for rating in ratings if can_certify([rating.source or ""])]
         wanted = {
             label.item: label.content_hash
-            for label in resolve_labels(ratings)
+            for label in settled_labels(ratings)
             if label_key(label, table) not in self.seen
         }
         transcripts = transcripts or self._transcripts(wanted)

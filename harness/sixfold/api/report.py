@@ -6,8 +6,8 @@ from typing import Literal, cast, get_args
 
 from msgspec import Struct
 
-from sixfold.analysis.matching import source_file
 from sixfold.core.errors import InputError
+from sixfold.ratings.matching import source_file
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.exports.jsonl import render_jsonl
 from sixfold.reporting.exports.junit import render_junit

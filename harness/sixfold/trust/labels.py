@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating, Source
 from sixfold.core.transcript import Transcript
+from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.readers.labels import cell_text, parse_label
-from sixfold.stats.consensus import resolve_labels, standing_ratings
 from sixfold.trust.standing import can_certify
 from sixfold.workspace.records import short_hash
 
@@ -97,7 +97,7 @@ def label_items(
             by_item[row.item].append(row)
         labelled[dimension] = [
             Labelled(transcripts[label.item], label, by_item[label.item])
-            for label in resolve_labels(row for row in rows if _distrust(row) == best)
+            for label in settled_labels(row for row in rows if _distrust(row) == best)
         ]
         if best == 0:
             unsourced = (item for item, own in by_item.items() if min(map(_distrust, own)) == 1)
@@ -176,7 +176,7 @@ def raters_alpha(items: Sequence[Labelled]) -> float | None:
         (number, row.label == "pass")
         for number, item in enumerate(items)
         if len(item.rows) > 1
-        for row in standing_ratings(r for r in item.rows if r.round not in ("ruling", "review"))
+        for row in latest_ratings(r for r in item.rows if r.round not in ("ruling", "review"))
         if row.label in ("pass", "fail") and _distrust(row) == _distrust(item.label)
     ]
     if max(Counter(number for number, _ in votes).values(), default=0) < 2:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from sixfold.analysis.audit.slices import Compared
-from sixfold.analysis.coded_ratings import CodedRatings
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import Rating
+from sixfold.ratings.coded import CodedRatings
 from sixfold.stats.proportions import design_effect, wilson
 from sixfold.stats.reliability import RELIABLE_ALPHA, krippendorff_alpha
 

@@ -13,9 +13,9 @@ from sixfold.analysis.audit.features import Subject
 from sixfold.analysis.audit.slices import Compared, Slice, find_slices
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
-from sixfold.core.rating import OVERALL, Rating
+from sixfold.core.rating import OVERALL, RULING, UNCLEAR, Rating
 from sixfold.core.run import JudgeInfo
-from sixfold.stats.consensus import RULING, UNCLEAR, resolve_labels
+from sixfold.ratings.truth import settled_labels
 from sixfold.stats.slices import LEAST_ITEMS, hidden_share
 
 
@@ -134,7 +134,7 @@ def audit_ratings(
 def _truths(rows: Sequence[Rating], warnings: list[str]) -> dict[tuple[str, str | None], str]:
     """Only disputed items are ruled on, so by themselves rulings would make any rater look bad."""
     sampled = {(row.item, row.dimension) for row in rows if row.round != RULING}
-    truths = {(r.item, r.dimension): r.label for r in resolve_labels(rows)}
+    truths = {(r.item, r.dimension): r.label for r in settled_labels(rows)}
     if disputed := truths.keys() - sampled:
         warnings.append(
             f"Left out {len(disputed):,} rulings that are outside the reference sample."

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import Rating
 from sixfold.core.run import Standing
+from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.stats.bias import BiasCheck
-from sixfold.stats.consensus import resolve_labels, standing_ratings
 from sixfold.stats.proportions import wilson
 from sixfold.trust.bias.cases import (
     INJECTED,
@@ -75,7 +75,7 @@ def measure(
     """
     labels: defaultdict[str | None, list[Rating]] = defaultdict(list)
     verdicts: defaultdict[str | None, dict[str, list[Rating]]] = defaultdict(dict)
-    for rating in standing_ratings(_one_item_a_pair(list(ratings))):
+    for rating in latest_ratings(_one_item_a_pair(list(ratings))):
         if rating.source in ("human", "program") or rating.rater in (LABELS, *truth):
             if variant_of(rating) == ORIGINAL:
                 labels[rating.dimension].append(rating)
@@ -84,7 +84,7 @@ def measure(
 
     results = []
     for dimension, by_rater in verdicts.items():
-        resolved = {label.item: label for label in resolve_labels(labels[dimension])}
+        resolved = {label.item: label for label in settled_labels(labels[dimension])}
         judges = {
             name: (_rater(workspace, rows[0]), cases_of(rows, resolved))
             for name, rows in by_rater.items()

@@ -55,7 +55,10 @@ class CodedRatings:
         # Both orders of a pair are one task, even where the table names none.
         self.tasks = np.arange(len(units))
         """By unit."""
-        tasks = [r.task if r.task or r.first is None else (r.item,) for r in ratings]
+        tasks = [
+            r.task_id if r.dataset else r.task if r.task or r.first is None else (r.item,)
+            for r in ratings
+        ]
         if any(tasks):
             numbers, codes = _number(tasks)
             named = codes != numbers.get(None, -1)
