@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sixfold.core.hashing import digest
 from sixfold.core.task import TaskId
@@ -67,6 +68,11 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     id: str
     text: str
     severity: Severity = "block"
+    check: dict[str, Any] | None = None
+    """An exact check, written as in a rubric. Code then decides the rule, and no model does."""
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.text))
 
 
 class Tool(Struct, frozen=True, omit_defaults=True):
@@ -115,8 +121,9 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
 
     @cached_property
     def shown_hash(self) -> str:
-        """Stands for all that every judge is shown."""
-        return digest(self.steps, self.context, self.policy, self.rules, self.tools, self.error)
+        """Stands for all that every judge is shown. Stored labels depend on it not changing."""
+        rules = [replace(rule, check=None) if rule.check else rule for rule in self.rules]
+        return digest(self.steps, self.context, self.policy, rules, self.tools, self.error)
 
     @cached_property
     def content_hash(self) -> str:
@@ -152,9 +159,14 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
         return bool(self.context) or any(step.role == "tool" for step in self.steps)
 
     @cached_property
+    def prose_rules(self) -> tuple[Rule, ...]:
+        """The rules that have no exact check, so that only a model can judge them."""
+        return tuple(rule for rule in self.rules if not rule.check)
+
+    @cached_property
     def has_rules(self) -> bool:
-        """Whether the agent was given a policy, a list of rules or a system message."""
-        return bool(self.policy or self.rules) or any(s.role == "system" for s in self.steps)
+        """Whether a model has rules to read: a policy, prose rules or a system message."""
+        return bool(self.policy or self.prose_rules) or any(s.role == "system" for s in self.steps)
 
     @property
     def input_tokens(self) -> int | None:

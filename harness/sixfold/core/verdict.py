@@ -67,6 +67,8 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """What an exact check measured, or the name that a judge gave to an `other` finding."""
     exact: bool = False
     """Found by code, not by a model."""
+    why: str = ""
+    """A model's one sentence on this finding alone."""
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -83,6 +85,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
     """Finds this verdict's prompts and raw replies in the store."""
     votes: tuple["Verdict", ...] = ()
     """On a panel's verdict, each member's own."""
+    kept: tuple[str, ...] = ()
+    """The ids of the user's rules that came into play and were kept."""
 
     @property
     def is_fault(self) -> bool:
@@ -104,6 +108,13 @@ def conjunction(statuses: Iterable[Status]) -> Status:
     return "pass" if "pass" in seen and "undecided" not in seen else "undecided"
 
 
+def kept_by(verdicts: Sequence[Verdict]) -> tuple[str, ...]:
+    """The rules that any of these verdicts saw kept, and none saw broken."""
+    broken = {finding.criterion for verdict in verdicts for finding in verdict.findings}
+    kept = (rule for verdict in verdicts for rule in verdict.kept if rule not in broken)
+    return tuple(dict.fromkeys(kept))
+
+
 def majority(votes: Sequence[Verdict]) -> Verdict:
     """A panel's verdict. It takes more than half of all members, so a fault decides nothing."""
     if len(votes) == 1:
@@ -121,6 +132,7 @@ def majority(votes: Sequence[Verdict]) -> Verdict:
                 first.cause,
                 judge=panel,
                 votes=tuple(votes),
+                kept=kept_by(side),
             )
     split = ", ".join(f"{vote.judge}: {vote.status}" for vote in votes)
     cause = next((vote.cause for vote in votes if vote.is_fault), None) or "tie"

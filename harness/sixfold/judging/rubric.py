@@ -1,17 +1,16 @@
 """`rubrics/<dimension>.yaml`: one dimension's question, criteria and examples."""
 
-import difflib
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from sixfold.core.settings import Settings, load_settings
 from sixfold.core.transcript import Severity
 from sixfold.core.verdict import OTHER
-from sixfold.judging.checks import AnyCheck
+from sixfold.judging.checks.kinds import AnyCheck, known_kind, unknown
 
 
 def _not_a_mapping(text: Any) -> Any:
@@ -23,12 +22,6 @@ def _not_a_mapping(text: Any) -> Any:
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_not_a_mapping)
 ]
-
-_CHECKS: dict[str, type[Settings]] = {
-    kind: check
-    for check in get_args(get_args(AnyCheck)[0])
-    for kind in get_args(check.model_fields["kind"].annotation)
-}
 
 
 class Criterion(Settings):
@@ -43,20 +36,7 @@ class Criterion(Settings):
     check: AnyCheck | None = None
     """An exact check. Without one, the model judges this criterion."""
 
-    @field_validator("check", mode="before")
-    @classmethod
-    def _known_kind(cls, check: Any) -> Any:
-        if check is None or isinstance(check, Settings):
-            return check
-        if not isinstance(check, dict) or not isinstance(check.get("kind"), str):
-            raise ValueError("a check needs a `kind`, as in {kind: max_words, value: 200}")
-        kind = check["kind"]
-        if kind not in _CHECKS:
-            raise ValueError(_unknown("kind", kind, list(_CHECKS)))
-        for key in check:
-            if key not in _CHECKS[kind].model_fields:
-                raise ValueError(_unknown("key", str(key), list(_CHECKS[kind].model_fields)))
-        return check
+    _known = field_validator("check", mode="before")(known_kind)
 
     @model_validator(mode="after")
     def _needs_is_for_the_model(self) -> Self:
@@ -138,7 +118,7 @@ class Rubric(Settings):
         if not blocking and "rules" not in self.sees and self.scale is None:
             raise ValueError("nothing could fail; give `criteria` one whose severity is `block`")
         if self.embedded and self.embedded.criterion not in blocking:
-            problem = _unknown("blocking criterion", self.embedded.criterion, blocking)
+            problem = unknown("blocking criterion", self.embedded.criterion, blocking)
             raise ValueError(f"`embedded` names an {problem}")
         return self
 
@@ -146,9 +126,3 @@ class Rubric(Settings):
 def load_rubric(path: Path) -> Rubric:
     """Read a rubric file. A mistake in it raises `InputError`, naming the place and the fix."""
     return load_settings(Rubric, path)
-
-
-def _unknown(what: str, name: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1)
-    fix = f"did you mean `{close[0]}`?" if close else f"use one of: {', '.join(known)}"
-    return f"unknown {what} `{name}`; {fix}"

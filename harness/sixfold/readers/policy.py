@@ -7,7 +7,7 @@ from typing import Any
 from sixfold.core.errors import InputError
 from sixfold.core.transcript import Rule
 from sixfold.readers.files import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, open_content
-from sixfold.readers.jsonfiles import maybe_json
+from sixfold.readers.jsonfiles import maybe_json, plain_value
 from sixfold.readers.tables import read_rows
 from sixfold.readers.values import as_name, first, snake_keys
 
@@ -70,4 +70,10 @@ def _rule(item: Any, number: int) -> Rule:
     severity = (as_name(entry.get("severity")) or "block").lower()
     if severity not in ("block", "warn"):
         raise BadRecordError(f"rule {name!r} has severity {severity!r}; use `block` or `warn`")
-    return Rule(name, text.strip(), "warn" if severity == "warn" else "block")
+    check = maybe_json(entry.get("check")) or None
+    if check is not None and type(check) is not dict:
+        raise BadRecordError(
+            f"rule {name!r} has a `check` that is no mapping; write it like "
+            '{"kind": "forbidden_tools", "value": ["delete_account"]}'
+        )
+    return Rule(name, text.strip(), "warn" if severity == "warn" else "block", plain_value(check))

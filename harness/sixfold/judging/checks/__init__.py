@@ -1,69 +1,36 @@
-"""Exact checks: the criteria that code decides."""
+"""Exact checks: the criteria and rules that code decides."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from msgspec import Struct
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from sixfold.core.hashing import digest
-from sixfold.core.transcript import Outcome, Transcript
-from sixfold.core.verdict import Cause, Finding
-from sixfold.judging.checks.answers import Number, Reference, Sections
-from sixfold.judging.checks.base import ExactCheck, UndecidedError, Violation
-from sixfold.judging.checks.flow import Loop, UnansweredCalls
+from sixfold.core.transcript import Outcome, Rule, Transcript
+from sixfold.core.verdict import Finding
+from sixfold.judging.checks.base import ExactCheck, UndecidedError, Violation, brief
 from sixfold.judging.checks.function import LoadedFunction, PythonCheck
-from sixfold.judging.checks.limits import Budget, Length
-from sixfold.judging.checks.patterns import Patterns
 from sixfold.judging.checks.redacted import AsWritten
-from sixfold.judging.checks.schemas import JsonAnswer, ToolArguments
-from sixfold.judging.checks.tools import ExpectedCalls, ToolList
+from sixfold.judging.checks.report import CheckReport
+from sixfold.judging.checks.rules import check_of, validate_policy
 
 if TYPE_CHECKING:
     from sixfold.judging.rubric import Criterion, Rubric
 
-__all__ = ["AnyCheck", "CheckReport", "Checks"]
+__all__ = ["CheckReport", "Checks", "validate_policy"]
 
-AnyCheck = Annotated[
-    Reference
-    | Number
-    | ExpectedCalls
-    | ToolList
-    | ToolArguments
-    | Loop
-    | UnansweredCalls
-    | Patterns
-    | JsonAnswer
-    | Sections
-    | Length
-    | Budget
-    | PythonCheck,
-    Field(discriminator="kind"),
-]
-
-_VERSION = 1
+_VERSION = 2
 """Raise this when a check's result can change. It is in every judge's fingerprint."""
 
 _MOST_FINDINGS = 20
 
 
-class CheckReport(Struct):
-    """What a rubric's exact checks found on one item."""
-
-    findings: list[Finding] = []
-    ran: int = 0
-    """The checks that reached a result, and those in `undecided`."""
-    undecided: list[tuple[Cause, str]] = []
-    """Why each blocking check that could not decide did not."""
-
-
 class Checks:
-    """A rubric's exact checks, ready to run."""
+    """A rubric's exact checks, ready to run. If it sees rules, their checks run too."""
 
     def __init__(self, rubric: "Rubric", folder: Path) -> None:
         """`folder` holds the rubric. Its Python checks are loaded, and so run, from there."""
+        self._sees_rules = "rules" in rubric.sees
         self._checks: list[tuple[Criterion, ExactCheck | LoadedFunction]] = []
         sources = {}
         for criterion in rubric.criteria:
@@ -78,40 +45,55 @@ class Checks:
 
     def inputs(self, transcript: Transcript) -> object:
         """Every value that the checks read on this item, beyond what `shown_hash` covers."""
-        return [check.inputs(transcript) for _, check in self._checks_for(transcript)]
+        read = [check.inputs(transcript) for _, check in self._checks_for(transcript)]
+        return read, self._checked_rules(transcript)
 
     def outcomes(self, transcript: Transcript) -> dict[str, Outcome]:
         """What to keep in `Transcript.checked`, of a transcript that is about to be redacted."""
-        return {check.name: check.outcome(transcript) for _, check in self._as_written}
+        checks = (*self._as_written, *self._rules_as_written(transcript))
+        return {check.name: check.outcome(transcript) for _, check in checks}
 
     def run(self, transcript: Transcript) -> CheckReport:
         report = CheckReport()
-        for criterion, check in self._checks_for(transcript):
+        for owner, check in self._checks_for(transcript):
             try:
                 violations = check.violations(transcript)
             except UndecidedError as error:
-                if criterion.severity == "warn":
-                    continue
-                violations = []
-                report.undecided.append((error.cause, f"{criterion.id}: {error}."))
+                if owner.severity == "block":
+                    report.ran += 1
+                    report.undecided.append((error.cause, f"{owner.id}: {error}."))
+                continue
             if violations is None:
                 continue
             report.ran += 1
+            if isinstance(owner, Rule) and not violations:
+                report.kept.append(owner.id)
             if len(violations) > _MOST_FINDINGS:
                 rest = Violation(f"And {len(violations) - _MOST_FINDINGS:,} more.")
                 violations = [*violations[:_MOST_FINDINGS], rest]
             report.findings += [
-                Finding(
-                    criterion.id, step, quote, bool(quote) or None, criterion.severity, note, True
-                )
+                Finding(owner.id, step, quote, bool(quote) or None, owner.severity, note, True)
                 for note, step, quote in violations
             ]
+        if self._sees_rules and (unread := _left_to_a_model(transcript)):
+            reason = f"No model has read {unread}. Grade with --model, or give each rule a check."
+            report.undecided.append(("needs_model", reason))
         return report
 
     def _checks_for(
         self, transcript: Transcript
-    ) -> "Sequence[tuple[Criterion, ExactCheck | LoadedFunction | AsWritten]]":
-        return self._as_written if transcript.checked else self._checks
+    ) -> "Sequence[tuple[Criterion | Rule, ExactCheck | LoadedFunction | AsWritten]]":
+        if transcript.checked:
+            return [*self._as_written, *self._rules_as_written(transcript)]
+        return [*self._checks, *((r, check_of(r)) for r in self._checked_rules(transcript))]
+
+    def _checked_rules(self, transcript: Transcript) -> list[Rule]:
+        return [rule for rule in transcript.rules if rule.check] if self._sees_rules else []
+
+    def _rules_as_written(self, transcript: Transcript) -> list[tuple[Rule, AsWritten]]:
+        # By id, since redaction may change the values in a rule's check.
+        rules = self._checked_rules(transcript)
+        return [(rule, AsWritten(check_of(rule), f"rule {rule.id}")) for rule in rules]
 
     @cached_property
     def _as_written(self) -> "list[tuple[Criterion, AsWritten]]":
@@ -120,3 +102,10 @@ class Checks:
             return digest(settings, isinstance(check, LoadedFunction) and check.source)[:12]
 
         return [(one, AsWritten(check, name(one, check))) for one, check in self._checks]
+
+
+def _left_to_a_model(transcript: Transcript) -> str:
+    """The user's rules that could fail the item and that code cannot decide, in words."""
+    if names := [rule.id for rule in transcript.prose_rules if rule.severity == "block"]:
+        return f"the rule{'s' * (len(names) > 1)} {brief(', '.join(names))}"
+    return "the policy" if transcript.policy else ""
