@@ -37,6 +37,7 @@ from sixfold.engine.budget import Budget
 from sixfold.engine.engine import Engine
 from sixfold.engine.lane import Lane
 from sixfold.engine.workers import LocalWorkers, Workers
+from sixfold.judging.checks import validate_policy
 from sixfold.judging.judge import Judge, Panel
 from sixfold.providers.catalog import cost_of, price_of_model
 from sixfold.readers.transcripts import ReadOptions, ReadReport, Source, read_transcripts
@@ -119,6 +120,8 @@ class Job:
             dataset=options.get("dataset"),
             tags=dict(options.get("tags") or {}),
         )
+        if how.policy:
+            validate_policy(how.policy)
         self._reports[0] = ReadReport()
         stream = read_transcripts(flatten(sources), how, self.report)
         stream = map(_priced, islice(stream, options.get("limit")))

@@ -153,29 +153,12 @@ class Judge:
 
     def has_checks(self, transcript: Transcript) -> bool:
         """Whether any exact check has something to test on this item."""
-        report = self._checks.run(transcript)
-        return bool(report.ran or report.undecided)
+        return bool(self._checks.run(transcript).ran)
 
     def settle(self, transcript: Transcript, opinion: Verdict | None) -> Verdict:
         """Run the exact checks and join them with the model's opinion, if one was asked."""
-        report = self._checks.run(transcript)
-        findings = (*report.findings, *(opinion.findings if opinion else ()))
-        if broken := [finding for finding in report.findings if finding.severity == "block"]:
-            reasons = list(dict.fromkeys(f.note or f.criterion for f in broken))
-            if opinion and opinion.status == "fail":
-                reasons.append(opinion.explanation)
-            fault = opinion.cause if opinion and opinion.is_fault else None
-            fault = fault or next((c for c, _ in report.undecided if c == "check_error"), None)
-            return Verdict("fail", " ".join(reasons), findings, fault)
-        if opinion and opinion.status != "pass":
-            return replace(opinion, findings=findings)
-        for cause, reason in report.undecided:
-            if not (opinion and cause == "needs_model"):
-                return Verdict("undecided", reason, findings, cause)
-        if opinion:
-            return replace(opinion, findings=findings)
-        if report.ran:
-            return Verdict("pass", "Every exact check that applies holds.", findings)
+        if verdict := self._checks.run(transcript).settle(opinion):
+            return verdict
         if self.name != CHECKS and (lacks := self._lacks(transcript)):
             return Verdict("not_applicable", f"The item has no {' and no '.join(lacks)}.")
         return Verdict("not_applicable", "No exact check has anything to test on this item.")
@@ -185,7 +168,8 @@ class Judge:
 
     def _situation(self, transcript: Transcript) -> tuple[tuple[str, ...], tuple[Rule, ...]]:
         """All that the criteria depend on. Most items share it, so what follows from it is kept."""
-        return self._lacks(transcript), transcript.rules if "rules" in self.rubric.sees else ()
+        rules = transcript.prose_rules if "rules" in self.rubric.sees else ()
+        return self._lacks(transcript), rules
 
     @cached_property
     def _criteria_for(self) -> Callable[[tuple[str, ...], tuple[Rule, ...]], tuple[Criterion, ...]]:

@@ -28,6 +28,8 @@ def check_of(rule: Rule) -> ExactCheck:
 
 def validate_policy(path: Path) -> None:
     """Raise `InputError` for a mistake in any check of a policy file, before it costs a run."""
+    if not path.is_file():  # A pipe can be read only once.
+        return
     for rule in read_policy(path)[1]:
         if rule.check and isinstance(check := check_of(rule), _Unreadable):
             raise InputError(f"{path}: rule {rule.id!r}: {check.problem}.")
