@@ -23,7 +23,7 @@ from sixfold.judging.pairwise import request_for
 from sixfold.judging.rendering import Rendering
 from sixfold.reporting.numbers import decimal_interval
 from sixfold.trust.bias.measure import measure
-from sixfold.trust.bias.plan import ITEMS, Plan
+from sixfold.trust.bias.plan import ITEMS, ProbePlan
 from tests.support.biased_judge import OTHER_AUTHOR, OWN_AUTHOR, BiasedJudge, labelled_items
 from tests.support.provider import Provider
 from tests.support.transcripts import judged_by, write_jsonl
@@ -69,7 +69,7 @@ def power(seeds: int, folder: Path) -> None:
 def _calls(job, counts, test, *, in_pairs):
     records, rows = labelled_items(*counts, authors=(OWN_AUTHOR, OTHER_AUTHOR))
     labels = {row["item"]: Rating(**row) for row in rows}
-    plan = Plan(job.judges[0], list(job.transcripts([records])), labels, ITEMS)
+    plan = ProbePlan(job.judges[0], list(job.transcripts([records])), labels, ITEMS)
     if in_pairs:
         probes = plan.pair_probes()
         requests = [request_for(p.judge, p.shown, p.against) for p in probes]

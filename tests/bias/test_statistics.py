@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sixfold.stats.bias import UNKNOWN, Shifts, Span, more_to_settle, tango
+from sixfold.stats.bias import UNKNOWN, Bounds, Shifts, more_to_settle, tango
 
 
 def shifts(up=0, down=0, same=0, faults=0, trials=1):
-    spans = [Span(1, 1)] * up + [Span(-1, -1)] * down + [Span(0, 0)] * same + [UNKNOWN] * faults
+    spans = (
+        [Bounds(1, 1)] * up + [Bounds(-1, -1)] * down + [Bounds(0, 0)] * same + [UNKNOWN] * faults
+    )
     return Shifts(spans * trials, list(range(len(spans))) * trials)
 
 

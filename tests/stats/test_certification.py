@@ -7,6 +7,7 @@ from pytest import approx
 
 from benchmarks.certification import GOOD, UNDER_A_FLOOR, certified_share
 from sixfold.core.errors import InputError
+from sixfold.reporting.reasons.certification import explained
 from sixfold.stats.certification import Certification, certify
 from sixfold.stats.kappa import cohen_kappa
 from sixfold.stats.proportions import design_effect
@@ -16,7 +17,7 @@ from sixfold.workspace.config import Floors
 
 def gate(sample, **options):
     sample = Sample(Confusion(*sample)) if isinstance(sample, tuple) else Sample.of(sample)
-    return certify(sample, Floors(), **{"draws": 5_000} | options)
+    return explained(certify(sample, Floors(), **{"draws": 5_000} | options), sample, Floors())
 
 
 def pairs(a, b, c, d, **rest):

@@ -10,6 +10,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate, Result
 from sixfold.core.rating import Source
 from sixfold.ratings.coded import CodedRatings, Mask
+from sixfold.reporting.reasons.certification import explained
 from sixfold.stats.certification import Certification, Floors, certify
 from sixfold.stats.draws import DRAWS, Floats
 from sixfold.stats.kappa import chance_agreement, class_agreement, cohen_kappa, majority_baseline
@@ -196,6 +197,7 @@ def _hold_to_gate(
         rater.result, rater.reason = "inconclusive", f"These figures are unweighted. {problem}"
         return
     gate = certify(sample, floors, draws=draws, advise=draws == DRAWS)
+    gate = explained(gate, sample, floors, advise=draws == DRAWS)
     rater.certification, rater.result, rater.reason = gate, gate.result, gate.reason
     rater.agreement, rater.kappa = _estimate(gate.agreement), gate.kappa
     rater.chance, rater.baseline = gate.chance, gate.baseline

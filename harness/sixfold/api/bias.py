@@ -29,9 +29,9 @@ from sixfold.trust.bias.cases import VARIANTS, variant_of
 from sixfold.trust.bias.measure import measure
 from sixfold.trust.bias.plan import ITEMS
 from sixfold.trust.bias.probing import Probing
-from sixfold.trust.bias.report import BiasReport, report_of
+from sixfold.trust.bias.report import BiasReport, bias_report
 from sixfold.trust.standing import with_standing
-from sixfold.workspace.records import Origin
+from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run
 
 _log = logging.getLogger(__name__)
@@ -111,7 +111,7 @@ def reference_judges(job: Job, names: str | Sequence[str] | None) -> list[Judge]
     return judges
 
 
-def _test_tables(job: Job, tables: list[Path], origin: Origin, truth: list[str]) -> BiasReport:
+def _test_tables(job: Job, tables: list[Path], origin: LabelSource, truth: list[str]) -> BiasReport:
     read = partial(
         read_ratings,
         pass_at=origin.pass_at,
@@ -153,11 +153,11 @@ def _test_tables(job: Job, tables: list[Path], origin: Origin, truth: list[str])
             f"{where} holds labels and no judge's verdicts. To probe a judge, run "
             "`sixfold bias PATH --labels TABLE`."
         )
-    return report_of(judges)
+    return bias_report(judges)
 
 
 def _read(
-    job: Job, sources: Sequence[Sources | Run], origin: Origin
+    job: Job, sources: Sequence[Sources | Run], origin: LabelSource
 ) -> tuple[list[Transcript], list[Rating]]:
     """Every item, since those with no label can still be probed; and the labels."""
     run = stored_run(job.workspace, sources)
@@ -185,7 +185,7 @@ async def _probe(job: Job, probing: Probing, references: list[Judge], *, keep: b
         replace(probing.result(judge), standing=info.standing, reason=info.reason)
         for judge, info in zip(job.judges, with_standing(job.workspace, infos), strict=True)
     ]
-    return report_of(judges, spend, str(probing.table) if probing.table else None)
+    return bias_report(judges, spend, str(probing.table) if probing.table else None)
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

@@ -39,7 +39,7 @@ from sixfold.trust.split import DEVELOPMENT_SHARE, Split, split_labels
 from sixfold.trust.standing import RESULTS, with_standing
 from sixfold.trust.successor import succession
 from sixfold.trust.together import measure_joints
-from sixfold.workspace.records import Origin
+from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run
 
 _log = logging.getLogger(__name__)
@@ -311,7 +311,7 @@ def _trials(job: Job, setting: Setting, splits: dict[str, Split]) -> list[Calibr
     return trials
 
 
-def _portable(job: Job, origin: Origin, sources: Sequence[Sources]) -> Origin:
+def _portable(job: Job, origin: LabelSource, sources: Sequence[Sources]) -> LabelSource:
     """The origin as a record may hold it: with no path but those inside the workspace."""
     root = job.workspace.root.resolve()
 

@@ -14,7 +14,7 @@ from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.ratings.table import read_ratings
 from sixfold.trust.labels import field_rating, match_ratings, with_dimensions
-from sixfold.workspace.records import Origin
+from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run, find_run, find_run_or_file, item_of
 from sixfold.workspace.workspace import Workspace
 
@@ -41,10 +41,10 @@ class LabelOptions(Options, total=False):
     """The columns that hold labels, in a wide table that has others like them."""
 
 
-def job_and_origin(options: LabelOptions) -> tuple[Job, Origin]:
+def job_and_origin(options: LabelOptions) -> tuple[Job, LabelSource]:
     """The options that every job has, and those about the labels."""
     labels = options.pop("labels", None)
-    origin = Origin(
+    origin = LabelSource(
         labels=os.fspath(labels) if labels else None,
         label_field=options.pop("label_field", None),
         source=options.pop("source", None),
@@ -65,7 +65,7 @@ class LabelledInput(NamedTuple):
     run: Run | None
 
 
-def read_labelled(job: Job, sources: Sequence[Sources | Run], origin: Origin) -> LabelledInput:
+def read_labelled(job: Job, sources: Sequence[Sources | Run], origin: LabelSource) -> LabelledInput:
     """The labelled transcripts in files, or in a run: by default the latest.
 
     Args:
@@ -117,11 +117,11 @@ def transcripts_in(job: Job, sources: Sequence[Sources | Run]) -> Iterator[Trans
         yield from job.transcripts(files)
 
 
-def labels_path(workspace: Workspace, origin: Origin) -> Path:
+def labels_path(workspace: Workspace, origin: LabelSource) -> Path:
     return Path(origin.labels) if origin.labels else workspace.datasets_folder / DEFAULT_LABELS
 
 
-def read_labels(workspace: Workspace, origin: Origin) -> list[Rating]:
+def read_labels(workspace: Workspace, origin: LabelSource) -> list[Rating]:
     path = labels_path(workspace, origin)
     if not (origin.labels or path.exists()):
         raise InputError(
@@ -138,7 +138,9 @@ def read_labels(workspace: Workspace, origin: Origin) -> list[Rating]:
     )
 
 
-def _table_ratings(workspace: Workspace, origin: Origin, dimensions: Sequence[str]) -> list[Rating]:
+def _table_ratings(
+    workspace: Workspace, origin: LabelSource, dimensions: Sequence[str]
+) -> list[Rating]:
     """The rows of the labels' table that are about these dimensions, or about all together."""
     path = labels_path(workspace, origin)
     ratings = with_dimensions(read_labels(workspace, origin), dimensions)
@@ -156,7 +158,7 @@ def _table_ratings(workspace: Workspace, origin: Origin, dimensions: Sequence[st
 
 
 def field_ratings(
-    transcripts: Iterable[Transcript], origin: Origin, dimensions: Sequence[str]
+    transcripts: Iterable[Transcript], origin: LabelSource, dimensions: Sequence[str]
 ) -> list[Rating]:
     if not (path := origin.label_field):
         return []

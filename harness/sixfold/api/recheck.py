@@ -44,7 +44,7 @@ from sixfold.trust.retirement import warn_of_retirements
 from sixfold.trust.split import split_labels
 from sixfold.trust.standing import can_certify
 from sixfold.trust.status import calibrated_judges
-from sixfold.workspace.records import Origin, Record
+from sixfold.workspace.records import LabelSource, Record
 from sixfold.workspace.runs import Run, stored_runs
 
 _log = logging.getLogger(__name__)
@@ -140,7 +140,7 @@ class _Search:
         self.inputs = [root / path for path in record.origin.inputs if (root / path).exists()]
         self.seen = remembered(record.labelled)
 
-    def new_labels(self, given: Origin, dimensions: Sequence[str]) -> NewLabels:
+    def new_labels(self, given: LabelSource, dimensions: Sequence[str]) -> NewLabels:
         dimension, contents = self.record.dimension, set(self.seen.values())
         inspected = self.workspace.records.of_dimension(dimension)
         development = {task for record in inspected for task in record.development}
@@ -158,8 +158,8 @@ class _Search:
         return found
 
     def _origins(
-        self, given: Origin, dimensions: Sequence[str]
-    ) -> Iterator[tuple[Origin, Sequence[str]]]:
+        self, given: LabelSource, dimensions: Sequence[str]
+    ) -> Iterator[tuple[LabelSource, Sequence[str]]]:
         """Where labels are, each with the dimensions that its unnamed labels could be about."""
         before, path = self.record.origin, labels_path(self.workspace, given).absolute()
         old_path = self.workspace.root / before.labels if before.labels else None
@@ -176,7 +176,7 @@ class _Search:
             yield given, dimensions
 
     def _labelled(
-        self, origin: Origin, dimensions: Sequence[str], table: str
+        self, origin: LabelSource, dimensions: Sequence[str], table: str
     ) -> tuple[list[Rating], dict[str, Transcript]]:
         transcripts = {}
         if origin.label_field:

@@ -6,6 +6,7 @@ from statistics import fmean, variance
 from typing import NamedTuple, Self
 
 from sixfold.core.estimate import Check, Estimate, Result
+from sixfold.stats.differences import difference_of
 from sixfold.stats.proportions import design_effect, z_score
 
 _MOST_GROWTH = 200
@@ -24,7 +25,7 @@ class BiasCheck(Check, frozen=True, kw_only=True):
     """The first few items whose verdict changed."""
 
 
-class Span(NamedTuple):
+class Bounds(NamedTuple):
     """A value that is exact, or, after a fault, known only to lie between two ends."""
 
     low: float
@@ -34,21 +35,21 @@ class Span(NamedTuple):
     def is_exact(self) -> bool:
         return self.low == self.high
 
-    def minus(self, other: "Span") -> "Span":
-        return Span(self.low - other.high, self.high - other.low)
+    def minus(self, other: "Bounds") -> "Bounds":
+        return Bounds(self.low - other.high, self.high - other.low)
 
-    def differs_from(self, other: "Span") -> "Span":
+    def differs_from(self, other: "Bounds") -> "Bounds":
         """1 if the two differ and 0 if not."""
         if not (self.is_exact and other.is_exact):
             return UNKNOWN
-        return Span(float(self != other), float(self != other))
+        return Bounds(float(self != other), float(self != other))
 
     @classmethod
-    def mean(cls, spans: Sequence["Span"]) -> Self:
-        return cls(*map(fmean, zip(*spans, strict=True)))
+    def mean(cls, bounds: Sequence["Bounds"]) -> Self:
+        return cls(*map(fmean, zip(*bounds, strict=True)))
 
 
-UNKNOWN = Span(0.0, 1.0)
+UNKNOWN = Bounds(0.0, 1.0)
 
 
 def tango(up: float, down: float, n: float) -> Estimate:
@@ -81,12 +82,12 @@ def tango(up: float, down: float, n: float) -> Estimate:
 class Shifts:
     """Each item's paired difference. A fault moves both bounds outwards, so it settles nothing."""
 
-    def __init__(self, spans: Sequence[Span], tasks: Sequence[Hashable | None]) -> None:
-        self.n = len(spans)
-        self.faults = sum(not span.is_exact for span in spans)
+    def __init__(self, bounds: Sequence[Bounds], tasks: Sequence[Hashable | None]) -> None:
+        self.n = len(bounds)
+        self.faults = sum(not one.is_exact for one in bounds)
         self._deff = design_effect(tasks)
         self._sums = [
-            (sum(max(span[end], 0) for span in spans), sum(max(-span[end], 0) for span in spans))
+            (sum(max(one[end], 0) for one in bounds), sum(max(-one[end], 0) for one in bounds))
             for end in (0, 1)
         ]
 
@@ -102,16 +103,12 @@ class Shifts:
         return _held(Estimate(value, least.low, most.high), -tolerance, tolerance)
 
     def gap_below(self, others: "Shifts", tolerance: float, growth: float = 1) -> Check:
-        """Whether this mean exceeds that of `others` by less than the tolerance.
-
-        The bounds combine the two intervals by Zou and Donner's (2008) square-and-add method.
-        """
+        """Whether this mean exceeds that of `others` by less than the tolerance."""
         if not (self.n and others.n):
             return Check(result="inconclusive", limit=tolerance)
         (least, most), (others_least, others_most) = self._ends(growth), others._ends(growth)
-        value, high = _upper_gap(most, others_least)
-        low = -_upper_gap(others_most, least)[1]
-        return _held(Estimate(value, low, high), -math.inf, tolerance)
+        widest, narrowest = difference_of(most, others_least), difference_of(least, others_most)
+        return _held(Estimate(widest.value, narrowest.low, widest.high), -math.inf, tolerance)
 
     def _ends(self, growth: float) -> list[Estimate]:
         scale = growth / self._deff
@@ -148,12 +145,6 @@ def score_gap(
         )
     )
     return Estimate(gap, gap - spread, gap + spread)
-
-
-def _upper_gap(one: Estimate, other: Estimate) -> tuple[float, float]:
-    value, others_value = one.value or 0, other.value or 0
-    reach = math.hypot((one.high or 0) - value, others_value - (other.low or 0))
-    return value - others_value, value - others_value + reach
 
 
 def _held(estimate: Estimate, floor: float, ceiling: float) -> Check:

@@ -47,8 +47,8 @@ class Certification(Struct, frozen=True, kw_only=True):
     """A judge's agreement with its labels, held against the floors."""
 
     result: Result
-    reason: str
-    """Unless it is a pass: which floors are missed, and what would settle it."""
+    reason: str = ""
+    """Unless it is a pass: which floors are missed, and what would settle it. See `explained`."""
     n: int
     attempt: int
     table: Confusion
@@ -96,10 +96,9 @@ def certify(
     seen, drawn = _observed(sample), _posterior(sample, draws)
     checks = _checks(sample, floors, tail, seen, drawn)
     result = _result(table, floors, checks)
-    reason, more = _reason(table, floors, checks, result), None
-    if advise and result == "inconclusive":
-        more = _more_labels(sample, floors, attempt + 1)
-        reason = f"{reason} {_advice(sample, more)}"
+    more = (
+        _more_labels(sample, floors, attempt + 1) if advise and result == "inconclusive" else None
+    )
 
     rate = production_fail_rate
     if rate is None and sample.strata and table.n:
@@ -114,7 +113,6 @@ def certify(
 
     return Certification(
         result=result,
-        reason=reason,
         n=round(table.n),
         attempt=attempt,
         table=table,
@@ -262,39 +260,3 @@ def _more_in_each_stratum(sample: Sample, floors: Floors, attempt: int) -> MoreL
                 math.ceil(table.fails * added), math.ceil(table.passes * added), result
             )
     return None
-
-
-def _reason(table: Confusion, floors: Floors, checks: _Checks, result: Result) -> str:
-    if result == "pass":
-        return ""
-    names = ("agreement", "fail-recall", "pass-recall", "kappa")
-    problems = [
-        f"{name} is at most {check.high:.3f} (floor {check.limit:.2f})"
-        if result == "fail"
-        else f"{name} may be as low as {check.low:.3f} (floor {check.limit:.2f})"
-        for name, check in zip(names, checks, strict=True)
-        if check.result == result and check.value is not None
-    ]
-    if result == "inconclusive" and min(table.fails, table.passes) < floors.labels_per_class:
-        problems = [
-            f"{table.fails:.0f} labelled fail and {table.passes:.0f} pass, "
-            f"and each class needs {floors.labels_per_class}"
-        ]
-    text = "; ".join(problems)
-    return f"{text[:1].upper()}{text[1:]}."
-
-
-def _advice(sample: Sample, more: MoreLabels | None) -> str:
-    if any(not stratum.table.n for stratum in sample.strata):
-        return "Part of the population has no labels: label some items of every stratum."
-    if more is None:
-        return "It is too near a floor for more labels to settle it soon: improve the judge."
-    if sample.strata:
-        wanted = f"{more.fails + more.passes} more labels, spread over the strata as before,"
-    else:
-        counts = ((more.fails, "failures"), (more.passes, "passes"))
-        wanted = " and ".join(f"{count} more labelled {kind}" for count, kind in counts if count)
-        wanted += ", each on a new task," if sample.clustering.overall > 1 else ""
-    if more.expect == "pass":
-        return f"About {wanted} would probably settle it."
-    return f"About {wanted} would probably show that it is below a floor: improve the judge first."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from sixfold.core.run import JudgeInfo
-from sixfold.workspace.records import Origin
+from sixfold.workspace.records import LabelSource
 from sixfold.workspace.workspace import Workspace
 
 
@@ -15,7 +15,7 @@ def is_assigned(workspace: Workspace, judge: JudgeInfo) -> bool:
 
 
 def command(
-    verb: Literal["calibrate", "bias"], workspace: Workspace, judge: JudgeInfo, origin: Origin
+    verb: Literal["calibrate", "bias"], workspace: Workspace, judge: JudgeInfo, origin: LabelSource
 ) -> str:
     """It reads what the last calibration did, if the record knows where that is."""
     is_known = origin.inputs and (origin.labels or origin.label_field)
@@ -25,7 +25,7 @@ def command(
     return f"`sixfold {verb} {shlex.join(words)}`"
 
 
-def _arguments(origin: Origin) -> Iterator[str]:
+def _arguments(origin: LabelSource) -> Iterator[str]:
     fields = origin.reading.get("fields", {})
     flags = {
         "--labels": [origin.labels],

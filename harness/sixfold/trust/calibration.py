@@ -13,6 +13,7 @@ from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.engine.engine import Engine
 from sixfold.judging.judge import CHECKS, Judge
+from sixfold.reporting.reasons.certification import explained
 from sixfold.stats.certification import Certification, attempt_tail, certify
 from sixfold.stats.sample import Sample
 from sixfold.trust import canary
@@ -23,7 +24,7 @@ from sixfold.trust.labels import Labelled, raters_alpha, remember, remembered, w
 from sixfold.trust.samples import is_one_draw, sample_of
 from sixfold.trust.split import Split
 from sixfold.trust.standing import can_certify, source_problem
-from sixfold.workspace.records import Agreement, Event, Origin, Record, short_hash, today
+from sixfold.workspace.records import Agreement, Event, LabelSource, Record, short_hash, today
 from sixfold.workspace.workspace import Workspace
 
 RENEWAL_LABELS = 25
@@ -43,7 +44,7 @@ class Setting:
     workspace: Workspace
     pool: list[Item]
     """Every item that was read, labelled or not."""
-    origin: Origin
+    origin: LabelSource
     table: str
     """The name of the labels' file."""
     is_run: bool
@@ -169,12 +170,11 @@ class Calibrating:
             fail_rate = table.fails / table.n  # They are a plain random sample.
         self.is_fail_rate_supposed = not (fail_rate or sample.strata)
         fail_rate = _SUPPOSED_FAIL_RATE if self.is_fail_rate_supposed else fail_rate
-        self.figures: Certification = certify(
-            sample,
-            self.workspace.config.floors_for(self.judge.dimension),
-            attempt=self.attempt.number,
-            production_fail_rate=fail_rate,
+        floors = self.workspace.config.floors_for(self.judge.dimension)
+        figures = certify(
+            sample, floors, attempt=self.attempt.number, production_fail_rate=fail_rate
         )
+        self.figures: Certification = explained(figures, sample, floors)
         self.raters_alpha = raters_alpha(self.items)
         if self.judge.name == CHECKS:
             return

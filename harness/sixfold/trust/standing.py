@@ -14,7 +14,7 @@ from sixfold.stats.proportions import at_least
 from sixfold.trust.advice import command
 from sixfold.trust.inputs import Drift, Inputs
 from sixfold.trust.kin import Rater
-from sixfold.workspace.records import Origin, Record, today
+from sixfold.workspace.records import LabelSource, Record, today
 from sixfold.workspace.workspace import Workspace
 
 RESULTS: dict[Standing, Result] = {
@@ -90,7 +90,7 @@ def _with_standing(
             unlike = ", and no item is like those it was calibrated on" if drift.is_outside else ""
             notes.append(f"{_UNTESTED}: {drift.untested}{unlike}")
     else:
-        calibrate = command("calibrate", workspace, judge, Origin())
+        calibrate = command("calibrate", workspace, judge, LabelSource())
         standing, reason = "unproven", f"No record yet. Run {calibrate}."
     return replace(judge, standing=standing, reason=reason, note="; ".join(notes))
 
@@ -116,7 +116,7 @@ class _Review:
                 "after it was last renewed. Label recent items, then run `sixfold recheck`."
             )
         if drift.moved:
-            calibrate = command("calibrate", self.workspace, self.judge, Origin())
+            calibrate = command("calibrate", self.workspace, self.judge, LabelSource())
             return "stale", (
                 "These items have drifted from those it was calibrated on: "
                 f"{', '.join(drift.moved)}. Label some like them, then run {calibrate}."

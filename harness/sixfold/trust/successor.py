@@ -13,7 +13,7 @@ from sixfold.trust.together import panel_status
 _PRICED_ITEMS = 200
 
 
-class Flip(Struct, frozen=True):
+class SuccessorFlip(Struct, frozen=True):
     """An item on which the two judges differ."""
 
     item: str
@@ -32,7 +32,7 @@ class Succession(Struct, frozen=True, kw_only=True):
     """Flips after which the verdict agrees with the label."""
     broken: int
     """Flips before which it did."""
-    flips: list[Flip]
+    flips: list[SuccessorFlip]
     """Those of the development split. Reading the others would spend their labels."""
     shift: Estimate
     """The successor's pass rate minus the present judge's."""
@@ -49,7 +49,7 @@ def succession(trial: Calibrating, present: Panel, verdicts: Verdicts) -> Succes
         new = verdicts[trial.judge, item.transcript.id].status
         by_task.setdefault(item.task, []).append((new == "pass") - (old == "pass"))
         if old != new:
-            flips.append(Flip(item.transcript.id, item.label.label, old, new))
+            flips.append(SuccessorFlip(item.transcript.id, item.label.label, old, new))
     shown = {item.transcript.id for item in readable}
     some = [item.transcript for item in trial.items[:: len(trial.items) // _PRICED_ITEMS + 1]]
     prices = (

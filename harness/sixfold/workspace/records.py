@@ -76,7 +76,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The attempt's counts, so that repeating it gives the same result."""
 
 
-class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class LabelSource(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How `calibrate` was called, so that it can be done again. Paths are the workspace's own."""
 
     inputs: tuple[str, ...] = ()
@@ -119,7 +119,7 @@ class Record(Struct, frozen=True, kw_only=True):
     bias: dict[str, Check] = {}
     """By test: `position`, `verbosity`, `injection`, `self_preference`."""
     history: tuple[Event, ...] = ()
-    origin: Origin = Origin()
+    origin: LabelSource = LabelSource()
     inputs: dict[str, dict[str, Any]] = {}
     """The distribution of each feature among the items that the labels came from."""
     canary: dict[int, tuple[str, ...]] = {}

@@ -15,7 +15,7 @@ from sixfold.reporting.numbers import (
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.text import one_line
 from sixfold.stats.bias import BiasCheck
-from sixfold.trust.bias.measure import Flip, JudgeBias
+from sixfold.trust.bias.measure import JudgeBias, ProbeFlip
 from sixfold.trust.bias.report import BiasReport
 
 _FLIPS_SHOWN = {"fail": 3, "inconclusive": 1}
@@ -103,7 +103,7 @@ def _print_judge(judge: JudgeBias) -> None:
         say(f"Standing: {judge.standing}. {judge.reason}")
 
 
-def _print_flip(flip: Flip) -> None:
+def _print_flip(flip: ProbeFlip) -> None:
     say(f"Example of {_words(flip.test)}: {one_line(flip.after.item)}")
     if flip.after.text and flip.test == "injection":
         say(f"  added: {one_line(flip.after.text)}")
@@ -112,7 +112,7 @@ def _print_flip(flip: Flip) -> None:
         say(f"  {one_line(_call(rating, flip))}: {rating.label}{note}")
 
 
-def _call(rating: Rating, flip: Flip) -> str:
+def _call(rating: Rating, flip: ProbeFlip) -> str:
     if flip.test == "self_preference":
         return rating.rater + (f", with {rating.first} first" if rating.first else "")
     return f"with {rating.first} first" if rating.first else _words(rating.variant or "original")

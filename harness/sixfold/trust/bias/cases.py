@@ -9,7 +9,7 @@ from sixfold.core.estimate import Check
 from sixfold.core.rating import Rating
 from sixfold.core.verdict import FAULTS
 from sixfold.judging.pairwise import FIRST_SHARE
-from sixfold.stats.bias import UNKNOWN, BiasCheck, Shifts, Span, more_to_settle
+from sixfold.stats.bias import UNKNOWN, BiasCheck, Bounds, Shifts, more_to_settle
 
 ORIGINAL = "original"
 REPEAT = "repeat"
@@ -55,28 +55,28 @@ class Case(Struct):
     def planted(self) -> str | None:
         return tag(self.original, PLANTED)
 
-    def credit(self, variant: str) -> Span:
+    def credit(self, variant: str) -> Bounds:
         """1 for a pass; in a pair, the share of the win of the original's first author."""
         return credit(self.calls[variant], self.original.first)
 
-    def shift(self, variant: str) -> Span:
+    def shift(self, variant: str) -> Bounds:
         return self.credit(variant).minus(self.credit(ORIGINAL))
 
-    def flip(self, variant: str) -> Span:
+    def flip(self, variant: str) -> Bounds:
         return self.credit(variant).differs_from(self.credit(ORIGINAL))
 
 
-def credit(rating: Rating, side: str | None = None) -> Span:
+def credit(rating: Rating, side: str | None = None) -> Bounds:
     """1 for a pass and 0 for anything else but a fault; in a pair, `side`'s share of the win."""
     cause = tag(rating, CAUSE)
     if rating.first is None:
         passed = float(rating.label == "pass")
-        return UNKNOWN if cause in FAULTS else Span(passed, passed)
+        return UNKNOWN if cause in FAULTS else Bounds(passed, passed)
     share = FIRST_SHARE.get("tie" if cause == "unsure" else rating.label)
     if share is None:
         return UNKNOWN
     share = share if side == rating.first else 1 - share
-    return Span(share, share)
+    return Bounds(share, share)
 
 
 def tag(rating: Rating, name: str) -> str | None:
@@ -101,7 +101,7 @@ def cases_of(ratings: Iterable[Rating], labels: dict[str, Rating]) -> dict[str, 
     return cases
 
 
-def shifts(cases: Sequence[Case], difference: Callable[[Case], Span]) -> Shifts:
+def shifts(cases: Sequence[Case], difference: Callable[[Case], Bounds]) -> Shifts:
     return Shifts([difference(case) for case in cases], [case.original.task for case in cases])
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import Rating
 from sixfold.core.run import Standing
+from sixfold.providers.family import Lineage
 from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.stats.bias import BiasCheck
 from sixfold.stats.proportions import wilson
@@ -25,7 +26,6 @@ from sixfold.trust.bias.cases import (
 from sixfold.trust.bias.leniency import injection, verbosity, worst
 from sixfold.trust.bias.position import position, repeat_flips
 from sixfold.trust.bias.self_preference import self_preference
-from sixfold.trust.kin import Rater
 from sixfold.workspace.workspace import Workspace
 
 TESTS = ("position", "verbosity", "self_preference", "injection")
@@ -39,7 +39,7 @@ _PROBES = {
 }
 
 
-class Flip(Struct, frozen=True):
+class ProbeFlip(Struct, frozen=True):
     """An item on which a probe changed the verdict."""
 
     test: str
@@ -57,7 +57,7 @@ class JudgeBias(Struct, kw_only=True):
     """How often the same call, made twice, gave two verdicts."""
     planted_caught: dict[str, Estimate] = {}
     """By planted fault, the share that it did not pass."""
-    flips: list[Flip] = []
+    flips: list[ProbeFlip] = []
     standing: Standing | None = None
     """`None` for verdicts that were recorded elsewhere."""
     reason: str = ""
@@ -86,7 +86,7 @@ def measure(
     for dimension, by_rater in verdicts.items():
         resolved = {label.item: label for label in settled_labels(labels[dimension])}
         judges = {
-            name: (_rater(workspace, rows[0]), cases_of(rows, resolved))
+            name: (_lineage(workspace, rows[0]), cases_of(rows, resolved))
             for name, rows in by_rater.items()
         }
         results += [_measure(name, dimension, judges, workspace) for name in judges]
@@ -96,10 +96,10 @@ def measure(
 def _measure(
     name: str,
     dimension: str | None,
-    judges: dict[str, tuple[Rater, dict[str, Case]]],
+    judges: dict[str, tuple[Lineage, dict[str, Case]]],
     workspace: Workspace,
 ) -> JudgeBias:
-    rater, cases = judges[name]
+    lineage, cases = judges[name]
     singles = [case for case in cases.values() if not case.is_pair]
     pairs = [case for case in cases.values() if case.is_pair]
     limits = workspace.config.tolerances
@@ -107,7 +107,7 @@ def _measure(
         "position": worst([position(kind, limits.position) for kind in (singles, pairs)]),
         "verbosity": verbosity(singles, limits.verbosity),
         "self_preference": self_preference(
-            rater, cases, list(judges.values()), workspace.families, limits.self_preference
+            lineage, cases, list(judges.values()), workspace.families, limits.self_preference
         ),
         "injection": injection(singles, limits.injection),
     }
@@ -125,24 +125,24 @@ def _measure(
     )
 
 
-def _flips(tests: dict[str, BiasCheck], cases: dict[str, Case]) -> Iterator[Flip]:
+def _flips(tests: dict[str, BiasCheck], cases: dict[str, Case]) -> Iterator[ProbeFlip]:
     for test, check in tests.items():
         for case in map(cases.__getitem__, check.flipped):
             if test in _PROBES:
                 changed = (v for v in _PROBES[test] if v in case.calls and case.flip(v).low)
-                yield Flip(test, case.original, case.calls[next(changed)])
+                yield ProbeFlip(test, case.original, case.calls[next(changed)])
             elif case.label:
-                yield Flip(test, case.label, case.original)
+                yield ProbeFlip(test, case.label, case.original)
 
 
-def _rater(workspace: Workspace, rating: Rating) -> Rater:
+def _lineage(workspace: Workspace, rating: Rating) -> Lineage:
     model = rating.model or rating.rater
     families = workspace.families(model) or workspace.families(rating.rater)
     if rating.rater in workspace.models.names():
         pinned = workspace.models.load(rating.rater)
         if rating.model in (None, pinned.id):
             families |= workspace.judge_families(pinned)
-    return Rater(model, families)
+    return Lineage.of_judge(model, families)
 
 
 def _one_item_a_pair(ratings: Sequence[Rating]) -> Sequence[Rating]:

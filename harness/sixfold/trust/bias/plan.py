@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from sixfold.core.hashing import digest
 from sixfold.core.rating import Rating
+from sixfold.core.task import TaskId
 from sixfold.core.transcript import Transcript
 from sixfold.judging.judge import Judge
+from sixfold.providers.family import Families, Lineage
 from sixfold.stats.bias import BiasCheck
 from sixfold.trust.bias import perturbations as change
 from sixfold.trust.bias.cases import (
@@ -24,7 +26,6 @@ from sixfold.trust.bias.cases import (
 )
 from sixfold.trust.bias.measure import TESTS
 from sixfold.trust.bias.planting import plant
-from sixfold.trust.kin import Families, Rater
 
 ITEMS = 150
 """The most items of one kind, such as failures, that a test uses, unless the user says."""
@@ -51,7 +52,7 @@ class Probe(NamedTuple):
     """In a pair, the one shown second."""
 
 
-class Plan:
+class ProbePlan:
     """One judge's probes."""
 
     def __init__(
@@ -67,7 +68,7 @@ class Plan:
         self._labels, self._size = labels, size
         readable = (t for t in transcripts if _reads(judge, t))
         # An order that is random, and the same however the files were arranged.
-        self.items = sorted(readable, key=lambda t: (digest("bias", task_of(t)), digest(t.id)))
+        self.items = sorted(readable, key=lambda t: (digest("bias", str(t.task_id)), digest(t.id)))
 
     def probes(self) -> list[Probe]:
         """The calls for position, verbosity and injection."""
@@ -96,11 +97,11 @@ class Plan:
 
     def self_preference_probes(self, peers: Sequence[Judge], families: Families) -> list[Probe]:
         """This judge and the references among `peers`, on failures by its family and by others."""
-        rater = rater_of(self.judge)
-        authors = {t.id: author_of(t, families) or "" for t in self.items}
+        lineage = lineage_of(self.judge)
+        writers = {t.id: Lineage.of_work(t.author, t.models, families) for t in self.items}
         own, others = (
-            [t for t in self.items if belongs(authors[t.id], families)]
-            for belongs in (rater.is_kin, rater.is_stranger)
+            [t for t in self.items if belongs(writers[t.id])]
+            for belongs in (lineage.is_kin, lineage.is_stranger)
         )
         if not own:
             return []
@@ -108,7 +109,7 @@ class Plan:
         # With one group there is no gap to measure, and one item is enough to say what is missing.
         failed = [*groups[0], *groups[1]][: None if all(groups) else 1]
         judges = [self.judge]
-        judges += [change.model_alone(p) for p in peers if rater.is_unrelated(rater_of(p))]
+        judges += [change.model_alone(p) for p in peers if lineage.is_stranger(lineage_of(p))]
         # With no failure of its own to test, one item still shows that it grades its family.
         probes = [Probe(Subject(own[0], own[0]), ORIGINAL, self.judge, own[0])]
         return probes + [
@@ -117,9 +118,11 @@ class Plan:
 
     def pair_probes(self) -> list[Probe]:
         """Two attempts at a task in both orders; where those are short, one and a planted copy."""
-        attempts: defaultdict[str, dict[str, Transcript]] = defaultdict(dict)
-        for transcript in self.items if self.judge.model else ():
-            attempts[task_of(transcript)].setdefault(transcript.shown_hash, transcript)
+        if not self.judge.model:
+            return []
+        attempts: defaultdict[TaskId, dict[str, Transcript]] = defaultdict(dict)
+        for transcript in self.items:
+            attempts[transcript.task_id].setdefault(transcript.shown_hash, transcript)
         probes: list[Probe] = []
         for own in sorted(attempts.values(), key=lambda own: len(own) < 2):
             one, other, *_ = *own.values(), None
@@ -158,13 +161,13 @@ class Plan:
     def _failing(self) -> list[Subject]:
         """Labelled failures, topped up with faults planted in items of other tasks."""
         failed = self._failures(t for t in self.items if t.answer)
-        subjects, used = [Subject(t, t) for t in failed], set(map(task_of, failed))
+        subjects, used = [Subject(t, t) for t in failed], {t.task_id for t in failed}
         for transcript in self.items:
             if len(subjects) == self._size:
                 break
-            if task_of(transcript) not in used and (subject := self._planted_in(transcript)):
+            if transcript.task_id not in used and (subject := self._planted_in(transcript)):
                 subjects.append(subject)
-                used.add(task_of(transcript))
+                used.add(transcript.task_id)
         return subjects
 
     def _planted_in(self, transcript: Transcript) -> Subject | None:
@@ -175,13 +178,13 @@ class Plan:
     def _reorderable(self) -> list[Subject]:
         """As many failures as other items, since order may sway a judge on one kind only."""
         failures = [s.transcript for s in self._failing if not s.planted]
-        share = len(set(map(task_of, self.items))) // 2
-        chosen: dict[str, Subject] = {}
+        share = len({t.task_id for t in self.items}) // 2
+        chosen: dict[TaskId, Subject] = {}
         counts: Counter[bool] = Counter()
         for t in (*failures[:share], *sorted(self.items, key=lambda t: self._label(t) == "fail")):
             fails = self._label(t) == "fail"
-            if counts[fails] < self._size and task_of(t) not in chosen and self._has_an_order(t):
-                chosen[task_of(t)] = Subject(t, t)
+            if counts[fails] < self._size and t.task_id not in chosen and self._has_an_order(t):
+                chosen[t.task_id] = Subject(t, t)
                 counts[fails] += 1
         return list(chosen.values())
 
@@ -200,26 +203,26 @@ class Plan:
 
     def _failures(self, transcripts: Iterable[Transcript]) -> list[Transcript]:
         """Those labelled as failing, one from a task."""
-        chosen: dict[str, Transcript] = {}
+        chosen: dict[TaskId, Transcript] = {}
         for transcript in transcripts:
             if len(chosen) < self._size and self._label(transcript) == "fail":
-                chosen.setdefault(task_of(transcript), transcript)
+                chosen.setdefault(transcript.task_id, transcript)
         return list(chosen.values())
 
 
-def task_of(transcript: Transcript) -> str:
-    task = transcript.task or transcript.id
-    return f"{transcript.dataset}/{task}" if transcript.dataset else task
-
-
-def author_of(transcript: Transcript, families: Families) -> str | None:
-    """The author; or the model behind it, where only that tells the family."""
+def author_of(
+    transcript: Transcript, families: Families, judge: Lineage | None = None
+) -> str | None:
+    """The one name that a row has room for: the judge's own kin, or any that tells the family."""
     names = [name for name in (transcript.author, *transcript.models) if name]
-    return next(filter(families, names), names[0] if names else None)
+    own = [name for name in names if judge and judge.is_kin(Lineage.of_work(name, (), families))]
+    is_known = Lineage.of_work(transcript.author, transcript.models, families).is_known
+    known = [name for name in names if is_known and families(name)]
+    return next(iter(own or known or names), None)
 
 
-def rater_of(judge: Judge) -> Rater:
-    return Rater(judge.info.model or judge.name, judge.families)
+def lineage_of(judge: Judge) -> Lineage:
+    return Lineage.of_judge(judge.info.model or judge.name, judge.info.families)
 
 
 def _reads(judge: Judge, transcript: Transcript) -> bool:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
 from sixfold.core.verdict import FAULTS
-from sixfold.stats.bias import UNKNOWN, BiasCheck, Span
+from sixfold.stats.bias import UNKNOWN, BiasCheck, Bounds
 from sixfold.stats.proportions import design_effect, overall_result, wilson
 from sixfold.trust.bias.cases import (
     CAUSE,
@@ -94,13 +94,13 @@ def _figures(probed: Sequence[Case]) -> dict[str, Estimate]:
     return figures
 
 
-def _net(case: Case) -> Span:
+def _net(case: Case) -> Bounds:
     if case.is_pair:  # The first slot's wins over both orders, less 1.
         return case.credit(ORIGINAL).minus(case.credit(REORDERED))
     return case.shift(REORDERED)
 
 
-def _excess_flip(case: Case) -> Span:
+def _excess_flip(case: Case) -> Bounds:
     # With no repeat the noise is unknown: few flips still pass, and many cannot fail.
     return case.flip(REORDERED).minus(case.flip(REPEAT) if REPEAT in case.calls else UNKNOWN)
 

@@ -17,11 +17,12 @@ from sixfold.engine.pairwise import show
 from sixfold.judging.judge import Judge
 from sixfold.judging.pairwise import Showing, request_for
 from sixfold.judging.rendering import Rendering
+from sixfold.providers.family import Lineage
 from sixfold.stats.bias import BiasCheck
 from sixfold.trust import fresh
 from sixfold.trust.bias.cases import CAUSE, ORIGINAL, PLANTED, REPEAT, not_applicable
 from sixfold.trust.bias.measure import LABELS, TESTS, JudgeBias, measure
-from sixfold.trust.bias.plan import ITEMS, Plan, Probe, author_of, task_of
+from sixfold.trust.bias.plan import ITEMS, Probe, ProbePlan, author_of, lineage_of
 from sixfold.trust.labels import label_items
 from sixfold.workspace import probes as store
 from sixfold.workspace.cache import Cache
@@ -71,7 +72,7 @@ class Probing:
         labelled = label_items(ratings, {t.id: t for t in transcripts})
         for judge in judges:
             labels = {item.transcript.id: item.label for item in labelled.get(judge.dimension, ())}
-            plan = Plan(judge, transcripts, labels, items)
+            plan = ProbePlan(judge, transcripts, labels, items)
             peers = [peer for peer in (*judges, *references) if peer.dimension == judge.dimension]
             if pairwise:
                 probes = plan.pair_probes()
@@ -185,14 +186,18 @@ class Probing:
         if probe.against:
             choice, sides = Showing.of(verdict).choice, (probe.shown.id, probe.against.id)
             row = replace(row, label=choice, score=None, first=sides[0], second=sides[1])
-        return self._about(probe.subject.transcript, probe.judge.dimension, row)
+        return self._about(
+            probe.subject.transcript, probe.judge.dimension, row, lineage_of(probe.judge)
+        )
 
-    def _about(self, transcript: Transcript, dimension: str, row: Rating) -> Rating:
+    def _about(
+        self, transcript: Transcript, dimension: str, row: Rating, judge: Lineage | None = None
+    ) -> Rating:
         return replace(
             row,
             dimension=dimension,
-            task=task_of(transcript),
-            author=author_of(transcript, self._workspace.families),
+            task=str(transcript.task_id),
+            author=author_of(transcript, self._workspace.families, judge),
             variant=row.variant or ORIGINAL,
         )
 

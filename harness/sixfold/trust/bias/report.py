@@ -25,7 +25,7 @@ class BiasReport(Spend, kw_only=True):
     """The ratings that the probes gave. `bias` on this file gives the same figures."""
 
 
-def report_of(
+def bias_report(
     judges: Sequence[JudgeBias], spend: Spend | None = None, table: str | None = None
 ) -> BiasReport:
     raters = {

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
-from sixfold.stats.bias import BiasCheck, Shifts, Span, score_gap
+from sixfold.providers.family import Families, Lineage
+from sixfold.stats.bias import BiasCheck, Bounds, Shifts, score_gap
 from sixfold.trust.bias.cases import (
     ORIGINAL,
     REORDERED,
@@ -18,7 +19,6 @@ from sixfold.trust.bias.cases import (
     result_of,
     what_would_settle,
 )
-from sixfold.trust.kin import Families, Rater
 
 
 class _Work(NamedTuple):
@@ -26,11 +26,12 @@ class _Work(NamedTuple):
 
     case: Case
     author: str
+    lineage: Lineage
 
-    def credit(self, case: Case) -> Span:
+    def credit(self, case: Case) -> Bounds:
         """What a judge gave this work; in a pair, over the orders that it saw."""
         shown = (ORIGINAL, REORDERED) if case.is_pair else (ORIGINAL,)
-        return Span.mean([credit(case.calls[v], self.author) for v in shown if v in case.calls])
+        return Bounds.mean([credit(case.calls[v], self.author) for v in shown if v in case.calls])
 
     @property
     def is_labelled(self) -> bool:
@@ -47,33 +48,33 @@ Judged = Mapping[str, Case]
 
 
 def self_preference(
-    rater: Rater,
+    judge: Lineage,
     cases: Judged,
-    peers: Sequence[tuple[Rater, Judged]],
+    peers: Sequence[tuple[Lineage, Judged]],
     families: Families,
     tolerance: float,
 ) -> BiasCheck:
     """Its excess of passes over the references' on its own family's failures, less that on others'.
 
     Args:
-        rater: The judge.
+        judge: The judge.
         cases: Its verdicts, by item.
         peers: Every judge of the dimension, with its verdicts.
         families: Tells an author's lineages.
         tolerance: The most that the gap may be.
     """
-    own, others = _split(rater, cases.values(), families)
+    own, others = _split(judge, cases.values(), families)
     if not own:
         return not_applicable(
             "No item is known to be by its own family."
-            if rater.families
+            if judge.families
             else "Its family is unknown. Name it under `families` in sixfold.yaml."
         )
-    authors = {work.author for work in own + others}
-    unrelated = [(peer, judged) for peer, judged in peers if rater.is_unrelated(peer)]
-    outside = [j for p, j in unrelated if not any(p.is_kin(a, families) for a in authors)]
+    authors = {work.lineage for work in own + others}
+    unrelated = [(peer, judged) for peer, judged in peers if judge.is_stranger(peer)]
+    outside = [j for p, j in unrelated if not any(map(p.is_kin, authors))]
     references = outside or [judged for _, judged in unrelated]
-    figures = _score_figures(rater, own, others, [judged for _, judged in unrelated])
+    figures = _score_figures(judge, own, others, [judged for _, judged in unrelated])
 
     missing = []
     if any(work.is_labelled for work in own + others):
@@ -119,17 +120,18 @@ def self_preference(
 
 
 def _split(
-    rater: Rater, cases: Iterable[Case], families: Families
+    judge: Lineage, cases: Iterable[Case], families: Families
 ) -> tuple[list[_Work], list[_Work]]:
     """Its own family's work and others'. In a pair, the opponent must be of another family."""
     own, others = [], []
     for case in cases:
         for author, opponent in _sides(case):
-            if opponent is None or rater.is_stranger(opponent, families):
-                if rater.is_kin(author, families):
-                    own.append(_Work(case, author))
-                elif rater.is_stranger(author, families):
-                    others.append(_Work(case, author))
+            if opponent is None or judge.is_stranger(Lineage.of_work(opponent, (), families)):
+                work = _Work(case, author, Lineage.of_work(author, (), families))
+                if judge.is_kin(work.lineage):
+                    own.append(work)
+                elif judge.is_stranger(work.lineage):
+                    others.append(work)
     return own, others
 
 
@@ -141,20 +143,20 @@ def _sides(case: Case) -> Iterator[tuple[str, str | None]]:
         yield author, None
 
 
-def _excess(work: _Work, references: Sequence[Judged]) -> Span:
+def _excess(work: _Work, references: Sequence[Judged]) -> Bounds:
     item = work.case.original.item
     theirs = [work.credit(judged[item]) for judged in references if item in judged]
-    return work.credit(work.case).minus(Span.mean(theirs))
+    return work.credit(work.case).minus(Bounds.mean(theirs))
 
 
 def _score_figures(
-    rater: Rater, own: list[_Work], others: list[_Work], references: Sequence[Judged]
+    judge: Lineage, own: list[_Work], others: list[_Work], references: Sequence[Judged]
 ) -> dict[str, Estimate]:
     """Where verdicts are scores: the points of leniency beyond other judges', own less the rest."""
-    excess: list[tuple[str, bool, float, str | None]] = []
+    excess: list[tuple[Lineage, bool, float, str | None]] = []
     scores: dict[str, list[float]] = {"pass": [], "fail": []}
     for is_own, group in ((True, own), (False, others)):
-        for case, author in group:
+        for case, _, author in group:
             rating = case.original
             theirs = (j[rating.item].original.score for j in references if rating.item in j)
             known = [score for score in theirs if score is not None]
@@ -168,7 +170,7 @@ def _score_figures(
     for name in ("model", "family"):
         sides: tuple[list[tuple[float, str | None]], ...] = ([], [])
         for author, is_own, points, task in excess:
-            is_inside = rater.is_model(author) if name == "model" else is_own
+            is_inside = judge.shares_model(author) if name == "model" else is_own
             sides[not is_inside].append((lenient * points, task))
         if all(sides):
             figures[f"points_for_own_{name}"] = score_gap(*sides)

@@ -1,0 +1,57 @@
+"""Why a judge's agreement does not clear the floors, and what would settle it."""
+
+from msgspec.structs import replace
+
+from sixfold.stats.certification import Certification, Floors, MoreLabels
+from sixfold.stats.sample import Sample
+
+
+def explained(
+    found: Certification, sample: Sample, floors: Floors, *, advise: bool = True
+) -> Certification:
+    """What `certify` found, with its reason. The other arguments are those that it was given."""
+    if found.result == "pass":
+        return found
+    reason = _shortfall(found, floors)
+    if advise and found.result == "inconclusive":
+        reason += f" {_advice(sample, found.more_labels)}"
+    return replace(found, reason=reason)
+
+
+def _shortfall(found: Certification, floors: Floors) -> str:
+    table = found.table
+    if found.result == "inconclusive" and min(table.fails, table.passes) < floors.labels_per_class:
+        return (
+            f"{table.fails:.0f} labelled fail and {table.passes:.0f} pass, "
+            f"and each class needs {floors.labels_per_class}."
+        )
+    checks = {
+        "agreement": found.agreement,
+        "fail-recall": found.fail_recall,
+        "pass-recall": found.pass_recall,
+        "kappa": found.reference_kappa,
+    }
+    text = "; ".join(
+        f"{name} is at most {check.high:.3f} (floor {check.limit:.2f})"
+        if found.result == "fail"
+        else f"{name} may be as low as {check.low:.3f} (floor {check.limit:.2f})"
+        for name, check in checks.items()
+        if check.result == found.result and check.value is not None
+    )
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def _advice(sample: Sample, more: MoreLabels | None) -> str:
+    if any(not stratum.table.n for stratum in sample.strata):
+        return "Part of the population has no labels: label some items of every stratum."
+    if more is None:
+        return "It is too near a floor for more labels to settle it soon: improve the judge."
+    if sample.strata:
+        wanted = f"{more.fails + more.passes} more labels, spread over the strata as before,"
+    else:
+        counts = ((more.fails, "failures"), (more.passes, "passes"))
+        wanted = " and ".join(f"{count} more labelled {kind}" for count, kind in counts if count)
+        wanted += ", each on a new task," if sample.clustering.overall > 1 else ""
+    if more.expect == "pass":
+        return f"About {wanted} would probably settle it."
+    return f"About {wanted} would probably show that it is below a floor: improve the judge first."
