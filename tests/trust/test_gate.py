@@ -79,13 +79,14 @@ def test_its_default_run_is_the_latest_without_a_limit(lab):
     assert gate(lab, "--min-pass-rate", 0.1)[1]["run"] == whole
 
 
-def test_exact_checks_are_certified_and_their_limit_is_shown(lab):
+def test_exact_checks_stand_as_exact_and_their_limit_is_shown(lab):
     with lab.rubric.open("a") as rubric:
         rubric.write("  - {id: long, description: Long., check: {kind: max_words, value: 9}}\n")
     lab.configure(judge="checks")
     lab.grade(lab.items(0, 20))
     outcome = lab.cli("gate", "--min-pass-rate", 0.8)
     assert outcome.code == 0 and "exact checks alone: no model reads" in outcome.out
+    assert "certified" not in outcome.out and lab.status()["standing"] == "exact"
 
 
 def test_a_judge_edited_after_the_run_is_stale(lab):
@@ -109,6 +110,13 @@ def test_the_rate_is_corrected_for_the_judges_known_errors(lab):
     assert result["pass_rate"]["low"] == rogan_gladen(Confusion(32, 8, 0, 40), 24, 40).low
 
 
+def test_a_dimensions_own_floor_on_labels_decides_whether_it_is_corrected(lab):
+    lab.configure("dimensions: {outcome: {floors: {labels_per_class: 10}}}")
+    lab.grade(lab.prepare(12, 40))
+    lab.calibrate()
+    assert gate(lab, "--min-pass-rate", 0.2)[1]["correction"] == "rogan_gladen"
+
+
 def test_a_rate_that_the_known_errors_cannot_explain_is_not_corrected(lab):
     lab.prepare(20, 40)
     lab.errs = {*range(4), 20, 21, *range(500, 509)}
@@ -127,17 +135,17 @@ def test_a_small_run_says_that_drift_is_untested_and_an_alien_one_is_not_correct
     lab.certify()
     items = lab.items(2, 18, 500)
     (judge,) = lab.grade(items)["dimensions"]["outcome"]["judges"]
-    assert (judge["standing"], judge["note"]) == ("certified", "drift untested: under 50 tasks")
+    assert (judge["standing"], judge["drift_untested"]) == ("certified", "under 50 tasks")
     alike = lab.cli("gate", "--min-pass-rate", 0.5, "--json")
     assert (alike.code, alike.json["correction"]) == (0, "rogan_gladen")
-    assert alike.json["judges"][0]["note"] == judge["note"]
+    assert "drift untested: under 50 tasks" in lab.cli("gate", "--min-pass-rate", 0.5).out
 
     for item in items:
         item["messages"][1]["content"] *= 9
-    lab.grade(items)
+    assert lab.grade(items)["dimensions"]["outcome"]["standing"] == "unproven"
     alien = lab.cli("gate", "--min-pass-rate", 0.5, "--json")
     assert (alien.code, alien.json["correction"]) == (3, "none")
-    assert "no item is like those" in alien.json["judges"][0]["note"]
+    assert "No item is like those" in alien.json["reasons"][0]
     assert gate(lab, "--min-pass-rate", 0.5)[0] == 0
 
 

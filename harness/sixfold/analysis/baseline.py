@@ -9,12 +9,11 @@ from msgspec import Struct
 
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
-from sixfold.core.run import JudgeInfo
+from sixfold.core.run import JudgeInfo, judge_changes
 from sixfold.core.task import TaskId
 from sixfold.core.verdict import Status, conjunction
 from sixfold.ratings.matching import match_tasks, sketch_tasks
 from sixfold.stats.differences import paired_difference
-from sixfold.trust.standing import changed_parts
 from sixfold.workspace.records import VERSION, read_stored, short_hash, write_stored
 from sixfold.workspace.runs import Run
 
@@ -28,6 +27,7 @@ class _Judge(Struct, frozen=True):
     served: str | None
     epoch: int
     parts: dict[str, str]
+    policy: str | None = None
 
 
 class _Row(Struct, frozen=True, array_like=True):
@@ -146,7 +146,7 @@ def _rates(side: Baseline, row: _Row, dimension: str | None) -> tuple[float, flo
 
 
 def _judges(judges: Iterable[JudgeInfo]) -> list[_Judge]:
-    own = (_Judge(j.fingerprint, j.served, j.epoch, j.parts) for j in judges)
+    own = (_Judge(j.fingerprint, j.served, j.epoch, j.parts, j.policy) for j in judges)
     return sorted(own, key=lambda judge: judge.fingerprint)
 
 
@@ -162,11 +162,7 @@ def _require_same_judges(before: Baseline, now: Baseline, dimension: str | None)
 
 
 def _difference(before: Sequence[_Judge], now: Sequence[_Judge]) -> str:
-    if len(before) != len(now):
-        return "the panel changed" if before and now else "only one of them has that dimension"
-    for old, new in zip(before, now, strict=True):
-        if old.fingerprint != new.fingerprint:
-            return f"its {changed_parts(old.parts, new.parts)} changed"
-        if old.epoch != new.epoch or len({old.served, new.served} - {None}) > 1:
-            return "the model behind it changed"
-    return ""
+    if not (before and now):
+        return "only one of them has that dimension"
+    changes = judge_changes(before, now)
+    return f"its {' and '.join(changes)} changed" if changes else ""

@@ -12,9 +12,9 @@ from msgspec.structs import asdict, replace
 
 from sixfold.analysis.graded import Graded
 from sixfold.analysis.rates import status_of
-from sixfold.analysis.taxonomy import best_finding, judge_changes
+from sixfold.analysis.taxonomy import best_finding
 from sixfold.core.errors import InputError
-from sixfold.core.run import Counts, Item, JudgeInfo, Standing
+from sixfold.core.run import Counts, Item, JudgeInfo, Standing, judge_changes
 from sixfold.core.task import TaskId
 from sixfold.core.verdict import Finding, Status, conjunction
 from sixfold.ratings.matching import match_tasks, sketch_tasks

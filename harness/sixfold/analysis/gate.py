@@ -12,7 +12,7 @@ from sixfold.analysis.rates import Correction, PassRate, judges_now, pass_rate, 
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.core.rating import OVERALL
-from sixfold.core.run import Item, JudgeInfo
+from sixfold.core.run import TRUSTED, Item, JudgeInfo
 from sixfold.core.verdict import Status, conjunction
 from sixfold.readers.labels import cell_text
 from sixfold.readers.tables import column_key
@@ -23,10 +23,6 @@ from sixfold.workspace.workspace import Workspace
 _MUST_PASS = "must_pass"
 _UNSET = frozenset(("", "false", "no", "n", "0", "none", "null"))
 _LISTED = 5
-_UNLIKE = (
-    "No item is like those that the judges were calibrated on, in length, turns, tool calls or "
-    "category. Label some like them and calibrate, or pass --allow-unproven."
-)
 
 _Finding = tuple[Result, str]
 
@@ -93,8 +89,6 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         if demands.baseline and now:
             change, more = _against_baseline(demands.baseline, now, dimension, demands.max_drop)
             found += more
-        if rate.is_unlike_calibration and not demands.allow_unproven:
-            found.append(("inconclusive", _UNLIKE))
         rates[dimension or OVERALL] = Held(rate=rate, pass_rate=floor, change=change)
         findings += [(r, f"{dimension}: {why}" if dimension else why) for r, why in found]
 
@@ -251,7 +245,7 @@ def _distrust(judges: Sequence[JudgeInfo], allow_unproven: bool) -> Iterator[_Fi
     """A refused judge does not lack evidence: it has been shown to be wrong."""
     dimensions: dict[str, list[str]] = {}
     for judge in judges:
-        if judge.standing == "refused" or (judge.standing != "certified" and not allow_unproven):
+        if judge.standing == "refused" or (judge.standing not in TRUSTED and not allow_unproven):
             hint = "" if judge.standing == "refused" else " Or pass --allow-unproven."
             why = f"the judge {judge.name} is {judge.standing}. {judge.reason}{hint}"
             dimensions.setdefault(why, []).append(judge.dimension)

@@ -8,14 +8,13 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
-from sixfold.core.run import Counts, Item, JudgeInfo
+from sixfold.core.run import TRUSTED, Counts, Item, JudgeInfo, changed_parts
 from sixfold.core.verdict import Status
 from sixfold.judging.judge import CHECKS
 from sixfold.stats.proportions import design_effect, wilson, z_score
 from sixfold.stats.sample import Confusion
-from sixfold.trust.inputs import Inputs
 from sixfold.trust.joint import known_errors, pool_hash
-from sixfold.trust.standing import changed_parts, least_trusted, with_standing
+from sixfold.trust.standing import least_trusted, with_standing
 from sixfold.workspace.records import Agreement, Joint
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -87,9 +86,7 @@ def pass_rate(
     counts = Counts(counts.passed, counts.failed, counts.undecided, counts.not_applicable)
     n, most = counts.applicable, counts.passed + counts.undecided
     deff = design_effect(
-        (item.dataset, item.task)
-        for item in run.items
-        if status_of(item, dimension) != "not_applicable"
+        (item.dataset, item.task) for item in run if status_of(item, dimension) != "not_applicable"
     )
     rate = PassRate(
         counts=counts,
@@ -101,7 +98,7 @@ def pass_rate(
     judges = judges_now(workspace, run) if judges is None else judges
     judges = [judge for judge in judges if dimension in (None, judge.dimension)]
     errors = known_errors(workspace.records, judges)
-    rate = replace(rate, is_unlike_calibration=_is_unlike_calibration(workspace, run, judges))
+    rate = replace(rate, is_unlike_calibration=any(j.is_unlike_calibration for j in judges))
     if obstacle := _obstacle(workspace, rate, judges, errors):
         return replace(rate, note=f"Not corrected: {obstacle}.")
     assert errors
@@ -114,7 +111,7 @@ def _corrected(rate: PassRate, errors: Agreement | Joint, run: Run, deff: float)
     counts, sample = rate.counts, errors.sample
     n, table, label_deff = counts.applicable, sample.table, sample.clustering.larger
     by_verdict = all(not all(stratum.possible) for stratum in sample.strata)
-    contents = (item.content_hash for item in run.items)
+    contents = (item.content_hash for item in run)
     correction: Correction
     if by_verdict and errors.drawn_from and errors.drawn_from == pool_hash(contents):
         correction = "post_stratified"
@@ -148,7 +145,7 @@ def _corrected(rate: PassRate, errors: Agreement | Joint, run: Run, deff: float)
 
 
 def _unless_edited(workspace: Workspace, judge: JudgeInfo) -> JudgeInfo:
-    if judge.standing != "certified" or judge.name == CHECKS:
+    if judge.standing != "certified":
         return judge
     try:
         (panel,) = workspace.panels(dimensions=[judge.dimension], models=[judge.name])
@@ -157,18 +154,10 @@ def _unless_edited(workspace: Workspace, judge: JudgeInfo) -> JudgeInfo:
     (present,) = panel.judges
     if present.fingerprint == judge.fingerprint:
         return judge
-    parts = changed_parts(judge.parts, present.parts)
+    parts = " and ".join(changed_parts(judge.parts, present.parts))
     return replace(
         judge, standing="stale", reason=f"Its {parts} changed after this run. Grade again."
     )
-
-
-def _is_unlike_calibration(workspace: Workspace, run: Run, judges: Sequence[JudgeInfo]) -> bool:
-    current = (judge for judge in judges if judge.standing in ("certified", "unproven"))
-    records = (workspace.records.load(judge.name, judge.dimension) for judge in current)
-    pools = [record.inputs for record in records if record]
-    inputs = Inputs(run.items if pools else ())
-    return any(inputs.drift_from(pool).is_outside for pool in pools)
 
 
 def _obstacle(
@@ -189,9 +178,10 @@ def _obstacle(
         if len(judges) == 1:
             return "no calibration on people's labels covers this judge"
         together = "no calibration on people's labels covers these judges together"
-        is_each_known = all(judge.standing == "certified" for judge in judges)
+        is_each_known = all(judge.standing in TRUSTED for judge in judges)
         return f"{together}. Calibrate them again, in one command" if is_each_known else together
-    table, fewest = errors.sample.table, workspace.config.floors.labels_per_class
+    floors = (workspace.config.floors_for(j.dimension) for j in judges if j.name != CHECKS)
+    table, fewest = errors.sample.table, max(floor.labels_per_class for floor in floors)
     if min(table.fails, table.passes) < fewest:
         return f"it takes {fewest} labelled failures and {fewest} labelled passes"
     if any(not stratum.table.n for stratum in errors.sample.strata):

@@ -10,7 +10,15 @@ from msgspec import Struct, field
 from sixfold.analysis.grouping import Group, Reason, group_reasons
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
-from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, RunSummary, Standing
+from sixfold.core.run import (
+    Counts,
+    DimensionSummary,
+    Item,
+    JudgeInfo,
+    RunSummary,
+    Standing,
+    judge_changes,
+)
 from sixfold.core.verdict import OTHER, Finding, Verdict
 from sixfold.stats.proportions import design_effect, wilson
 
@@ -164,24 +172,6 @@ def add_trend(failures: Failures, runs: Sequence[RunSummary]) -> None:
                 count = then.categories.get(category, 0)
                 details.trend.append(count / then.applicable if then.applicable else None)
         failures.history.append(PastRun(run.run, run.created, run.items, run.inputs, other_judges))
-
-
-def judge_changes(before: Sequence[JudgeInfo], after: Sequence[JudgeInfo]) -> list[str]:
-    """What differs between two judges or panels of a dimension, such as `rubric` or `model`."""
-
-    def parts(judges: Sequence[JudgeInfo]) -> set[tuple[str, object]]:
-        return {
-            part for judge in judges for part in (*judge.parts.items(), ("behaviour", judge.epoch))
-        }
-
-    if not (before and after):
-        return []
-    changed = {name for name, _ in parts(before) ^ parts(after)}
-    served = [{judge.served for judge in side if judge.served} for side in (before, after)]
-    if "model" in changed or (all(served) and served[0] != served[1]):
-        # Another model brings other parameters and prompts, which would be noise beside it.
-        changed = {"model"} | changed & {"rubric", "checks"}
-    return sorted(changed)
 
 
 def best_finding(verdict: Verdict, category: str | None = None) -> Finding:

@@ -111,7 +111,7 @@ class Job:
     def transcripts(self, sources: Sequence[Sources]) -> Iterator[Transcript]:
         """Stream the input, as judges and checks are to see it."""
         options = self.options
-        policy = options.get("policy")
+        policy = options.get("policy") or self.workspace.config.policy_path(self.workspace.root)
         how = ReadOptions(
             fields={**self.workspace.config.fields, **(options.get("fields") or {})},
             join=tuple(map(Path, _listed(options.get("join")))),

@@ -1,14 +1,19 @@
 """What a run keeps: its judges, each item's verdicts, and the totals."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec import Struct, field
 
 from sixfold.core.task import TaskId
 from sixfold.core.verdict import Status, Verdict
 
-Standing = Literal["certified", "unproven", "refused", "stale"]
+Standing = Literal["certified", "unproven", "refused", "stale", "exact"]
+"""`exact` is for exact checks alone: they need no calibration, and read nothing else."""
+
+TRUSTED: tuple[Standing, ...] = ("certified", "exact")
+"""The standings that `gate` accepts."""
 
 
 class JudgeInfo(Struct, frozen=True, kw_only=True):
@@ -27,11 +32,56 @@ class JudgeInfo(Struct, frozen=True, kw_only=True):
     """The hashes that make up the fingerprint, by name, so that a change can be named."""
     epoch: int = 0
     """Raised by a canary alarm, to empty the cache."""
+    policy: str | None = None
+    """Stands for the policy file that it was given: empty for none, `None` if that is unknown."""
     note: str = ""
     """A limit that every output repeats, such as criteria that nobody reads."""
     standing: Standing = "unproven"
     reason: str = ""
     """Why it has this standing, and the next command to run."""
+    drift_untested: str = ""
+    """Why there was no telling whether these items have drifted from its calibration."""
+    is_unlike_calibration: bool = False
+    """There was no telling, and no item is within the range that it was tested on."""
+
+
+class JudgeVersion(Protocol):
+    """All that decides a judge's verdicts, as a run or a baseline keeps it."""
+
+    @property
+    def parts(self) -> dict[str, str]: ...
+    @property
+    def served(self) -> str | None: ...
+    @property
+    def epoch(self) -> int: ...
+    @property
+    def policy(self) -> str | None: ...
+
+
+def changed_parts(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    """The parts that differ between two fingerprints."""
+    names = [name for name in before | after if before.get(name) != after.get(name)]
+    # Another model brings other parameters and prompts, which would be noise beside it.
+    return [n for n in names if n in ("rubric", "checks", "model")] if "model" in names else names
+
+
+def judge_changes(before: Sequence[JudgeVersion], after: Sequence[JudgeVersion]) -> list[str]:
+    """What differs between two judges or panels of a dimension, such as `rubric` or `policy`."""
+    if not (before and after):
+        return []
+    if len(before) != len(after):
+        return ["model"]
+    changed = set()
+    in_order = (sorted(side, key=lambda j: sorted(j.parts.items())) for side in (before, after))
+    for old, new in zip(*in_order, strict=True):
+        changed.update(changed_parts(old.parts, new.parts))
+        if len({old.served, new.served} - {None}) > 1:
+            changed.add("model")
+        if len({old.policy, new.policy} - {None}) > 1:
+            changed.add("policy")
+        if old.epoch != new.epoch and "model" not in changed:
+            changed.add("behaviour")
+    return sorted(changed)
 
 
 class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -53,6 +103,10 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Finds the transcript in the store."""
     terms_hash: str = ""
     """Stands for what it was held to: its policy, rules and references. Empty if it had none."""
+    given_policy: str | None = None
+    """Stands for the policy file that it was held to: empty for none, `None` if unknown."""
+    policy_sketch: str = ""
+    """Tells whether two items had much the same rules, wherever those came from."""
     request: str = ""
     """How the user's first message begins, to tell apart two tasks with one name."""
     crashed: bool = False
@@ -91,6 +145,11 @@ class Counts(Struct):
     def applicable(self) -> int:
         """The denominator of a pass rate. Undecided items stay in it."""
         return self.passed + self.failed + self.undecided
+
+    @property
+    def decided(self) -> int:
+        """With none, nothing was tested."""
+        return self.passed + self.failed
 
 
 class DimensionSummary(Counts):

@@ -110,6 +110,8 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     policy: str = ""
     """Rules in prose, beyond any system message among the steps."""
     rules: tuple[Rule, ...] = ()
+    given_policy: str = ""
+    """Stands for the policy file that added to those two, if one did."""
     tools: tuple[Tool, ...] = ()
     tags: dict[str, str] = {}
     fields: dict[str, Any] = {}

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sixfold.core.policy import policy_hash
 from sixfold.core.transcript import Transcript
 from sixfold.readers.calls import SortedDraft, join_calls
 from sixfold.readers.columns import FieldMap
@@ -45,6 +46,7 @@ class Assembly:
         self._options, self._report = options, report
         self._sides = [SideFile(Path(path), self.mapping) for path in options.join]
         self._prose, self._rules = read_policy(Path(options.policy)) if options.policy else ("", ())
+        self._policy = policy_hash(self._prose, self._rules)
         self._adds = any((options.policy, options.author, options.dataset, options.tags))
         self._ids = Ids(report)
 
@@ -119,5 +121,6 @@ class Assembly:
             dataset=options.dataset or item.dataset,
             tags=options.tags | item.tags,
             policy="\n\n".join(dict.fromkeys(filter(None, (self._prose, item.policy)))),
+            given_policy=self._policy or item.given_policy,
             rules=(*(rule for rule in self._rules if rule.id not in own), *item.rules),
         )

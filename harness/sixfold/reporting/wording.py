@@ -9,6 +9,7 @@ from sixfold.reporting.text import one_line
 
 STANDINGS: dict[Standing, str] = {
     "certified": "judge certified",
+    "exact": "exact checks alone",
     "unproven": "judge unproven",
     "stale": "judge's evidence stale",
     "refused": "judge failed its tests",
@@ -27,7 +28,12 @@ def panel_name(judges: Sequence[JudgeInfo]) -> str:
 
 def panel_note(judges: Sequence[JudgeInfo]) -> str:
     """The limits of a dimension's judges, which every output repeats."""
-    return "; ".join(dict.fromkeys(judge.note for judge in judges if judge.note))
+    return "; ".join(dict.fromkeys(filter(None, map(judge_note, judges))))
+
+
+def judge_note(judge: JudgeInfo) -> str:
+    drift = judge.drift_untested and f"drift untested: {judge.drift_untested}"
+    return "; ".join(filter(None, (judge.note, drift)))
 
 
 def panel_reason(totals: DimensionSummary) -> str:

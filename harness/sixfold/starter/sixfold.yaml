@@ -16,6 +16,9 @@ dimensions:
   cost:
   grounding:
 
+# Your rules for every item, so that no command can forget `--policy`.
+# policy: policy.yaml
+
 # Where your records keep what sixfold does not find by itself.
 # fields:
 #   reference: info.expected_answer

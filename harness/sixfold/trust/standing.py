@@ -4,40 +4,52 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import cache
+from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check, Result
-from sixfold.core.run import Item, JudgeInfo, Standing
-from sixfold.judging.judge import CHECKS
+from sixfold.core.policy import is_prose
+from sixfold.core.run import TRUSTED, Item, JudgeInfo, Standing, changed_parts
+from sixfold.judging.judge import CHECKS, EMBEDDED
+from sixfold.providers.family import Lineage
 from sixfold.stats.proportions import at_least
 from sixfold.trust.advice import command
-from sixfold.trust.inputs import Drift, Inputs
-from sixfold.trust.kin import Rater
+from sixfold.trust.inputs import Drift, Inputs, given_policies
 from sixfold.workspace.records import LabelSource, Record, today
 from sixfold.workspace.workspace import Workspace
 
 RESULTS: dict[Standing, Result] = {
     "certified": "pass",
+    "exact": "pass",
     "unproven": "inconclusive",
     "stale": "inconclusive",
     "refused": "fail",
 }
 """Each standing as the result of a check."""
 
-_LEAST_TRUSTED_FIRST: tuple[Standing, ...] = ("refused", "stale", "unproven", "certified")
+_LEAST_TRUSTED_FIRST: tuple[Standing, ...] = ("refused", "stale", "unproven", *TRUSTED)
 _SELF_PREFERENCE = "self_preference"
-_UNTESTED = "drift untested"
+_UNKNOWN_POLICY = "unknown"
 _ALWAYS_TESTED = ("position", "verbosity", "injection")
 
 _Ruling = tuple[Standing, str]
+
+
+class _AboutJudge(Protocol):
+    @property
+    def judge(self) -> JudgeInfo: ...
+
+
+_Member = TypeVar("_Member", bound=_AboutJudge)
 
 
 def with_standing(
     workspace: Workspace, judges: Sequence[JudgeInfo], items: Iterable[Item] = ()
 ) -> list[JudgeInfo]:
     """The judges with their standing today, and for these items if any are given."""
-    inputs = cache(lambda: Inputs(items))  # They are read only if some judge has a record.
+    inputs = cache(lambda: Inputs(items))  # They are read only if some judge needs them.
     return [_with_standing(workspace, judge, inputs) for judge in judges]
 
 
@@ -48,6 +60,12 @@ def weakest(judges: Iterable[JudgeInfo]) -> Standing:
 
 def least_trusted(judges: Iterable[JudgeInfo]) -> JudgeInfo:
     return min(judges, key=lambda judge: _LEAST_TRUSTED_FIRST.index(judge.standing))
+
+
+def weakest_member(members: Sequence[_Member]) -> _Member:
+    """Of the results about each member of a panel, the one that speaks for it."""
+    judge = least_trusted(member.judge for member in members)
+    return next(member for member in members if member.judge is judge)
 
 
 def lapses_on(workspace: Workspace, record: Record) -> date | None:
@@ -68,31 +86,49 @@ def source_problem(sources: Iterable[str]) -> str:
     )
 
 
-def changed_parts(before: dict[str, str], after: dict[str, str]) -> str:
-    """What differs between two fingerprints, such as `rubric and parameters`."""
-    names = [name for name in before | after if before.get(name) != after.get(name)]
-    return " and ".join(names) or "fingerprint"
+def under_policy(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -> JudgeInfo:
+    """The judge, bound to as much of these policy files as it reads."""
+    return replace(judge, policy=_policy_read(workspace, judge, given))
+
+
+def _policy_read(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -> str:
+    is_hosted, sees_rules = judge.name not in (CHECKS, EMBEDDED), _sees_rules(workspace, judge)
+    read = {policy for policy in given if sees_rules or (is_hosted and is_prose(policy))}
+    return " ".join(sorted(read - {""}))
+
+
+def _sees_rules(workspace: Workspace, judge: JudgeInfo) -> bool:
+    try:
+        return "rules" in workspace.rubrics[judge.dimension].sees
+    except (KeyError, InputError):  # A run outlives its rubrics.
+        return bool(judge.policy)
 
 
 def _with_standing(
     workspace: Workspace, judge: JudgeInfo, inputs: Callable[[], Inputs]
 ) -> JudgeInfo:
+    if judge.policy is None:
+        may_read_policy = judge.name not in (CHECKS, EMBEDDED) or _sees_rules(workspace, judge)
+        if may_read_policy and inputs().given_policies:
+            judge = under_policy(workspace, judge, inputs().given_policies)
     if judge.name == CHECKS:
-        return replace(judge, standing="certified", reason="Exact checks need no calibration.")
-    # A stored run's judge has the note of the day that it was graded.
-    notes = [note for note in judge.note.split("; ") if note and not note.startswith(_UNTESTED)]
+        return replace(judge, standing="exact", reason="Exact checks need no calibration.")
     record = workspace.records.load(judge.name, judge.dimension)
     standing: Standing
     if record and (record.agreement or record.bias):
         drift = inputs().drift_from(record.inputs)
         standing, reason = _Review(workspace, judge, record).ruling(inputs(), drift)
-        if drift.untested and standing in ("certified", "unproven"):
-            unlike = ", and no item is like those it was calibrated on" if drift.is_outside else ""
-            notes.append(f"{_UNTESTED}: {drift.untested}{unlike}")
     else:
-        calibrate = command("calibrate", workspace, judge, LabelSource())
+        drift, calibrate = Drift(), command("calibrate", workspace, judge, LabelSource())
         standing, reason = "unproven", f"No record yet. Run {calibrate}."
-    return replace(judge, standing=standing, reason=reason, note="; ".join(notes))
+    is_current = standing in ("certified", "unproven")
+    return replace(
+        judge,
+        standing=standing,
+        reason=reason,
+        drift_untested=drift.untested if is_current else "",
+        is_unlike_calibration=is_current and drift.is_outside,
+    )
 
 
 class _Review:
@@ -104,7 +140,7 @@ class _Review:
         self.bias = command("bias", workspace, judge, record.origin)
 
     def ruling(self, inputs: Inputs, drift: Drift) -> _Ruling:
-        if change := self._change():
+        if change := self._change() or self._policy_change():
             return "stale", change
         problems = [*self._agreement_problems(), *self._bias_problems()]
         if refusals := " ".join(reason for standing, reason in problems if standing == "refused"):
@@ -115,21 +151,29 @@ class _Review:
                 f"Its record lapsed on {lapse}, {self.workspace.config.renew_after_days} days "
                 "after it was last renewed. Label recent items, then run `sixfold recheck`."
             )
-        if drift.moved:
-            calibrate = command("calibrate", self.workspace, self.judge, LabelSource())
+        calibrate = command("calibrate", self.workspace, self.judge, LabelSource())
+        moved = list(drift.moved)
+        if _sees_rules(self.workspace, self.judge):
+            moved += filter(None, [inputs.unseen_policy(self.record.inputs)])
+        if moved:
             return "stale", (
                 "These items have drifted from those it was calibrated on: "
-                f"{', '.join(drift.moved)}. Label some like them, then run {calibrate}."
+                f"{', '.join(moved)}. Label some like them, then run {calibrate}."
             )
         if problems:
             return "unproven", " ".join(reason for _, reason in problems)
+        if drift.is_outside:
+            return "unproven", (
+                "No item is like those it was calibrated on, in length, turns, tool calls or "
+                f"category. Label some like them, then run {calibrate}."
+            )
         return self._on_these_authors(inputs)
 
     def _change(self) -> str:
         """Why the record no longer speaks for this judge; nothing if it does."""
         record, judge = self.record, self.judge
         if record.fingerprint != judge.fingerprint:
-            parts = changed_parts(record.parts, judge.parts)
+            parts = " and ".join(changed_parts(record.parts, judge.parts)) or "fingerprint"
             return f"Its {parts} changed: the record is of another version. Run {self.calibrate}."
         if record.alarm:
             return f"{record.alarm} Run {self.calibrate}."
@@ -141,6 +185,23 @@ class _Review:
                 f"{judge.served!r}. Run {self.calibrate}."
             )
         return ""
+
+    def _policy_change(self) -> str:
+        record, judge = self.record, self.judge
+        if judge.policy is None or record.agreement is None:
+            return ""
+        if (given := given_policies(record.inputs)) is None:
+            # A record may say that there was a policy without saying which.
+            given = [_UNKNOWN_POLICY if record.origin.reading.get("policy") else ""]
+        if judge.policy == _policy_read(self.workspace, judge, given):
+            return ""
+        if not judge.policy:
+            return (
+                "It was calibrated under a policy, and these items were given none. Name the "
+                "file with `policy:` in sixfold.yaml, and grade again."
+            )
+        calibrate = command("calibrate", self.workspace, judge, LabelSource())
+        return f"It was not calibrated under this policy. With this one, run {calibrate}."
 
     def _agreement_problems(self) -> Iterator[_Ruling]:
         if (agreement := self.record.agreement) is None:
@@ -195,15 +256,16 @@ class _Review:
         check = self.record.bias.get(_SELF_PREFERENCE, Check(result="inconclusive"))
         if check.result == "pass" and self._holds(_SELF_PREFERENCE, check):
             return "certified", reason
-        rater = Rater(self.judge.model or self.judge.name, frozenset(self.judge.families))
+        model = self.judge.model or self.judge.name
+        lineage = Lineage.of_judge(model, self.judge.families)
         own = unknown = 0
         for names, count in inputs.writers.items():
-            own += count * any(rater.is_kin(name, self.workspace.families) for name in names)
+            own += count * lineage.is_kin(Lineage.of_work(None, names, self.workspace.families))
             unknown += count * (not any(map(self.workspace.families, names)))
         family = " and ".join(self.judge.families)
         if own:
             return "unproven", (
-                f"{own:,} of these items are by its own family ({family or rater.model}), and it "
+                f"{own:,} of these items are by its own family ({family or model}), and it "
                 "has not passed the self-preference test. Use a judge of another family; or label "
                 "failures by its family and by others, and calibrate with `--reference JUDGE`."
             )

@@ -7,10 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sixfold.core.estimate import Check
+from sixfold.core.policy import policy_hash
 from sixfold.core.run import JudgeInfo, Standing
 from sixfold.judging.judge import EMBEDDED, Judge
+from sixfold.readers.policy import read_policy
 from sixfold.trust.retirement import retires_on
-from sixfold.trust.standing import lapses_on, least_trusted, with_standing
+from sixfold.trust.standing import lapses_on, under_policy, weakest_member, with_standing
 from sixfold.workspace.records import Agreement, Event
 from sixfold.workspace.workspace import Workspace
 
@@ -41,7 +43,10 @@ class Status(Struct, frozen=True):
 
 
 def judge_status(workspace: Workspace, judge: Judge) -> JudgeStatus:
-    (info,) = with_standing(workspace, [judge.info])
+    info = judge.info
+    if policy := workspace.config.policy_path(workspace.root):
+        info = under_policy(workspace, info, [policy_hash(*read_policy(policy))])
+    (info,) = with_standing(workspace, [info])
     status = JudgeStatus(
         standing=info.standing, reason=info.reason, judge=info, retires=retires_on(judge)
     )
@@ -59,8 +64,7 @@ def judge_status(workspace: Workspace, judge: Judge) -> JudgeStatus:
 
 def panel_status(workspace: Workspace, judges: Sequence[Judge]) -> JudgeStatus:
     members = [judge_status(workspace, judge) for judge in judges]
-    weakest = least_trusted(member.judge for member in members)
-    status = next(member for member in members if member.judge is weakest)
+    status = weakest_member(members)
     return replace(status, members=members) if len(members) > 1 else status
 
 

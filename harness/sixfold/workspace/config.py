@@ -1,5 +1,6 @@
 """`sixfold.yaml`: which model judges which dimension, and the bar that judges must clear."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
@@ -72,6 +73,8 @@ class Config(Settings):
     dimensions: dict[str, Annotated[Assignment, BeforeValidator(_assignment)]] = Field(
         default_factory=dict
     )
+    policy: Annotated[str, Field(min_length=1)] | None = None
+    """The file of rules for every item, from the workspace's folder. `--policy` replaces it."""
     floors: Floors = Floors()
     tolerances: Tolerances = Tolerances()
     renew_after_days: PositiveInt = 90
@@ -82,6 +85,9 @@ class Config(Settings):
     )
     """The lineages of models and authors whose names do not tell, by name or glob."""
     redact: Annotated[Redaction | None, BeforeValidator(_redaction)] = None
+
+    def policy_path(self, root: Path) -> Path | None:
+        return root / self.policy if self.policy else None
 
     def assignment(self, dimension: str) -> Assignment:
         return self.dimensions.get(dimension, Assignment())

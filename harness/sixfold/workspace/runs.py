@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
+from sixfold.core.policy import sketch_policy
 from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, RunSummary
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict, conjunction
@@ -170,6 +171,8 @@ def item_of(transcript: Transcript, verdicts: dict[str, Verdict]) -> Item:
         content_hash=transcript.content_hash,
         transcript_key=digest(transcript.content_hash, rest),
         terms_hash=digest(terms)[:8] if any(terms) else "",
+        given_policy=transcript.given_policy,
+        policy_sketch=sketch_policy(transcript),
         request=transcript.request[:_REQUEST_CHARACTERS],
         crashed=transcript.error is not None,
         characters=characters,

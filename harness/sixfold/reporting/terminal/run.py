@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from sixfold.core.plural import plural
-from sixfold.core.run import JudgeInfo, RunSummary, Spend
+from sixfold.core.run import TRUSTED, JudgeInfo, RunSummary, Spend
 from sixfold.core.verdict import CAUSES
 from sixfold.reporting.numbers import money, pass_share, percent
 from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.wording import judge_note
 
 _TOP_CATEGORIES = 3
 
@@ -50,9 +51,9 @@ def print_judge_notes(judges: Iterable[JudgeInfo]) -> None:
     notes: defaultdict[str, list[str]] = defaultdict(list)
     reasons: defaultdict[str, list[str]] = defaultdict(list)
     for judge in judges:
-        if judge.note:
-            notes[f"{judge.note}."].append(judge.dimension)
-        if judge.standing != "certified":
+        if note := judge_note(judge):
+            notes[f"{note}."].append(judge.dimension)
+        if judge.standing not in TRUSTED:
             reasons[f"{judge.name} is {judge.standing}. {judge.reason}"].append(judge.dimension)
     for text, dimensions in (notes | reasons).items():
         say(f"{', '.join(dict.fromkeys(dimensions))}: {text}")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from sixfold.core.run import TRUSTED
 from sixfold.reporting.numbers import decimal_interval, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes, print_spend
@@ -42,7 +43,7 @@ def _print_judges(judges: Sequence[JudgeStatus]) -> None:
         figures = (record.n, decimal_interval(record.reference_kappa), one.lapses) if record else ()
         grid.add(one.judge.dimension, one.judge.name, badge(one.standing), *figures)
     grid.print()
-    if any(one.judge.note or one.standing != "certified" for one in judges):
+    if any(one.judge.note or one.standing not in TRUSTED for one in judges):
         say()
     print_judge_notes(one.judge for one in judges)
 
