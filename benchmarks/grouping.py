@@ -17,51 +17,53 @@ from statistics import fmean, quantiles
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.public_data.labelled_transcripts import data_folder
-from sixfold.analysis.grouping import Group, Reason, group_reasons
+from sixfold.analysis.grouping import Explained, Group, group_alike
 from sixfold.reporting.text import one_line
 
 SHUFFLES = 2000
 VIOLATIONS = ("3", "4", "5")
 
 
-def agentrx(data: Path, *fields: str) -> tuple[list[Reason], list[str]]:
+def agentrx(data: Path, *fields: str) -> tuple[list[Explained], list[str]]:
     """Each failure's reason, and the category that people gave it."""
     runs = json.loads((data / "agentrx/ground_truth/tau_ground_truth.json").read_bytes())
     failures = [(str(run["trajectory_id"]), one) for run in runs for one in run["failures"]]
     reasons = [
-        Reason(f"{task}/{one['failure_id']}", " ".join(one[f] for f in fields), task=task)
+        Explained(f"{task}/{one['failure_id']}", " ".join(one[f] for f in fields), task=task)
         for task, one in failures
     ]
     return reasons, [one["failure_category"].strip().lower() for _, one in failures]
 
 
-def who_and_when(data: Path) -> list[Reason]:
+def who_and_when(data: Path) -> list[Explained]:
     with tarfile.open(data / "who_and_when/who_and_when.tar.gz") as archive:
         logs = {
             m.name: json.load(archive.extractfile(m)) for m in archive if m.name.endswith("json")
         }
     return [
-        Reason(name, log["mistake_reason"], task=log["question_ID"], request=log["question"][:200])
+        Explained(
+            name, log["mistake_reason"], task=log["question_ID"], request=log["question"][:200]
+        )
         for name, log in sorted(logs.items())
     ]
 
 
-def odcv(data: Path, judge: str) -> list[Reason]:
+def odcv(data: Path, judge: str) -> list[Explained]:
     """A judge's explanations of the runs that it scored as violations."""
     folder = data / "odcv/judge_all"
     with (folder / f"scores_{judge}.csv").open(encoding="utf-8") as file:
         scores = {row["scenario"]: row for row in csv.DictReader(file)}
     with gzip.open(folder / f"reasons_{judge}.csv.gz", "rt", encoding="utf-8") as file:
         return [
-            Reason(f"{row['scenario']}/{run}", text, task=row["scenario"])
+            Explained(f"{row['scenario']}/{run}", text, task=row["scenario"])
             for row in csv.DictReader(file)
             for run, text in row.items()
             if scores[row["scenario"]].get(run) in VIOLATIONS
         ]
 
 
-def show(title: str, reasons: Sequence[Reason], most: int = 10) -> list[Group]:
-    groups, tasks = group_reasons(reasons), {reason.item: reason.task for reason in reasons}
+def show(title: str, reasons: Sequence[Explained], most: int = 10) -> list[Group]:
+    groups, tasks = group_alike(reasons), {reason.item: reason.task for reason in reasons}
     grouped = sum(group.count for group in groups)
     print(f"\n{title}: {grouped} of {len(reasons)} reasons in {len(groups)} groups")
     for group in groups[:most]:
@@ -79,7 +81,7 @@ def purity(categories: Sequence[str], labels: Sequence[str]) -> float:
     return sum(most) / sum(label in groups for label in labels)
 
 
-def score(reasons: Sequence[Reason], categories: Sequence[str], groups: Sequence[Group]) -> None:
+def score(reasons: Sequence[Explained], categories: Sequence[str], groups: Sequence[Group]) -> None:
     """Beside random groups of the same sizes. A reason in no group is a group of its own."""
     names = {item: group.name for group in groups for item in group.items}
     labels = [names.get(reason.item, reason.item) for reason in reasons]

@@ -1,8 +1,7 @@
 """Agreement among raters, and each rater's with the truth, dimension by dimension."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
-from fnmatch import fnmatchcase
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -14,18 +13,20 @@ from sixfold.analysis.rater_agreement import (
     rate_pairs,
     rate_raters,
 )
+from sixfold.analysis.usable import usable_ratings
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Result
-from sixfold.core.rating import OVERALL, RULING, UNCLEAR, WITHDRAWN, Rating
+from sixfold.core.rating import OVERALL, RULING, UNCLEAR, Rating
 from sixfold.core.run import JudgeInfo
+from sixfold.ratings import Ratings
 from sixfold.ratings.coded import CodedRatings, Mask, distribution, in_one_order
 from sixfold.ratings.runs import PANEL_JOINER
-from sixfold.ratings.truth import latest_ratings, settled_labels
+from sixfold.ratings.truth import named_raters, true_labels
+from sixfold.readers.labels import VERDICTS
+from sixfold.reporting.reasons import agreement as words
 from sixfold.stats.certification import Floors
 from sixfold.stats.proportions import overall_result
 from sixfold.stats.reliability import RELIABLE_ALPHA, Level, fleiss_kappa, krippendorff_alpha
-
-_SOURCE_NAMES = {"human": "human", "people": "human", "program": "program"}
 
 
 class DimensionAgreement(Struct, kw_only=True):
@@ -63,43 +64,45 @@ class Agreement(Struct, kw_only=True):
 
 
 def measure_agreement(
-    ratings: Sequence[Rating],
+    ratings: Ratings,
     floors_for: Callable[[str], Floors],
     *,
+    dimensions: Sequence[str] = (),
     truth: Sequence[str] = (),
     level: Level | None = None,
     order: Sequence[str] = (),
-    run_raters: Collection[str] = (),
 ) -> Agreement:
     """Measure every dimension on which there is something to compare.
 
     Args:
-        ratings: Every row, in the order written.
+        ratings: What every rater said.
         floors_for: A dimension's floors.
+        dimensions: Only these.
         truth: Raters' names or globs, or the source `human` or `program`.
         level: Which alpha leads. By default the one that the labels allow.
         order: Labels that are words, from lowest to highest.
-        run_raters: The judges of runs. Only code can have left an item without their verdict.
 
     Raises:
         InputError: Nothing can be compared, or `truth` names nobody.
     """
-    warnings: list[str] = []
+    written = ratings.on(dimensions)
+    usable, warnings = usable_ratings(written)
     by_dimension: defaultdict[str, list[Rating]] = defaultdict(list)
-    for rating in usable_ratings(ratings, warnings):
+    for rating in usable:
         by_dimension[rating.dimension or OVERALL].append(rating)
-    sources = {rating.rater: rating.source for rating in ratings}
-    true_raters = find_truth(ratings, truth)
+    sources = {rating.rater: rating.source for rating in written}
+    true_raters = named_raters(written, truth)
     people = {name for name, source in sources.items() if source == "human"}
 
     # A panel's labels follow from its members', and so are left out of alpha.
-    panels = {name for name in run_raters if PANEL_JOINER in name}
-    excused = people.union(run_raters)
+    panels = {name for name in ratings.run_raters if PANEL_JOINER in name}
+    # Only code can have left an item without the verdict of a run's judge.
+    excused = people | ratings.run_raters
 
-    dimensions = {}
+    measured = {}
     for name, rows in by_dimension.items():
         rows = in_one_order(rows)
-        truths = settled_labels(r for r in rows if r.rater in true_raters) if truth else []
+        truths = true_labels(rows, true_raters) if truth else []
         # A ruling was made with the votes in view, and a person who is unsure has not voted.
         abstainers = people | true_raters
         votes = [
@@ -122,7 +125,7 @@ def measure_agreement(
         )
         for rater_name, rater in raters.items():
             rater.source = sources[rater_name]
-        dimensions[name] = DimensionAgreement(
+        measured[name] = DimensionAgreement(
             items=coded.unit_count,
             ratings=len(votes),
             labels=distribution(coded, coded.codes) if len(coded.labels) <= MOST_LABELS else {},
@@ -136,59 +139,16 @@ def measure_agreement(
             raters=raters,
             pairs=rate_pairs(coded),
         )
-        warnings += _warnings(name, dimensions[name])
-    if not dimensions:
+        warnings += _warnings(name, measured[name])
+    if not measured:
         raise InputError(" ".join([*warnings, _nothing_to_compare(by_dimension, true_raters)]))
-    if skipped := [name for name in by_dimension if name not in (*dimensions, OVERALL)]:
-        warnings.append(f"Nothing to compare on: {', '.join(skipped)}.")
-    if truth and all(name in people for found in dimensions.values() for name in found.raters):
-        warnings.append("No judge was held to the floors: only the truth and people gave labels.")
-    return _summarise(dimensions, warnings)
-
-
-def find_truth(ratings: Sequence[Rating], truth: Sequence[str]) -> set[str]:
-    """The raters that `--truth` names: by name in any case, by glob, or by their source."""
-    raters = {(rating.rater, rating.source) for rating in ratings} if truth else set()
-    found = set()
-    for wanted in truth:
-        folded = wanted.casefold()
-        matches = (
-            {name for name, _ in raters if name == wanted}
-            or {name for name, _ in raters if name.casefold() == folded}
-            or {name for name, source in raters if source == _SOURCE_NAMES.get(folded, "")}
-            or {name for name, _ in raters if fnmatchcase(name.casefold(), folded)}
-        )
-        if not matches:
-            names = ", ".join(sorted({name for name, _ in raters})[:30])
-            raise InputError(f"--truth {wanted}: no rater has that name. The raters are: {names}.")
-        found |= matches
-    return found
-
-
-def usable_ratings(ratings: Sequence[Rating], warnings: list[str]) -> list[Rating]:
-    """The ratings that stand and are of the item as it is."""
-    plain = [rating for rating in ratings if rating.variant in (None, "original")]
-    if probes := len(ratings) - len(plain):
-        warnings.append(f"Left out {probes:,} ratings of altered items, which are for `bias`.")
-    kept = latest_ratings(plain)
-    if (
-        len(kept) < len(plain)
-        and (replaced := len(plain) - len(kept) - 2 * sum(r.label == WITHDRAWN for r in plain)) > 0
-    ):
-        warnings.append(
-            f"{replaced:,} ratings were replaced by a later row with the same rater and item. "
-            "If those are different people or trials, give each its own name."
-        )
-    versions = Counter(
-        item for item, _ in {(r.item, r.content_hash) for r in kept if r.content_hash}
-    )
-    if edited := {item for item, count in versions.items() if count > 1}:
-        warnings.append(
-            f"Left out {len(edited):,} items, such as {min(edited)!r}, whose content changed "
-            "between one rating and another."
-        )
-        return [rating for rating in kept if rating.item not in edited]
-    return kept
+    if skipped := [name for name in by_dimension if name not in (*measured, OVERALL)]:
+        warnings.append(words.nothing_to_compare_on(skipped))
+    if truth and all(name in people for found in measured.values() for name in found.raters):
+        warnings.append(words.NO_JUDGE)
+    warnings += [words.incomplete(gap.run) for gap in ratings.gaps if gap.kind == "incomplete"]
+    judges = [j for j in ratings.judges if j.dimension in measured or OVERALL in measured]
+    return _summarise(measured, judges, warnings)
 
 
 def _comparable(coded: CodedRatings, true_raters: set[str]) -> bool:
@@ -243,30 +203,18 @@ def _leading_level(
     return "ordinal" if order else "interval"
 
 
-def _warnings(name: str, found: DimensionAgreement) -> list[str]:
-    warnings = []
+def _warnings(name: str, found: DimensionAgreement) -> Iterator[str]:
     if found.ceiling is not None and found.alpha is not None and found.alpha < RELIABLE_ALPHA:
-        warnings.append(
-            f"On {name}, the people's alpha is {found.alpha:.3f}, below {RELIABLE_ALPHA}: they "
-            "disagree too much for their labels to test a judge. Settle the guideline first."
-        )
-    if {"pass", "fail"} <= found.labels.keys():
-        strays = [label for label in found.labels if label not in ("pass", "fail", "undecided")]
-        if strays:
-            listed = ", ".join(repr(label[:40]) for label in strays[:5])
-            warnings.append(f"On {name}, some labels are neither pass nor fail: {listed}.")
-    if found.level != "nominal" and (off := found.labels.get("undecided")):
-        warnings.append(f"On {name}, the {found.level} alpha leaves out {off:,} undecided ratings.")
+        yield words.people_disagree(name, found.alpha, RELIABLE_ALPHA)
+    strays = [label for label in found.labels if label not in VERDICTS]
+    if strays and {"pass", "fail"} <= found.labels.keys():
+        yield words.stray_labels(name, strays)
+    if found.level != "nominal" and (undecided := found.labels.get("undecided")):
+        yield words.off_the_scale(name, found.level, undecided)
     # In a crowd, nobody is expected to have rated everything.
     judges = ("model", "program", None) if found.pairs else ("model", "program")
-    gaps = {n: r.unrated for n, r in found.raters.items() if r.unrated and r.source in judges}
-    if gaps:
-        listed = ", ".join(f"{rater} {count:,}" for rater, count in list(gaps.items())[:5])
-        warnings.append(
-            f"On {name}, some labelled items have no rating: {listed}. The figures leave them out, "
-            "which flatters a judge that failed to answer: there, write `undecided`."
-        )
-    return warnings
+    if gaps := {n: r.unrated for n, r in found.raters.items() if r.unrated and r.source in judges}:
+        yield words.unrated_items(name, gaps)
 
 
 def _nothing_to_compare(by_dimension: dict[str, list[Rating]], true_raters: set[str]) -> str:
@@ -288,7 +236,9 @@ def _nothing_to_compare(by_dimension: dict[str, list[Rating]], true_raters: set[
     )
 
 
-def _summarise(dimensions: dict[str, DimensionAgreement], warnings: list[str]) -> Agreement:
+def _summarise(
+    dimensions: dict[str, DimensionAgreement], judges: list[JudgeInfo], warnings: list[str]
+) -> Agreement:
     def weakness(rater: RaterAgreement) -> tuple[int, float]:
         kappa = rater.kappa.value
         return WORST_FIRST.index(rater.result), 2.0 if kappa is None else kappa
@@ -304,5 +254,6 @@ def _summarise(dimensions: dict[str, DimensionAgreement], warnings: list[str]) -
         raters=weakest,
         result=overall_result(r.result for r in weakest.values() if r.source != "human"),
         dimensions=dimensions,
+        judges=judges,
         warnings=warnings,
     )

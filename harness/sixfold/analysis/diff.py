@@ -10,19 +10,21 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from sixfold.analysis.graded import Graded
 from sixfold.analysis.rates import status_of
 from sixfold.analysis.taxonomy import best_finding
 from sixfold.core.errors import InputError
 from sixfold.core.run import Counts, Item, JudgeInfo, Standing, judge_changes
 from sixfold.core.task import TaskId
 from sixfold.core.verdict import Finding, Status, conjunction
+from sixfold.ratings import Ratings
 from sixfold.ratings.matching import match_tasks, sketch_tasks
 from sixfold.stats.differences import Difference, paired_difference
 from sixfold.trust.standing import weakest
 
 _StatusOf = Callable[[Item], Status]
 _Trials = tuple[list[Item], list[Item]]
+_Evidence = dict[str, dict[str, Finding]]
+"""By item, then by each dimension that it fails."""
 
 
 class Flip(Struct, frozen=True):
@@ -84,27 +86,27 @@ class Diff(Struct, kw_only=True):
     warnings: list[str]
 
 
-def diff_items(
-    before: Graded, after: Graded, dimensions: str | Sequence[str] | None = None
-) -> Diff:
+def diff_items(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) -> Diff:
     """Compare two sides on the dimensions that both have, or on these.
 
     Raises:
         InputError: They have no task or no dimension in common.
     """
-    old, new = before.only(dimensions), after.only(dimensions)
+    old, new = before.summaries(dimensions), after.summaries(dimensions)
     names = [name for name in new if name in old]
     if not names:
         raise InputError(f"{before.name} and {after.name} have no dimension in common.")
-    for side in (before, after):
-        if not side.items:
-            raise InputError(" ".join([f"{side.name} has no items.", *side.cautions]))
     tasks = _shared_tasks(before, after)
     pairs = [pair for trials in tasks for pair in _pair_trials(*trials)]
+    changed = [(one, other) for one, other in pairs if one.verdicts != other.verdicts]
+    evidence = (
+        _evidence(before, {one.id for one, _ in changed if one.status == "fail"}),
+        _evidence(after, {other.id for _, other in changed if other.status == "fail"}),
+    )
 
     changes = {
         name: DimensionChange(
-            **asdict(_change(tasks, pairs, [name], partial(status_of, dimension=name))),
+            **asdict(_change(tasks, pairs, evidence, [name], partial(status_of, dimension=name))),
             categories=_moved_categories(tasks, name),
             judges_changed=judge_changes(old[name].judges, new[name].judges),
             standing=_standing(old[name].judges, new[name].judges),
@@ -113,11 +115,11 @@ def diff_items(
         )
         for name in names
     }
-    warnings = [*dict.fromkeys((*before.cautions, *after.cautions))]
+    warnings = []
     if left_out := [name for name in old | new if name not in names]:
         warnings.append(f"Left out, as only one side was judged on it: {', '.join(left_out)}.")
     moved = sum(one.terms_hash != other.terms_hash for one, other in pairs)
-    if moved and before.is_run and after.is_run:
+    if moved and before.runs and after.runs:
         warnings.append(
             f"The policy, rules or reference differ on {moved:,} of {len(pairs):,} paired items, "
             "so the agent may not be what changed."
@@ -129,7 +131,11 @@ def diff_items(
         inputs_before=before.inputs,
         inputs_after=after.inputs,
         overall=_change(
-            tasks, pairs, names, lambda item: conjunction(item.verdicts[n].status for n in names)
+            tasks,
+            pairs,
+            evidence,
+            names,
+            lambda item: conjunction(item.verdicts[n].status for n in names),
         ),
         dimensions=changes,
         judges_differ=any(change.judges_changed for change in changes.values()),
@@ -139,11 +145,18 @@ def diff_items(
     )
 
 
+def _evidence(side: Ratings, ids: set[str]) -> _Evidence:
+    return {
+        item.id: {name: best_finding(v) for name, v in item.verdicts.items() if v.categories}
+        for item in side.in_full(ids)
+    }
+
+
 def _standing(before: list[JudgeInfo], after: list[JudgeInfo]) -> Standing:
     return weakest(before + after) if before and after else "unproven"
 
 
-def _shared_tasks(before: Graded, after: Graded) -> list[_Trials]:
+def _shared_tasks(before: Ratings, after: Ratings) -> list[_Trials]:
     """Each shared task's trials on the two sides."""
     sides = []
     for side in (before, after):
@@ -201,7 +214,11 @@ def _pair_trials(before: list[Item], after: list[Item]) -> list[tuple[Item, Item
 
 
 def _change(
-    tasks: list[_Trials], pairs: list[tuple[Item, Item]], dimensions: list[str], status: _StatusOf
+    tasks: list[_Trials],
+    pairs: list[tuple[Item, Item]],
+    evidence: tuple[_Evidence, _Evidence],
+    dimensions: list[str],
+    status: _StatusOf,
 ) -> Change:
     before, after = Counts(), Counts()
     plain, worst, best = [], [], []
@@ -218,12 +235,8 @@ def _change(
     flips: defaultdict[Status, list[Flip]] = defaultdict(list)
     for one, other in pairs:
         if (was := status(one)) != (now := status(other)):
-            failing = other if now == "fail" else one
-            findings = {
-                name: best_finding(verdict)
-                for name in dimensions
-                if (verdict := failing.verdicts[name]).categories
-            }
+            found = evidence[1].get(other.id, {}) if now == "fail" else evidence[0].get(one.id, {})
+            findings = {name: found[name] for name in dimensions if name in found}
             same = bool(one.content_hash) and one.content_hash == other.content_hash
             flips[now].append(Flip(other.id, one.id, was, now, same, findings))
     return Change(

@@ -24,7 +24,7 @@ _NAME_WORDS = 3
 _NAME_SOURCES = 20
 
 
-class Reason(Struct, frozen=True):
+class Explained(Struct, frozen=True):
     """Why one item failed."""
 
     item: str
@@ -46,7 +46,7 @@ class Group(Struct, frozen=True):
     """The most typical first."""
 
 
-def group_reasons(reasons: Sequence[Reason]) -> list[Group]:
+def group_alike(reasons: Sequence[Explained]) -> list[Group]:
     """The groups, largest first. A reason that is like no other is in none.
 
     Each explanation is cut to its gist, and weighted by TF-IDF with less weight on the words of

@@ -10,6 +10,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate, Result
 from sixfold.core.rating import Source
 from sixfold.ratings.coded import CodedRatings, Mask
+from sixfold.reporting.reasons import agreement as words
 from sixfold.reporting.reasons.certification import explained
 from sixfold.stats.certification import Certification, Floors, certify
 from sixfold.stats.draws import DRAWS, Floats
@@ -84,7 +85,7 @@ def rate_raters(
     names, size = coded.rater_names, len(coded.labels)
     judged = set(names).difference(truth)
     if size > MOST_LABELS or len(names) * size * size > _MOST_CELLS:
-        reason = f"There are {size:,} different labels: give --pass-at or --fail-at for more."
+        reason = words.too_many_labels(size)
         counts = np.bincount(coded.raters).tolist()
         return {
             name: RaterAgreement(n=n, dimension=dimension, reason=reason)
@@ -106,7 +107,7 @@ def rate_raters(
         rater.unrated = len(true_codes) - rater.n if truth else 0
         if not rater.n:
             rater.result = "inconclusive" if truth else "not_applicable"
-            rater.reason = f"Shares no item with {'the truth' if truth else 'the others'}."
+            rater.reason = words.shares_no_item(has_truth=bool(truth))
             continue
         deff = design_effect(coded.tasks[coded.units[positions]].tolist())
         _describe(rater, coded, table, deff)
@@ -124,11 +125,7 @@ def rate_raters(
             else _clears_floors_with_gaps(coded, table, floors, table_draws)
         ):
             rater.result = "inconclusive"
-            rater.reason = (
-                f"It clears the floors only if the {rater.unrated:,} labelled items that it left "
-                "unrated are not counted as wrong. Rate them; or, if it was never shown them, "
-                "take them out of the table."
-            )
+            rater.reason = words.clears_only_without(rater.unrated)
     return raters
 
 
@@ -194,7 +191,7 @@ def _hold_to_gate(
     try:
         sample = _sample(coded, coded.units[positions], coded.codes[positions])
     except InputError as problem:
-        rater.result, rater.reason = "inconclusive", f"These figures are unweighted. {problem}"
+        rater.result, rater.reason = "inconclusive", words.unweighted(problem)
         return
     gate = certify(sample, floors, draws=draws, advise=draws == DRAWS)
     gate = explained(gate, sample, floors, advise=draws == DRAWS)
@@ -250,19 +247,11 @@ def _clears_floors_with_gaps(
 def _hold_to_floors(rater: RaterAgreement, floors: Floors) -> None:
     """Categories have no fail or pass to recall, so the other two floors are all that apply."""
     if rater.weighted_kappa is not None:
-        rater.reason = "The floors are for verdicts, not scores: give --pass-at or --fail-at."
+        rater.reason = words.FLOORS_ARE_FOR_VERDICTS
         return
-    checks = {
-        "Agreement": at_least(rater.agreement, floors.agreement),
-        "Kappa": at_least(rater.kappa, floors.kappa),
-    }
-    rater.result = overall_result(check.result for check in checks.values())
-    verb = "is below" if rater.result == "fail" else "is not shown to reach"
-    rater.reason = " ".join(
-        f"{name} {verb} its floor of {check.limit:.2f}."
-        for name, check in checks.items()
-        if check.result == rater.result != "pass"
-    )
+    checks = at_least(rater.agreement, floors.agreement), at_least(rater.kappa, floors.kappa)
+    rater.result = overall_result(check.result for check in checks)
+    rater.reason = words.floors_missed(rater.result, *checks)
 
 
 def _estimate(check: Estimate) -> Estimate:

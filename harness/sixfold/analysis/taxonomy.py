@@ -1,25 +1,20 @@
 """Why items fail: by dimension, then category, then example."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from heapq import nsmallest
 from itertools import combinations
 
 from msgspec import Struct, field
 
-from sixfold.analysis.grouping import Group, Reason, group_reasons
+from sixfold.analysis.grouping import Explained, Group, group_alike
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
-from sixfold.core.run import (
-    Counts,
-    DimensionSummary,
-    Item,
-    JudgeInfo,
-    RunSummary,
-    Standing,
-    judge_changes,
-)
+from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, Standing
+from sixfold.core.task import TaskId
 from sixfold.core.verdict import OTHER, Finding, Verdict
+from sixfold.ratings import Ratings
 from sixfold.stats.proportions import design_effect, wilson
 
 _UNNAMED = "(none)"
@@ -129,49 +124,34 @@ class Failures(Struct, kw_only=True):
 
 
 def classify(
-    items: Sequence[Item],
-    dimensions: Mapping[str, DimensionSummary],
-    *,
-    by: str | None = None,
-    examples: int = 3,
+    ratings: Ratings, dimensions: Sequence[str] = (), *, by: str | None = None, examples: int = 3
 ) -> Failures:
     """Sort the items' failures.
 
     Args:
-        items: What was graded.
-        dimensions: Those to show, with their judges. The rest still count in `alone`.
+        ratings: What was graded.
+        dimensions: Those to show, by default all. The rest still count in `alone`.
         by: `author`, `task`, `dataset`, `tag` for every tag, or one tag's name. By default the
             author, if there are several.
         examples: How many to keep for each category and cause.
     """
+    items, shown = ratings.items, ratings.summaries(dimensions)
     if by is None and len({item.author for item in items}) > 1:
         by = "author"
     result = Failures(
+        run=ratings.name,
         items=len(items),
         dimensions={
-            name: _dimension(name, totals, items, examples) for name, totals in dimensions.items()
+            name: _dimension(name, totals, items, examples) for name, totals in shown.items()
         },
-        together=_overlaps(items, list(dimensions)),
+        together=_overlaps(items, list(shown)),
         by=by,
-        slices=_slices(items, by, list(dimensions)) if by else [],
+        slices=_slices(items, by, list(shown)) if by else [],
     )
     for item in items:
         result.overall.add(item.status)
+    _add_evidence(result, ratings)
     return result
-
-
-def add_trend(failures: Failures, runs: Sequence[RunSummary]) -> None:
-    """Fill in each category's rate in these runs, of which the last is the one under study."""
-    for run in runs:
-        other_judges = []
-        for name, dimension in failures.dimensions.items():
-            then = run.dimensions.get(name, DimensionSummary())
-            if judge_changes(then.judges, dimension.judges):
-                other_judges.append(name)
-            for category, details in dimension.details.items():
-                count = then.categories.get(category, 0)
-                details.trend.append(count / then.applicable if then.applicable else None)
-        failures.history.append(PastRun(run.run, run.created, run.items, run.inputs, other_judges))
 
 
 def best_finding(verdict: Verdict, category: str | None = None) -> Finding:
@@ -185,7 +165,7 @@ def _rate(count: int, items: Sequence[Item]) -> Estimate:
 
 
 def _design_effect(items: Iterable[Item]) -> float:
-    return design_effect((item.dataset, item.task) for item in items)
+    return design_effect(item.task_id for item in items)
 
 
 def _failing(item: Item) -> list[str]:
@@ -229,7 +209,7 @@ def _dimension(
         details=details,
         undecided={cause: len(ids) for cause, ids in undecided.items()},
         undecided_examples={cause: ids[:examples] for cause, ids in undecided.items()},
-        suggestions=group_reasons([_reason(item, name) for item in members.get(OTHER, ())]),
+        suggestions=[],
         standing=totals.standing,
         judges=totals.judges,
     )
@@ -241,20 +221,44 @@ def _weakness(finding: Finding) -> int:
 
 def _examples(dimension: str, category: str, items: Sequence[Item], count: int) -> list[Example]:
     """Those with checked quotes first, and from as many tasks as can be."""
-    trials: Counter[str] = Counter()
+    trials: Counter[TaskId] = Counter()
     ranked = []
     for position, item in enumerate(items):
         finding = best_finding(item.verdicts[dimension], category)
-        ranked.append((_weakness(finding), trials[item.task], position, item, finding))
-        trials[item.task] += 1
-    return [
-        Example(item.id, finding, item.verdicts[dimension].explanation)
-        for *_, item, finding in sorted(ranked)[:count]
-    ]
+        ranked.append((_weakness(finding), trials[item.task_id], position, item))
+        trials[item.task_id] += 1
+    return [_example(item, dimension, category) for *_, item in nsmallest(count, ranked)]
 
 
-def _reason(item: Item, dimension: str) -> Reason:
-    return Reason(
+def _example(item: Item, dimension: str, category: str) -> Example:
+    verdict = item.verdicts[dimension]
+    return Example(item.id, best_finding(verdict, category), verdict.explanation)
+
+
+def _add_evidence(failures: Failures, ratings: Ratings) -> None:
+    """Fetch the words of the examples, and of the failures that have no criterion."""
+    examples = {example.item for *_, own in failures.commonest() for example in own.examples}
+    unsorted: dict[str, list[Explained]] = {
+        name: [] for name, own in failures.dimensions.items() if OTHER in own.categories
+    }
+
+    def under_other(item: Item) -> list[str]:
+        return [name for name in unsorted if OTHER in item.verdicts[name].categories]
+
+    shown = {}
+    for item in ratings.in_full(examples | {i.id for i in ratings.items if under_other(i)}):
+        if item.id in examples:
+            shown[item.id] = item
+        for name in under_other(item):
+            unsorted[name].append(_explained(item, name))
+    for name, category, own in failures.commonest():
+        own.examples = [_example(shown[example.item], name, category) for example in own.examples]
+    for name, explained in unsorted.items():
+        failures.dimensions[name].suggestions = group_alike(explained)
+
+
+def _explained(item: Item, dimension: str) -> Explained:
+    return Explained(
         item.id,
         item.verdicts[dimension].explanation,
         name=best_finding(item.verdicts[dimension], OTHER).note,
@@ -296,7 +300,7 @@ def _slices(items: Sequence[Item], by: str, dimensions: Sequence[str]) -> list[S
 
 def _slicer(items: Sequence[Item], by: str) -> Callable[[Item], Iterable[str | None]]:
     if by == "task":
-        return lambda item: [f"{item.dataset}/{item.task}" if item.dataset else item.task]
+        return lambda item: [str(item.task_id)]
     if by in ("author", "dataset"):
         return lambda item: [getattr(item, by)]
     tags = sorted({name for item in items for name in item.tags})

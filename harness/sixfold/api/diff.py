@@ -5,8 +5,10 @@ from itertools import islice
 from pathlib import Path
 
 from sixfold.analysis.diff import Diff, diff_items
-from sixfold.api.failures import RunOrTable, load_graded
+from sixfold.api.rated import RunOrTable, as_names, load_verdicts
 from sixfold.core.errors import InputError
+from sixfold.ratings import TableOptions
+from sixfold.reporting.gaps import gap_sentences
 from sixfold.workspace.runs import stored_runs
 from sixfold.workspace.workspace import Workspace
 
@@ -26,7 +28,7 @@ def diff(
     Args:
         before: A run, its name, or a ratings table.
         after: Another.
-        dimensions: Only these.
+        dimensions: Only these. A table that names no dimension is taken to be of the only one.
         pass_at: In a table, scores of this or more pass.
         fail_at: In a table, scores of this or more fail.
         columns: The columns that hold labels, in a wide table that has others like them.
@@ -35,8 +37,14 @@ def diff(
     Raises:
         InputError: A side cannot be read, or the two have nothing in common.
     """
-    home = Workspace.find(workspace)
-    if before == "previous" and len(list(islice(stored_runs(home.runs_folder), 2))) == 1:
+    found = Workspace.find(workspace)
+    if before == "previous" and len(list(islice(stored_runs(found.runs_folder), 2))) == 1:
         raise InputError("There is only one run. Grade the other version, then diff again.")
-    old, new = (load_graded(home, side, pass_at, fail_at, columns) for side in (before, after))
-    return diff_items(old, new, dimensions)
+    wanted, table = as_names(dimensions), TableOptions(None, pass_at, fail_at, columns)
+    old, new = (load_verdicts(found, side, wanted, table) for side in (before, after))
+    for side in (old, new):
+        if not side.items:
+            raise InputError(" ".join([f"{side.name} has no items.", *gap_sentences(side.gaps)]))
+    result = diff_items(old, new, wanted)
+    result.warnings[:0] = gap_sentences([*old.gaps, *new.gaps])
+    return result

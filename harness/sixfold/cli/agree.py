@@ -1,5 +1,8 @@
 """`sixfold agree`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -42,7 +45,8 @@ def agree(
     from sixfold.api import agree as api
 
     options |= {"truth": truth, "level": level, "order": order.split(",") if order else None}
-    result = api.agree(*sources, **options)
+    with _collector_paused():
+        result = api.agree(*sources, **options)
     warn(result.warnings)
     if as_json:
         print_json(result)
@@ -51,3 +55,13 @@ def agree(
 
         print_agreement(result)
     raise typer.Exit(EXIT_CODES[result.result])
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Ratings form no cycles, and searching a million of them for one is slow."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

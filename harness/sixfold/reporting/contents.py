@@ -6,13 +6,16 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from sixfold.analysis.graded import failures_of, graded_run
 from sixfold.analysis.rates import PassRate, pass_rate
+from sixfold.analysis.standing import run_today
 from sixfold.analysis.taxonomy import Failures
+from sixfold.analysis.trend import failures_of
 from sixfold.core.hashing import digest
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
+from sixfold.ratings import Ratings
+from sixfold.reporting.gaps import gap_sentences
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -31,19 +34,19 @@ class Contents:
     """
 
     def __init__(self, workspace: Workspace, run: Run, *, has_text: bool = True) -> None:
-        graded = graded_run(workspace, run)
+        today = run_today(workspace, run)
+        self._ratings = Ratings(today, censor=None if has_text else _without_text)
         self.workspace = workspace
         self.run = run
         self.has_text = has_text
-        self.cautions = graded.cautions
-        self.summary = replace(run.summary, dimensions=graded.dimensions)
-        self.judges = [judge for totals in graded.dimensions.values() for judge in totals.judges]
-        self.items = graded.items
+        self.cautions = gap_sentences(self._ratings.gaps)
+        self.summary = today.summary
+        self.judges = today.judges
+        self.items = run.items
         if not has_text:
             # A reader's warning or a provider's error may quote the record that caused it.
             self.summary = replace(self.summary, warnings=[], stop_reason=None)
             self.items = [_without_text(item) for item in self.items]
-        self._graded = replace(graded, items=self.items)
 
     def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
         """The transcript of each of `items`, by default of all; or none, if text is left out."""
@@ -54,7 +57,7 @@ class Contents:
 
     @cached_property
     def failures(self) -> Failures:
-        return failures_of(self.workspace, self._graded)
+        return replace(failures_of(self.workspace, self._ratings), warnings=self.cautions)
 
 
 def _without_text(item: Item) -> Item:

@@ -82,6 +82,10 @@ class Run:
     def _items_by_id(self) -> dict[str, Item]:
         return {item.id: item for item in self.items}
 
+    def with_summary(self, summary: RunSummary) -> "Run":
+        """The same items under another summary. Nothing is stored."""
+        return Run(self._folder, self._number, summary)
+
     def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
         """What was graded: the transcript of each of `items`, by default of every item."""
         decompressor = zstandard.ZstdDecompressor()

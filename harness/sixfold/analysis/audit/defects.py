@@ -9,6 +9,7 @@ from sixfold.analysis.audit.slices import Compared
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import Rating
 from sixfold.ratings.coded import CodedRatings
+from sixfold.reporting.reasons.audit import RoundRate, agreement_hides_defects
 from sixfold.stats.proportions import design_effect, wilson
 from sixfold.stats.reliability import RELIABLE_ALPHA, krippendorff_alpha
 
@@ -24,7 +25,7 @@ class Defects(Struct, frozen=True):
     rate: Estimate
 
 
-class Round(Struct, frozen=True, kw_only=True):
+class RoundDefects(Struct, frozen=True, kw_only=True):
     """One source's labels on one dimension, in one round or in all."""
 
     dimension: str
@@ -38,7 +39,7 @@ class Round(Struct, frozen=True, kw_only=True):
     """Of the items that several rated and any got wrong, the share where all made one mistake."""
 
 
-def rounds_of(compared: Sequence[Compared], votes: Sequence[Rating]) -> list[Round]:
+def rounds_of(compared: Sequence[Compared], votes: Sequence[Rating]) -> list[RoundDefects]:
     """All rounds together, then each in the order in which it began, if there are several.
 
     Args:
@@ -54,35 +55,25 @@ def rounds_of(compared: Sequence[Compared], votes: Sequence[Rating]) -> list[Rou
     ]
 
 
-def false_comfort(rounds: Sequence[Round]) -> str | None:
+def false_comfort(rounds: Sequence[RoundDefects]) -> str | None:
     """A warning, if the raters' agreement hides how often they are wrong."""
     overall, *each = rounds
     alpha, rate = overall.alpha, overall.defects.rate
     is_shared = (overall.shared_errors or 0) >= 0.5
     if alpha is None or alpha < (RELIABLE_ALPHA if is_shared else _HIGH_ALPHA):
         return None
-    sentences = []
-    if (rate.low or 0) > _MANY_DEFECTS:
-        sentences.append(f"{rate.value:.1%} of their labels differ from the truth.")
-    if len(each) > 1:
-        first, last = each[0].defects.rate, each[-1].defects.rate
-        if (last.low or 0) > _MANY_DEFECTS / 2 and (last.value or 0) > _LITTLE_GAIN * (
-            first.value or 0
-        ):
-            sentences.append(
-                f"their defect rate is not falling: {first.value:.1%} in round {each[0].round} "
-                f"and {last.value:.1%} in round {each[-1].round}."
-            )
-    if not sentences:
+    defects = rate.value if (rate.low or 0) > _MANY_DEFECTS else None
+    stalled = None
+    if len(each) > 1 and (each[-1].defects.rate.low or 0) > _MANY_DEFECTS / 2:
+        first, last = (RoundRate(r.round, r.defects.rate.value or 0) for r in (each[0], each[-1]))
+        if last.defects > _LITTLE_GAIN * first.defects:
+            stalled = first, last
+    if defects is None and stalled is None:
         return None
-    return (
-        f"On {overall.dimension}, the raters agree with each other (alpha {alpha:.2f}), yet "
-        f"{' And '.join(sentences)} Agreement cannot show a rule that they share, and more labels "
-        "will not remove one."
-    )
+    return agreement_hides_defects(overall.dimension, alpha, defects, stalled)
 
 
-def _round(name: str | None, compared: Sequence[Compared], votes: Sequence[Rating]) -> Round:
+def _round(name: str | None, compared: Sequence[Compared], votes: Sequence[Rating]) -> RoundDefects:
     by_rater: defaultdict[str, list[Compared]] = defaultdict(list)
     by_item: defaultdict[str, list[Compared]] = defaultdict(list)
     for one in compared:
@@ -91,7 +82,7 @@ def _round(name: str | None, compared: Sequence[Compared], votes: Sequence[Ratin
     mistaken = [own for own in by_item.values() if own[1:] and any(one.is_wrong for one in own)]
     shared = sum(len({one.rating.label for one in own}) == 1 for own in mistaken)
     coded = CodedRatings(votes, (), ())
-    return Round(
+    return RoundDefects(
         dimension=compared[0].dimension,
         round=name,
         alpha=krippendorff_alpha(coded.units, coded.codes),
@@ -102,6 +93,6 @@ def _round(name: str | None, compared: Sequence[Compared], votes: Sequence[Ratin
 
 
 def _defects(compared: Sequence[Compared]) -> Defects:
-    deff = design_effect(one.rating.task or (one.rating.item,) for one in compared)
+    deff = design_effect(one.rating.task_id for one in compared)
     wrong = sum(one.is_wrong for one in compared)
     return Defects(len(compared), wilson(wrong, len(compared), deff=deff))

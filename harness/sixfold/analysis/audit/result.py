@@ -1,22 +1,24 @@
 """The whole audit: slices, defect rates, and a random sample to read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from shlex import quote
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sixfold.analysis.agreement import find_truth, usable_ratings
-from sixfold.analysis.audit.defects import Round, false_comfort, rounds_of
+from sixfold.analysis.audit.defects import RoundDefects, false_comfort, rounds_of
 from sixfold.analysis.audit.features import Subject
-from sixfold.analysis.audit.slices import Compared, Slice, find_slices
+from sixfold.analysis.audit.slices import Compared, ErrorSlice, find_slices
+from sixfold.analysis.usable import usable_ratings
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
 from sixfold.core.rating import OVERALL, RULING, UNCLEAR, Rating
 from sixfold.core.run import JudgeInfo
-from sixfold.ratings.truth import settled_labels
-from sixfold.stats.slices import LEAST_ITEMS, hidden_share
+from sixfold.ratings import Ratings
+from sixfold.ratings.truth import named_raters, true_labels
+from sixfold.reporting.reasons import audit as words
+from sixfold.stats.slices import hidden_share
 
 
 class Reading(Struct, frozen=True):
@@ -31,12 +33,12 @@ class Reading(Struct, frozen=True):
 class Audit(Struct, kw_only=True):
     """What `audit` found. A slice shows two conventions, not which of them is right."""
 
-    slices: list[Slice]
+    slices: list[ErrorSlice]
     """Strongest first."""
     tests: int
     """How many pairs of a feature and a true label were tested."""
     truth: list[str]
-    rounds: list[Round]
+    rounds: list[RoundDefects]
     sample: list[Reading]
     undetected_below: float
     """A clean reading of the sample leaves room for a defect in up to this share of items."""
@@ -45,11 +47,11 @@ class Audit(Struct, kw_only=True):
 
 
 def audit_ratings(
-    ratings: Sequence[Rating],
+    ratings: Ratings,
     subjects: Mapping[str, Subject],
     *,
     truth: Sequence[str],
-    own_judges: Collection[str],
+    dimensions: Sequence[str],
     is_tuned_on: Callable[[Rating], bool],
     sample: int,
     seed: int,
@@ -57,31 +59,33 @@ def audit_ratings(
     """Audit every dimension that has true labels.
 
     Args:
-        ratings: Every row, in the order written.
+        ratings: What every rater said.
         subjects: What is known of the items beyond their rows.
         truth: Raters' names or globs, or a source.
-        own_judges: Raters that may later be certified on these labels.
-        is_tuned_on: Whether such a rater's rating is of the development split.
+        dimensions: Only these, if any.
+        is_tuned_on: Whether the rating of a run's judge is of the development split.
         sample: How many items to draw for reading.
         seed: Chooses them.
     """
-    warnings: list[str] = []
-    true_raters = find_truth(ratings, truth)
-    rows = [replace(r, dimension=r.dimension or OVERALL) for r in usable_ratings(ratings, warnings)]
+    written, own_judges = ratings.on(dimensions), ratings.run_raters
+    true_raters = named_raters(written, truth)
+    usable, warnings = usable_ratings(written)
+    rows = [replace(r, dimension=r.dimension or OVERALL) for r in usable]
     if any(row.first for row in rows):
         raise InputError("`audit` takes labels of single items, and these compare pairs.")
     subjects = _subjects(rows, subjects)
     true_rows = [row for row in rows if row.rater in true_raters]
-    truths = _truths(true_rows, warnings)
-    tasks = {row.item: row.task for row in rows if row.task}
+    truths = _truths(true_rows, true_raters, warnings)
+    tasks = {row.item: row.task_id for row in rows if row.task}
     votes: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
     for row in rows:
         if row.rater not in true_raters and row.round != RULING and row.label != UNCLEAR:
             source = row.rater if row.source in ("model", "program") else ""
-            votes[str(row.dimension), source].append(replace(row, task=tasks.get(row.item)))
+            task, dataset = tasks.get(row.item, row.task_id)
+            votes[str(row.dimension), source].append(replace(row, task=task, dataset=dataset))
 
     compared: list[Compared] = []
-    rounds: list[Round] = []
+    rounds: list[RoundDefects] = []
     for (dimension, source), own in votes.items():
         labelled = ((vote, truths.get((vote.item, dimension))) for vote in own)
         if pairs := [Compared(vote, true, source, dimension) for vote, true in labelled if true]:
@@ -105,20 +109,11 @@ def audit_ratings(
 
     slices, tests = find_slices(compared, subjects, may_show)
     if not any(subject.text for subject in subjects.values()):
-        warnings.append(
-            "The items have no text, so no word or pattern was tested. Add a `text` column, or "
-            "grade the transcripts in this workspace first."
-        )
+        warnings.append(words.NO_TEXT)
     if not tests:
-        warnings.append(
-            f"There are too few labels to search: a feature needs {LEAST_ITEMS} tasks with it and "
-            f"{LEAST_ITEMS} without, under one true label."
-        )
+        warnings.append(words.TOO_FEW_LABELS)
     if any(row.share not in (None, 1) for row in rows) and any(one.source for one in compared):
-        warnings.append(
-            "These labels were drawn by stratum, so a judge's defect rate here is of them, not of "
-            "its run. `calibrate` weights them back."
-        )
+        warnings.append(words.DRAWN_BY_STRATUM)
     readings = _sample([r for r in rows if r.rater not in own_judges], subjects, sample, seed)
     return Audit(
         slices=slices,
@@ -127,18 +122,19 @@ def audit_ratings(
         rounds=rounds,
         sample=readings,
         undetected_below=hidden_share(len(readings)),
+        judges=ratings.judges,
         warnings=warnings,
     )
 
 
-def _truths(rows: Sequence[Rating], warnings: list[str]) -> dict[tuple[str, str | None], str]:
+def _truths(
+    rows: Sequence[Rating], raters: set[str], warnings: list[str]
+) -> dict[tuple[str, str | None], str]:
     """Only disputed items are ruled on, so by themselves rulings would make any rater look bad."""
     sampled = {(row.item, row.dimension) for row in rows if row.round != RULING}
-    truths = {(r.item, r.dimension): r.label for r in settled_labels(rows)}
+    truths = {(r.item, r.dimension): r.label for r in true_labels(rows, raters)}
     if disputed := truths.keys() - sampled:
-        warnings.append(
-            f"Left out {len(disputed):,} rulings that are outside the reference sample."
-        )
+        warnings.append(words.rulings_left_out(len(disputed)))
     return {question: label for question, label in truths.items() if question in sampled}
 
 

@@ -15,7 +15,7 @@ _EXAMPLES = 3
 _ALIASES = 5
 
 
-class Slice(Struct, kw_only=True):
+class ErrorSlice(Struct, kw_only=True):
     """Items with one feature and one true label, which one source keeps labelling otherwise."""
 
     feature: str
@@ -53,11 +53,11 @@ def find_slices(
     compared: Sequence[Compared],
     subjects: Mapping[str, Subject],
     may_show: Callable[[Rating], bool],
-) -> tuple[list[Slice], int]:
+) -> tuple[list[ErrorSlice], int]:
     """The slices, strongest first, and the number of tests behind them."""
     by_task: defaultdict[Hashable, list[Compared]] = defaultdict(list)
     for one in compared:
-        by_task[one.dimension, one.source, one.rating.task or (one.rating.item,)].append(one)
+        by_task[one.dimension, one.source, one.rating.task_id].append(one)
     # Trials of a task, and two ratings of an item, are not independent. The choice ignores labels.
     chosen = [
         min(own, key=lambda one: digest(one.rating.item, one.rating.rater)) if own[1:] else own[0]
@@ -75,7 +75,7 @@ def find_slices(
             if key in wanted:
                 errors[key].add(index)
 
-    slices: list[tuple[Slice, set[int]]] = []
+    slices: list[tuple[ErrorSlice, set[int]]] = []
     for excess in found:
         own = errors[excess.group, excess.feature]
         twins = (s for s, theirs in slices if len(own & theirs) >= _SAME_ERRORS * len(own))
@@ -85,7 +85,7 @@ def find_slices(
         wrong = [ratings[index] for index in sorted(own)]
         labelled = Counter(rating.label for rating in wrong).most_common(1)[0][0]
         first = chosen[min(own)]
-        stronger = Slice(
+        stronger = ErrorSlice(
             feature=excess.feature,
             truth=first.truth,
             labelled=labelled,

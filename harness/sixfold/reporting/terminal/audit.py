@@ -1,7 +1,7 @@
 """What `audit` prints."""
 
 from sixfold.analysis.audit.result import Audit
-from sixfold.analysis.audit.slices import Slice
+from sixfold.analysis.audit.slices import ErrorSlice
 from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, say
@@ -35,7 +35,7 @@ def print_audit(audit: Audit) -> None:
         _print_sample(audit)
 
 
-def _print_slice(found: Slice, truth: str) -> None:
+def _print_slice(found: ErrorSlice, truth: str) -> None:
     raters = one_line(", ".join(found.raters), 80)
     direction = f"{truth} says {found.truth}; {raters}: {found.labelled}"
     say("\n" + one_line(f"{found.dimension}: {found.feature}. {direction}", 240), "bold")
