@@ -3,18 +3,18 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 from unittest import mock
 
 from sixfold.core.errors import IncompleteError, InputError, SixfoldError
-from sixfold.core.transcript import Transcript
-from sixfold.engine.workers import EmbeddedResult, LocalWorkers
-from sixfold.judging.rubric import Embedded
+from sixfold.engine.workers import LocalWorkers
 from sixfold.providers.call import Client, ProviderError, Reply, Request
 from sixfold.providers.model import ModelSpec
+
+T = TypeVar("T")
 
 LOCAL = "local"
 _MOST_CALLS_A_WORKER = 10_000  # The engine bounds them; this only lifts Ray's own default.
@@ -39,9 +39,9 @@ class _Actor:
         except (ProviderError, SixfoldError) as error:
             return error
 
-    async def embedded(self, how: Embedded, transcript: Transcript) -> EmbeddedResult | Exception:
+    async def compute(self, work: Callable[[], T]) -> T | Exception:
         try:
-            return await self._workers.judge_embedded(how, transcript)
+            return await self._workers.compute(work)
         except SixfoldError as error:
             return error
 
@@ -64,10 +64,10 @@ class RayWorkers:
     def open_client(self, spec: ModelSpec) -> Client:
         return _RemoteClient(self, spec)
 
-    async def judge_embedded(self, how: Embedded, transcript: Transcript) -> EmbeddedResult:
+    async def compute(self, work: Callable[[], T]) -> T:
         while True:
             try:
-                result: EmbeddedResult = await self.call("embedded", how, transcript)
+                result: T = await self.call("compute", work)
             except _WorkerDiedError:
                 continue
             return result

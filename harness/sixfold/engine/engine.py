@@ -256,7 +256,10 @@ class Engine:
         if judge.rubric.embedded is None:
             reason = "No model has read this. Grade with --model, or assign one in sixfold.yaml."
             return Verdict("undecided", reason, cause="needs_model")
-        verdict, exchanges = await self._workers.judge_embedded(judge.rubric.embedded, transcript)
+        from sixfold.judging import embedded
+
+        work = partial(embedded.judge, judge.rubric.embedded, transcript)
+        verdict, exchanges = await self._workers.compute(work)
         for text, answer in exchanges:
             request = Request({}, "", "", text)
             self.cache.add_call(key, transcript.shown_hash, request, Reply(answer), usable=True)

@@ -1,18 +1,15 @@
 """Where model calls run: in this process, unless a cluster is asked for."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from sixfold.core.transcript import Transcript
-from sixfold.core.verdict import Verdict
-from sixfold.judging.rubric import Embedded
 from sixfold.providers.call import Client
 from sixfold.providers.client import open_client
 from sixfold.providers.model import ModelSpec
 
-EmbeddedResult = tuple[Verdict, list[tuple[str, str]]]
-"""A verdict, and each prompt and raw answer behind it."""
+T = TypeVar("T")
 
 
 class Workers(Protocol):
@@ -21,7 +18,8 @@ class Workers(Protocol):
 
     def open_client(self, spec: ModelSpec) -> Client: ...
 
-    async def judge_embedded(self, how: Embedded, transcript: Transcript) -> EmbeddedResult: ...
+    async def compute(self, work: Callable[[], T]) -> T:
+        """Run a local model's work, which must be fit to pickle, off the event loop."""
 
     def close(self) -> None: ...
 
@@ -37,11 +35,8 @@ class LocalWorkers:
     def open_client(self, spec: ModelSpec) -> Client:
         return open_client(spec)
 
-    async def judge_embedded(self, how: Embedded, transcript: Transcript) -> EmbeddedResult:
-        from sixfold.judging import embedded
-
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, embedded.judge, how, transcript)
+    async def compute(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
