@@ -19,7 +19,7 @@ from benchmarks.public_data import ratings as public
 from benchmarks.public_data.labelled_transcripts import data_folder
 from sixfold.api.job import Job
 from sixfold.core.rating import Rating
-from sixfold.judging.pairwise import request_for
+from sixfold.judging.pairwise import ChoiceCall
 from sixfold.judging.rendering import Rendering
 from sixfold.reporting.numbers import decimal_interval
 from sixfold.trust.bias.measure import measure
@@ -72,7 +72,7 @@ def _calls(job, counts, test, *, in_pairs):
     plan = ProbePlan(job.judges[0], list(job.transcripts([records])), labels, ITEMS)
     if in_pairs:
         probes = plan.pair_probes()
-        requests = [request_for(p.judge, p.shown, p.against) for p in probes]
+        requests = [ChoiceCall(p.judge, p.shown, p.against).requests()[0] for p in probes]
     else:
         is_self = test == "self_preference"
         families = job.workspace.families

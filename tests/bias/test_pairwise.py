@@ -62,7 +62,7 @@ def test_a_fault_is_no_preference_and_is_not_cached(fault):
     with Provider(script=lambda _: fault) as provider:
         preference, _ = compare(provider)
         assert preference.score is None
-        assert preference.a_first.verdict.is_fault
+        assert preference.a_first.is_fault
         provider.script = prefers_good
         assert compare(provider)[0].score == 1
 

@@ -35,8 +35,9 @@ from sixfold.core.run import JudgeInfo, Spend
 from sixfold.core.transcript import Transcript
 from sixfold.engine.budget import Budget
 from sixfold.engine.engine import Engine
-from sixfold.engine.lane import Lane
+from sixfold.engine.model_queue import ModelQueue
 from sixfold.engine.workers import LocalWorkers, Workers
+from sixfold.judging.call import HostedModel
 from sixfold.judging.checks import validate_policy
 from sixfold.judging.judge import Judge, Panel
 from sixfold.providers.catalog import cost_of, price_of_model
@@ -147,29 +148,50 @@ class Job:
 
     @asynccontextmanager
     async def engine(
-        self, judges: Sequence[Judge] | None = None, spend: Spend | None = None
+        self,
+        judges: Sequence[Judge] | None = None,
+        spend: Spend | None = None,
+        *,
+        models: Sequence[HostedModel] = (),
     ) -> AsyncIterator[Engine]:
-        """An engine for these judges, by default the job's. It holds the lock: do not nest two."""
-        budget = Budget(spend or Spend(), self.options.get("max_cost"))
-        models, concurrency = self.workspace.models, self.options.get("concurrency")
-        specs = {j.name: j.model for j in (self.judges if judges is None else judges) if j.model}
-        new_lane: type[Lane] = Lane
-        new_engine: Callable[[Cache, dict[str, Lane], Budget, Workers], Engine] = Engine
-        if self.options.get("batch"):
-            from sixfold.engine.batch import BatchEngine, BatchLane
+        """An engine on the workspace's store. It holds the lock: do not nest two.
 
-            new_lane = BatchLane
+        Args:
+            judges: Who will be called. By default the job's, unless `models` are given.
+            spend: Where to count what the calls use.
+            models: Those that will be asked something other than a verdict.
+        """
+        if judges is None and not models:
+            judges = self.judges
+        hosted = [*models, *(judge.hosted for judge in judges or () if judge.hosted)]
+        # Pins are read under the lock: the process that held it may have written one.
+        async with (
+            write_database(self.workspace.runs_folder) as database,
+            self.engine_on(Cache(database), hosted, spend) as engine,
+        ):
+            yield engine
+
+    @asynccontextmanager
+    async def engine_on(
+        self, cache: Cache, models: Iterable[HostedModel], spend: Spend | None = None
+    ) -> AsyncIterator[Engine]:
+        """An engine within the job's limits, on any cache, such as one in memory. No lock."""
+        budget = Budget(spend or Spend(), self.options.get("max_cost"))
+        pins, concurrency = self.workspace.models, self.options.get("concurrency")
+        new_engine: Callable[[Cache, dict[str, ModelQueue], Budget, Workers], Engine] = Engine
+        if self.options.get("batch"):
+            from sixfold.engine.batch import BatchEngine
+
             new_engine = partial(BatchEngine, folder=self.workspace.runs_folder)
-        async with write_database(self.workspace.runs_folder) as database:
-            with self._workers() as workers:
-                # Pins are read under the lock: the process that held it may have written one.
-                pinned = {name: models.as_pinned(name, spec) for name, spec in specs.items()}
-                lanes = {
-                    name: new_lane(name, spec, models, budget, workers, concurrency)
-                    for name, spec in pinned.items()
-                }
-                async with aclosing(new_engine(Cache(database), lanes, budget, workers)) as engine:
-                    yield engine
+        with self._workers() as workers:
+            queues = {
+                name: ModelQueue(
+                    name, pins.as_pinned(name, spec), pins, budget, workers, concurrency
+                )
+                for name, spec in dict(models).items()
+            }
+            async with aclosing(new_engine(cache, queues, budget, workers)) as engine:
+                yield engine
 
     def _workers(self) -> AbstractContextManager[Workers]:
         if not (address := self.options.get("ray")):
@@ -182,10 +204,10 @@ class Job:
 
     def info(self, judge: Judge, engine: Engine) -> JudgeInfo:
         """Who a judge is, now that the engine's replies may have pinned its model."""
-        if (lane := engine.lanes.get(judge.name)) is None:
+        if (queue := engine.queues.get(judge.name)) is None:
             return judge.info
-        families = tuple(sorted(self.workspace.judge_families(lane.spec)))
-        return replace(judge.info, served=lane.spec.served, families=families)
+        families = tuple(sorted(self.workspace.judge_families(queue.spec)))
+        return replace(judge.info, served=queue.spec.served, families=families)
 
     @contextmanager
     def progress(self, engine: Engine, title: str, total: int | None = None) -> Iterator[None]:

@@ -6,26 +6,23 @@ answers, which may call for another round: a retry, smaller windows, or what the
 """
 
 import pickle
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
 from sixfold.core.errors import IncompleteError, InputError
 from sixfold.core.hashing import digest
-from sixfold.core.transcript import Transcript
-from sixfold.core.verdict import Verdict
-from sixfold.engine.batch_ledger import Call, Ledger
+from sixfold.engine.batch_ledger import CallState, Ledger
 from sixfold.engine.batch_queue import BatchQueue
 from sixfold.engine.budget import Budget
-from sixfold.engine.engine import Engine
-from sixfold.engine.lane import Lane
-from sixfold.engine.retries import Attempts
+from sixfold.engine.engine import Engine, fault_of
+from sixfold.engine.model_queue import ModelQueue
+from sixfold.engine.retries import attempts_allowed
 from sixfold.engine.workers import Workers
-from sixfold.judging.judge import Judge
-from sixfold.judging.rendering import Rendering
+from sixfold.judging.call import Call, Fault
 from sixfold.judging.reply import UnusableReplyError
-from sixfold.providers.batch import Outcome
 from sixfold.providers.call import ProviderError, Reply, Request
 from sixfold.providers.client import check_batch_support
 from sixfold.workspace.cache import Cache
@@ -33,48 +30,36 @@ from sixfold.workspace.cache import Cache
 T = TypeVar("T")
 
 _MOST_ATTEMPTS = 4  # Each can take a day.
-_ONLY_GRADING = "Only grading can use the batch API. Run this without `batch`."
-# A fault, so that the cache does not keep it. It never reaches a run.
-_WAITING = Verdict("undecided", "Waiting for a batch.", cause="provider_error")
 
 
 class _WaitingError(Exception):
     """An item needs an answer that no batch has given yet."""
 
 
-class BatchLane(Lane):
-    """Makes no call: it answers with the outcome that it has just been given."""
-
-    outcome: Outcome
-
-    async def ask(self, request: Request, read: Callable[[Reply], T], priority: int) -> T:
-        if isinstance(self.outcome, ProviderError):
-            raise self.outcome
-        self.health.answered()
-        return read(self.outcome)
-
-
 class BatchEngine(Engine):
-    """An engine over `BatchLane`s. Work given to `each` must change nothing before it judges."""
+    """Its calls must be run from `each`, by work that changes nothing before it has results."""
 
     def __init__(
-        self, cache: Cache, lanes: dict[str, Lane], budget: Budget, workers: Workers, folder: Path
+        self,
+        cache: Cache,
+        queues: Mapping[str, ModelQueue],
+        budget: Budget,
+        workers: Workers,
+        folder: Path,
     ) -> None:
-        if not lanes:
+        if not queues:
             raise InputError("--batch needs a hosted model: give one with --model.")
-        for lane in lanes.values():
-            check_batch_support(lane.spec)
-        super().__init__(cache, lanes, budget, workers)
+        for queue in queues.values():
+            check_batch_support(queue.spec)
+        super().__init__(cache, queues, budget, workers)
         self._folder = folder
         self._ledger = Ledger(cache.database)
-        self._queues = {
-            name: BatchQueue(lane, self._ledger, budget, folder) for name, lane in lanes.items()
+        self._batches = {
+            name: BatchQueue(queue, self._ledger, budget, folder) for name, queue in queues.items()
         }
-        self._waiting: set[str] = set()
-        """The keys of the verdicts in hand that lack an answer."""
 
     async def aclose(self) -> None:
-        for queue in self._queues.values():
+        for queue in self._batches.values():
             await queue.aclose()
         await super().aclose()
 
@@ -88,62 +73,64 @@ class BatchEngine(Engine):
             raise IncompleteError(f"Cannot write to {self._folder}: {error.strerror}.") from error
         self._ledger.drop_used()
 
-    async def judge(
-        self, transcript: Transcript, judges: Sequence[Judge], *, fresh: bool = False
-    ) -> list[Verdict]:
-        if fresh:
-            raise InputError(_ONLY_GRADING)
-        verdicts = await super().judge(transcript, judges)
-        if waiting := self._waiting.intersection(verdict.key for verdict in verdicts):
-            self._waiting -= waiting
-            raise _WaitingError
-        return verdicts
-
-    async def ask(
+    async def _in_turn(
         self,
-        judge: Judge,
-        request: Request,
-        read: Callable[[Reply], Verdict],
-        *,
-        key: str,
-        shown_hash: str,
-        priority: int | None = None,
-    ) -> Verdict:
-        if priority is None:  # The caller is not `judge`, and would take _WAITING for an answer.
-            raise InputError(_ONLY_GRADING)
-        lane, call_key = self.lanes[judge.name], digest(key, request.shared, request.question)
-        assert isinstance(lane, BatchLane)
-        call = self._ledger.find(call_key)
-        if call and call.fault:
-            return call.fault
-        if (
-            call
-            and (outcome := call.outcome)
-            and lane.accepts(call.reply.served if call.reply else None)
-        ):
-            lane.outcome = outcome
-            verdict = await super().ask(judge, request, read, key=key, shown_hash=shown_hash)
-            if not verdict.is_fault:
-                self._ledger.update(call_key, call, used=True)
-                return verdict
-            call = Call(failures=call.failures + 1)
-            if _is_given_up(outcome, verdict, call.failures):
-                if verdict.cause == "provider_error" and isinstance(outcome, ProviderError):
-                    lane.health.last_failure = outcome
-                self._ledger.update(call_key, Call(fault=verdict), used=True)
-                return verdict
-            self._ledger.update(call_key, call)
-        if call:
-            await self._queues[judge.name].add(call_key, shown_hash, request, call.failures)
-        self._waiting.add(key)
-        return _WAITING
+        answer: Callable[[str, ModelQueue], Coroutine[Any, Any, None]],
+        queue: ModelQueue,
+        keys: Sequence[str],
+    ) -> None:
+        await self._gather([answer(key, queue) for key in keys])
 
-    async def _opinion(
-        self, judge: Judge, rendering: Rendering, key: str, priority: int
-    ) -> Verdict | None:
-        opinion = await super()._opinion(judge, rendering, key, priority)
-        # One failed window would decide the verdict, and the others' findings would be lost.
-        return _WAITING if key in self._waiting else opinion
+    async def _gather(self, coroutines: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+        """One that has to wait does not stop the others, so that they join the same batch."""
+        results = []
+        try:
+            for coroutine in coroutines:
+                with suppress(_WaitingError):
+                    results.append(await coroutine)
+        finally:
+            for coroutine in coroutines:
+                coroutine.close()
+        if len(results) < len(coroutines):
+            raise _WaitingError
+        return results
+
+    async def _ask(
+        self, call: Call[Any], request: Request, read: Callable[[Reply], T], priority: int
+    ) -> T | Fault:
+        if call.cache_key is None:  # A later round could not find its answer.
+            raise InputError("Only grading can use the batch API. Run this without `batch`.")
+        queue, key = self._queue_of(call), digest(call.cache_key, request.shared, request.question)
+        state = self._ledger.find(key)
+        if state is None:
+            raise _WaitingError
+        if state.fault:
+            return state.fault
+        if state.outcome and queue.accepts(state.reply.served if state.reply else None):
+            try:
+                if isinstance(outcome := state.outcome, ProviderError):
+                    raise outcome
+                queue.health.answered()
+                result = self._storing(call, request, read)(outcome)
+            except (ProviderError, UnusableReplyError) as error:
+                state = CallState(failures=state.failures + 1)
+                if state.failures >= min(attempts_allowed(error), _MOST_ATTEMPTS):
+                    return self._give_up(key, queue, error)
+                self._ledger.update(key, state)
+            else:
+                self._ledger.update(key, state, used=True)
+                return result
+        await self._batches[queue.name].add(key, " ".join(call.about), request, state.failures)
+        raise _WaitingError
+
+    def _give_up(
+        self, key: str, queue: ModelQueue, error: ProviderError | UnusableReplyError
+    ) -> Fault:
+        fault = fault_of(error)
+        if isinstance(error, ProviderError) and fault.cause == "provider_error":
+            queue.health.last_failure = error
+        self._ledger.update(key, CallState(fault=fault), used=True)
+        return fault
 
     async def _rounds(
         self, numbered: Iterable[tuple[int, T]], work: Callable[[int, T], Awaitable[None]]
@@ -173,7 +160,7 @@ class BatchEngine(Engine):
                 numbered = _read_back(reading)
 
     async def _send_and_collect(self) -> None:
-        queues = self._queues.values()
+        queues = self._batches.values()
         for queue in queues:
             await queue.send()
         # A reason that arises below is raised a round later, once the good answers have been used.
@@ -188,17 +175,6 @@ class BatchEngine(Engine):
             if queue.stop_reason:
                 for other in queues:
                     other.stop_reason = queue.stop_reason
-
-
-def _is_given_up(outcome: Outcome, verdict: Verdict, failures: int) -> bool:
-    """Whether the policy for live calls, or the limit for batches, allows no more attempts."""
-    attempts = Attempts()
-    for _ in range(failures):
-        if isinstance(outcome, ProviderError):
-            attempts.count(outcome)
-        else:
-            attempts.count(UnusableReplyError(verdict.cause or "malformed", verdict.explanation))
-    return attempts.exhausted or failures >= _MOST_ATTEMPTS
 
 
 def _read_back(file: IO[bytes]) -> Iterator[Any]:

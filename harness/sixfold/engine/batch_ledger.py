@@ -6,7 +6,7 @@ import time
 import msgspec
 from msgspec import Struct
 
-from sixfold.core.verdict import Verdict
+from sixfold.judging.call import Fault
 from sixfold.providers.call import ErrorKind, ProviderError, Reply
 
 _KEPT_SECONDS = 31 * 24 * 3600  # Neither provider keeps results for longer.
@@ -23,12 +23,12 @@ class Batch(Struct):
     """`None` until the provider is known to have it."""
 
 
-class Call(Struct, omit_defaults=True):
+class CallState(Struct, omit_defaults=True):
     """Where one request stands. With no reply, error or fault, it still has to be answered."""
 
     reply: Reply | None = None
     error: tuple[ErrorKind, str] | None = None
-    fault: Verdict | None = None
+    fault: Fault | None = None
     """Set once it has been given up on."""
     failures: int = 0
 
@@ -37,7 +37,7 @@ class Call(Struct, omit_defaults=True):
         return ProviderError(*self.error) if self.error else self.reply
 
 
-_CALL = msgspec.json.Decoder(Call)
+_CALL = msgspec.json.Decoder(CallState)
 
 
 class Ledger:
@@ -54,17 +54,17 @@ class Ledger:
             "WHERE batch IS NOT NULL AND batch NOT IN (SELECT name FROM batches)"
         )
 
-    def find(self, key: str) -> Call | None:
+    def find(self, key: str) -> CallState | None:
         """Where a call stands, or `None` while it waits in a batch."""
         row = self._database.execute(
             "SELECT batch, state FROM batch_calls WHERE key = ?", (key,)
         ).fetchone()
         if row is None:
-            return Call()
+            return CallState()
         return None if row[0] else _CALL.decode(row[1])
 
     def add(self, key: str, shown_hash: str, batch: str, ceiling: float, failures: int) -> None:
-        state = msgspec.json.encode(Call(failures=failures))
+        state = msgspec.json.encode(CallState(failures=failures))
         self._database.execute(
             "INSERT OR REPLACE INTO batch_calls VALUES (?, ?, ?, ?, ?, ?, 0)",
             (key, shown_hash, time.time(), batch, ceiling, state),
@@ -81,7 +81,7 @@ class Ledger:
         rows = self._database.execute("SELECT key FROM batch_calls WHERE batch = ?", (batch,))
         return [key for (key,) in rows]
 
-    def update(self, key: str, call: Call, *, used: bool = False) -> None:
+    def update(self, key: str, call: CallState, *, used: bool = False) -> None:
         """Take a call out of its batch. `used` once a verdict has been drawn from it."""
         self._database.execute(
             "UPDATE batch_calls SET batch = NULL, state = ?, used = ? WHERE key = ?",

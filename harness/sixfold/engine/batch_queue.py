@@ -13,9 +13,9 @@ from typing import IO
 
 from sixfold.core.errors import IncompleteError
 from sixfold.core.hashing import digest
-from sixfold.engine.batch_ledger import Batch, Call, Ledger
+from sixfold.engine.batch_ledger import Batch, CallState, Ledger
 from sixfold.engine.budget import Budget, most_a_call_can_cost
-from sixfold.engine.lane import Lane
+from sixfold.engine.model_queue import ModelQueue
 from sixfold.providers.batch import BatchApi, Outcome, not_run
 from sixfold.providers.call import ProviderError, Reply, Request
 from sixfold.providers.catalog import batch_price
@@ -42,14 +42,14 @@ class BatchQueue:
     A call's cost ceiling is charged to the budget when it is added, and corrected on collection.
     """
 
-    def __init__(self, lane: Lane, ledger: Ledger, budget: Budget, folder: Path) -> None:
-        spec = lane.spec
-        self._lane = lane
+    def __init__(self, live: ModelQueue, ledger: Ledger, budget: Budget, folder: Path) -> None:
+        spec = live.spec
+        self._live = live
         self._ledger = ledger
         self._budget = budget
         self._folder = folder
         self._model = digest(spec.id, spec.api_base, spec.parameters, spec.max_output_tokens)
-        self._price = lane.price and batch_price(lane.price)
+        self._price = live.price and batch_price(live.price)
         self._adding = asyncio.Lock()
         self._draft: tuple[Batch, IO[bytes]] | None = None
         self._room = math.inf
@@ -74,7 +74,7 @@ class BatchQueue:
         """Put a call in this round's batches, if the budget and the provider have room for it."""
         ceiling = 0.0
         if self._price:
-            ceiling = most_a_call_can_cost(request, self._lane.spec.max_output_tokens, self._price)
+            ceiling = most_a_call_can_cost(request, self._live.spec.max_output_tokens, self._price)
         async with self._adding:
             is_full = self._refusal or self._added_bytes >= self._room
             if self.stop_reason or is_full or self._ledger.find(key) is None:
@@ -111,7 +111,7 @@ class BatchQueue:
         self._ledger.save(self._model, batch)
         self._lost_submissions, self._patience = 0, _OUTAGE_SECONDS
         _log.info(
-            "Sent batch %s: %s calls to %s.", batch.id, f"{batch.requests:,}", self._lane.name
+            "Sent batch %s: %s calls to %s.", batch.id, f"{batch.requests:,}", self._live.name
         )
 
     async def collect(self) -> None:
@@ -122,7 +122,7 @@ class BatchQueue:
             _log.info(
                 "Waiting for %s's batches, for up to 24 hours. It is safe to interrupt: the same "
                 "command takes them up again.",
-                self._lane.name,
+                self._live.name,
             )
         while not self.stop_reason and (batches := self._open_batches()):
             try:
@@ -146,7 +146,7 @@ class BatchQueue:
 
     @cached_property
     def _api(self) -> BatchApi:
-        return open_batch_api(self._lane.spec)
+        return open_batch_api(self._live.spec)
 
     def _open_batches(self) -> list[Batch]:
         return self._ledger.batches(self._model)
@@ -225,12 +225,12 @@ class BatchQueue:
         if (waiting := self._ledger.waiting(key, batch.name)) is None:
             return
         ceiling, failures = waiting
-        call = Call(failures=failures)
+        call = CallState(failures=failures)
         self._budget.spend.calls += 1
         if isinstance(outcome, Reply):
             cost = self._budget.record(outcome.usage, self._price)
             try:
-                self._lane.check_pin(outcome.served)
+                self._live.check_pin(outcome.served)
                 call.reply = outcome
             except IncompleteError as error:
                 self.stop_reason = self.stop_reason or str(error)
@@ -264,4 +264,4 @@ class BatchQueue:
         self._refusal = self.over_cap = None
 
     def _stop(self, reason: str) -> None:
-        self.stop_reason = self.stop_reason or f"Judge {self._lane.name} stopped the run. {reason}"
+        self.stop_reason = self.stop_reason or f"Judge {self._live.name} stopped the run. {reason}"

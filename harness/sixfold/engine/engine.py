@@ -1,21 +1,17 @@
-"""Getting verdicts: from the cache where it can, and otherwise from checks and models."""
+"""Running calls: from the cache where it can, and otherwise on checks and models."""
 
 import asyncio
-import secrets
 import sqlite3
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
-from functools import partial
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
-
-from msgspec.structs import replace
 
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.engine.budget import Budget
-from sixfold.engine.lane import Lane
+from sixfold.engine.model_queue import ModelQueue
 from sixfold.engine.workers import Workers
-from sixfold.judging import windows
-from sixfold.judging.judge import Judge, Panel
+from sixfold.judging.call import Call, Fault
+from sixfold.judging.judge import AnyJudge
 from sixfold.judging.rendering import Rendering
 from sixfold.judging.reply import UnusableReplyError, check_finish
 from sixfold.providers.call import ProviderError, Reply, Request
@@ -27,13 +23,16 @@ _ITEMS_A_PROCESS = 8
 
 
 class Engine:
-    """Judges transcripts. `Job.engine` opens one, holding the workspace's lock."""
+    """The one path to a model. It knows calls, and nothing of what they ask.
+
+    It takes no lock and stores no run: `Job.engine` does the first, and `grade` the second.
+    """
 
     def __init__(
-        self, cache: Cache, lanes: dict[str, Lane], budget: Budget, workers: Workers
+        self, cache: Cache, queues: Mapping[str, ModelQueue], budget: Budget, workers: Workers
     ) -> None:
         self.cache = cache
-        self.lanes = lanes
+        self.queues = queues
         self.spend = budget.spend
         self.done = 0
         """How many items `each` has finished."""
@@ -45,8 +44,8 @@ class Engine:
 
     async def aclose(self) -> None:
         self._commit()
-        for lane in self.lanes.values():
-            await lane.aclose()
+        for queue in self.queues.values():
+            await queue.aclose()
 
     async def each(self, items: Iterable[T], work: Callable[[int, T], Awaitable[None]]) -> None:
         """Run `work(position, item)` over a stream, holding only enough to keep the models busy.
@@ -63,107 +62,149 @@ class Engine:
                 if position % 32 == 0:  # Cached items never wait, and Ctrl-C must still get in.
                     await asyncio.sleep(0)
 
-        concurrency = [lane.concurrency for lane in self.lanes.values()]
+        concurrency = [queue.concurrency for queue in self.queues.values()]
         at_once = max([_ITEMS_A_PROCESS * self._workers.size, *concurrency])
-        await together([take_turns() for _ in range(at_once)])
+        await gather([take_turns() for _ in range(at_once)])
         self._commit()
         self._budget.check_open()
-        for lane in self.lanes.values():
-            lane.check_answered()
+        for queue in self.queues.values():
+            queue.check_answered()
 
-    async def decide(self, transcript: Transcript, panels: Sequence[Panel]) -> dict[str, Verdict]:
-        """Each dimension's verdict on one transcript."""
-        votes = iter(await self.judge(transcript, [j for panel in panels for j in panel.judges]))
-        return {p.dimension: p.decide([next(votes) for _ in p.judges]) for p in panels}
+    async def decide(
+        self, transcript: Transcript, judges: Sequence[AnyJudge]
+    ) -> dict[str, Verdict]:
+        """Each dimension's verdict on one transcript, given one judge or panel for each."""
+        verdicts = await self.judge(transcript, judges)
+        return {judge.dimension: verdict for judge, verdict in zip(judges, verdicts, strict=True)}
 
     async def judge(
-        self, transcript: Transcript, judges: Sequence[Judge], *, fresh: bool = False
+        self, transcript: Transcript, judges: Sequence[AnyJudge], *, fresh: bool = False
     ) -> list[Verdict]:
         """Each judge's verdict on one transcript. A fault is an undecided verdict, not an error.
 
         Args:
             transcript: What to judge.
-            judges: Who judges it. Their models must be among those the engine was opened for.
+            judges: Who judges it.
             fresh: Neither read nor fill the cache, as repeat calls and canaries need.
         """
-        keys = [judge.key(transcript) for judge in judges]
-        if fresh:
-            keys = [f"{key}-{secrets.token_hex(4)}" for key in keys]
-            return await self._judge_anew(transcript, judges, keys, keep=False)
-        # A twin of an item in progress waits for its verdicts, so the two cannot differ.
-        while twin := self._in_progress.get(transcript.shown_hash):
-            await twin.wait()
-        verdicts = self.cached(judges, keys)
-        self.spend.cached_verdicts += len(verdicts)
-        if missing := {
-            k: judge for k, judge in zip(keys, judges, strict=True) if k not in verdicts
-        }:
-            finished = self._in_progress[transcript.shown_hash] = asyncio.Event()
-            try:
-                new = await self._judge_anew(transcript, [*missing.values()], [*missing], keep=True)
-            finally:
-                del self._in_progress[transcript.shown_hash]
-                finished.set()
-            verdicts |= zip(missing, new, strict=True)
+        rendering = Rendering(transcript)
+        by_judge = [judge.calls(rendering) for judge in judges]
+        calls = [call.fresh() if fresh else call for own in by_judge for call in own]
+        votes = iter(await self.run(calls))
         return [
-            replace(verdicts[key], judge=judge.name)
-            for key, judge in zip(keys, judges, strict=True)
+            judge.decide([next(votes) for _ in own])
+            for judge, own in zip(judges, by_judge, strict=True)
         ]
 
-    def cached(self, judges: Sequence[Judge], keys: Sequence[str]) -> dict[str, Verdict]:
-        """The verdicts under these keys that the cache holds from the models now pinned."""
-        stored = self.cache.verdicts(keys)
-        verdicts = {}
-        for judge, key in zip(judges, keys, strict=True):
-            if key in stored:
-                verdict, served = stored[key]
-                if lane := self.lanes.get(judge.name):
-                    if not lane.accepts(served):
-                        continue
-                    lane.health.has_answered |= verdict.key is not None
-                verdicts[key] = verdict
-        return verdicts
+    async def run(self, calls: Sequence[Call[T]]) -> list[T]:
+        """Each call's result. Their models must be among those that the engine was opened for.
 
-    async def ask(
-        self,
-        judge: Judge,
-        request: Request,
-        read: Callable[[Reply], Verdict],
-        *,
-        key: str,
-        shown_hash: str,
-        priority: int | None = None,
-    ) -> Verdict:
-        """One call, with retries. Every billed reply is stored under `key`.
+        Give together the calls that share a prompt's beginning, such as those on one item. For a
+        long stream of unrelated ones, call this from `each`.
 
-        Args:
-            judge: Whose model to ask.
-            request: What to ask.
-            read: Turns a reply into a verdict, or raises `UnusableReplyError`.
-            key: The verdict that the call is for.
-            shown_hash: The item that it is about, so that deleting the item deletes the call.
-            priority: Its place in the queue; by default the back.
+        Raises:
+            IncompleteError: The provider, a pin or the budget stopped the work.
         """
-        lane = self.lanes[judge.name]
-
-        def read_and_store(reply: Reply) -> Verdict:
-            verdict = None
+        by_key = {call.cache_key or call.key: call for call in calls}
+        # A twin of a call in progress waits for its result, so the two cannot differ.
+        while twins := self._in_progress.keys() & by_key.keys():
+            await self._in_progress[twins.pop()].wait()
+        results = self._cached(calls)
+        self.spend.cached_verdicts += len(results)
+        if missing := {key: call for key, call in by_key.items() if key not in results}:
+            finished = asyncio.Event()
+            self._in_progress |= dict.fromkeys(missing, finished)
             try:
-                check_finish(reply, lane.spec.max_output_tokens)
-                verdict = read(reply)
-                return verdict
+                results |= await self._answer(missing)
             finally:
-                self.cache.add_call(key, shown_hash, request, reply, usable=verdict is not None)
-                self._commit_soon()
+                for key in missing:
+                    del self._in_progress[key]
+                finished.set()
+        return [results[call.cache_key or call.key] for call in calls]
 
+    def _cached(self, calls: Sequence[Call[T]]) -> dict[str, T]:
+        """The results that the cache holds from the models now pinned."""
+        stored = self.cache.results([call.cache_key for call in calls if call.cache_key])
+        results = {}
+        for call in calls:
+            if (key := call.cache_key) not in stored:
+                continue
+            if call.model:
+                queue = self.queues[call.model.name]
+                if not queue.accepts(stored[key].served):
+                    continue
+                queue.health.has_answered = queue.health.has_answered or call.is_sent
+            results[key] = call.load(stored[key].json)
+        return results
+
+    async def _answer(self, calls: Mapping[str, Call[T]]) -> dict[str, T]:
+        self._turn += 1
+        priority, results = self._turn, {}
+
+        async def answer(key: str, queue: ModelQueue | None) -> None:
+            call = calls[key]
+            results[key] = result = await call.answer(_Channel(self, call, priority))
+            if call.cache_key and not call.is_fault(result):
+                self.cache.add_result(key, call.about, result, queue.spec.served if queue else None)
+                if queue:
+                    self._commit_soon()
+
+        by_model: dict[ModelQueue, list[str]] = {}
+        for key, call in calls.items():
+            if call.model and call.is_sent:
+                by_model.setdefault(self.queues[call.model.name], []).append(key)
+            else:
+                await answer(key, None)
+        await self._gather([self._in_turn(answer, *entry) for entry in by_model.items()])
+        return results
+
+    async def _in_turn(
+        self,
+        answer: Callable[[str, ModelQueue], Coroutine[Any, Any, None]],
+        queue: ModelQueue,
+        keys: Sequence[str],
+    ) -> None:
+        # The first call leaves the transcript in the provider's cache for the rest.
+        await answer(keys[0], queue)
+        await gather([answer(key, queue) for key in keys[1:]])
+
+    async def _gather(self, coroutines: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+        return await gather(coroutines)
+
+    async def _ask(
+        self, call: Call[Any], request: Request, read: Callable[[Reply], T], priority: int
+    ) -> T | Fault:
         self._commit()
         try:
-            return await lane.ask(request, read_and_store, priority or self._next_turn())
-        except UnusableReplyError as error:
-            return error.verdict
-        except ProviderError as error:
-            cause = error.kind if error.kind in ("too_long", "refusal") else "provider_error"
-            return Verdict("undecided", str(error), cause=cause)
+            read_and_store = self._storing(call, request, read)
+            return await self._queue_of(call).ask(request, read_and_store, priority)
+        except (ProviderError, UnusableReplyError) as error:
+            return fault_of(error)
+
+    def _storing(
+        self, call: Call[Any], request: Request, read: Callable[[Reply], T]
+    ) -> Callable[[Reply], T]:
+        """`read`, but storing each reply, whether or not it can be used."""
+
+        def read_and_store(reply: Reply) -> T:
+            is_usable = False
+            try:
+                check_finish(reply, self._queue_of(call).spec.max_output_tokens)
+                result = read(reply)
+                is_usable = True
+                return result
+            finally:
+                self._store(call, request, reply, usable=is_usable)
+
+        return read_and_store
+
+    def _store(self, call: Call[Any], request: Request, reply: Reply, *, usable: bool) -> None:
+        self.cache.add_exchange(call.key, call.about, request, reply, usable=usable)
+        self._commit_soon()
+
+    def _queue_of(self, call: Call[Any]) -> ModelQueue:
+        assert call.model, "A call with no model has nothing to send."
+        return self.queues[call.model.name]
 
     def _commit_soon(self) -> None:
         """One commit for all the replies that came together, ahead of any call that they free."""
@@ -179,95 +220,45 @@ class Engine:
             self._budget.close(error)
         self._has_uncommitted = False
 
-    def _next_turn(self) -> int:
-        self._turn += 1
-        return self._turn
 
-    async def _judge_anew(
-        self, transcript: Transcript, judges: Sequence[Judge], keys: Sequence[str], *, keep: bool
-    ) -> list[Verdict]:
-        rendering, priority = Rendering(transcript), self._next_turn()
-        verdicts: dict[int, Verdict] = {}
+class _Channel:
+    """The engine as one call sees it."""
 
-        async def run(index: int) -> None:
-            judge, key = judges[index], keys[index]
-            opinion = await self._opinion(judge, rendering, key, priority)
-            verdict = judge.settle(transcript, opinion)
-            was_asked = opinion is not None and opinion.cause != "needs_model"
-            verdict = replace(verdict, judge=judge.name, key=key if was_asked else None)
-            if keep and not verdict.is_fault:
-                lane = self.lanes.get(judge.name)
-                served = lane.spec.served if lane and was_asked else None
-                self.cache.add_verdict(key, transcript.shown_hash, verdict, served)
-            verdicts[index] = verdict
+    def __init__(self, engine: Engine, call: Call[Any], priority: int) -> None:
+        self._engine, self._call, self._priority = engine, call, priority
 
-        async def run_on_one_model(indexes: list[int]) -> None:
-            # The first call leaves the transcript in the provider's cache for the rest.
-            await run(indexes[0])
-            await together([run(index) for index in indexes[1:]])
+    async def ask(self, request: Request, read: Callable[[Reply], T]) -> T | Fault:
+        return await self._engine._ask(self._call, request, read, self._priority)
 
-        by_model: dict[str, list[int]] = {}
-        for index, judge in enumerate(judges):
-            if judge.criteria(transcript):
-                by_model.setdefault(judge.name, []).append(index)
-            else:
-                await run(index)
-        await together([run_on_one_model(indexes) for indexes in by_model.values()])
-        return [verdicts[index] for index in range(len(judges))]
+    async def ask_parts(
+        self, requests: Sequence[Request], read: Callable[[Reply], T]
+    ) -> list[T | Fault]:
+        engine = self._engine
 
-    async def _opinion(
-        self, judge: Judge, rendering: Rendering, key: str, priority: int
-    ) -> Verdict | None:
-        transcript = rendering.transcript
-        if not judge.criteria(transcript):
-            return None
-        if judge.model is None:
-            return await self._embedded_opinion(judge, transcript, key)
-
-        read = partial(judge.read, rendering=rendering)
-        ask = partial(
-            self.ask, judge, read=read, key=key, shown_hash=transcript.shown_hash, priority=priority
-        )
-
-        async def ask_window(request: Request) -> Verdict:
-            reply = self.cache.usable_reply(key, request)
-            if reply and self.lanes[judge.name].accepts(reply.served):
+        async def ask_part(request: Request) -> T | Fault:
+            reply = engine.cache.usable_reply(self._call.key, request)
+            if reply and engine._queue_of(self._call).accepts(reply.served):
                 return read(reply)
-            return await ask(request)
+            return await self.ask(request, read)
 
-        room = None
-        while requests := judge.requests(rendering, room):
-            if requests[0].shared is rendering.text:
-                verdicts = [opinion := await ask(requests[0])]
-            else:
-                verdicts = await together([ask_window(request) for request in requests])
-                opinion = windows.combine(verdicts, judge.rubric.windows)
-            if all(verdict.cause != "too_long" for verdict in verdicts):
-                return opinion
-            room = max(len(request.shared) for request in requests) * 3 // 5
-        return Verdict(
-            "undecided",
-            "The policy, task and answer alone are too long for this model. Use one with a larger "
-            "context window.",
-            cause="too_long",
-        )
+        return await engine._gather([ask_part(request) for request in requests])
 
-    async def _embedded_opinion(self, judge: Judge, transcript: Transcript, key: str) -> Verdict:
-        if judge.rubric.embedded is None:
-            reason = "No model has read this. Grade with --model, or assign one in sixfold.yaml."
-            return Verdict("undecided", reason, cause="needs_model")
-        from sixfold.judging import embedded
-
-        work = partial(embedded.judge, judge.rubric.embedded, transcript)
-        verdict, exchanges = await self._workers.compute(work)
+    async def compute(self, work: Callable[[], tuple[T, list[tuple[str, str]]]]) -> T:
+        result, exchanges = await self._engine._workers.compute(work)
         for text, answer in exchanges:
-            request = Request({}, "", "", text)
-            self.cache.add_call(key, transcript.shown_hash, request, Reply(answer), usable=True)
-        self._commit_soon()
-        return verdict
+            self._engine._store(self._call, Request({}, "", "", text), Reply(answer), usable=True)
+        self._engine._commit_soon()
+        return result
 
 
-async def together(coroutines: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+def fault_of(error: ProviderError | UnusableReplyError) -> Fault:
+    if isinstance(error, UnusableReplyError):
+        return Fault(error.verdict.cause or "malformed", error.verdict.explanation)
+    cause = error.kind if error.kind in ("too_long", "refusal") else "provider_error"
+    return Fault(cause, str(error))
+
+
+async def gather(coroutines: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
     """Run all at once. The first error cancels the rest and is raised as itself."""
     if len(coroutines) <= 1:
         return [await coroutine for coroutine in coroutines]
@@ -277,3 +268,6 @@ async def together(coroutines: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
     except BaseExceptionGroup as errors:
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
     return [task.result() for task in tasks]
+
+
+together = gather

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
+
+import tenacity
 
 from sixfold.judging.reply import UnusableReplyError
 from sixfold.providers.call import ProviderError
-
-if TYPE_CHECKING:
-    import tenacity
 
 # Attempts at one call, by what went wrong; anything else gets one. A bad reply is billed each
 # time, so it gets fewer than a server error. A 429 is bounded by the model's pauses instead.
@@ -20,7 +19,8 @@ _ATTEMPTS = {
     "contradiction": 4,
     "cut_off": 2,
 }
-_FAILURES = (ProviderError, UnusableReplyError)
+_RETRIED = tenacity.retry_if_exception_type((ProviderError, UnusableReplyError))
+_BACKOFF = tenacity.wait_exponential(0.1, max=8, exp_base=2.5) + tenacity.wait_random(0, 0.1)
 _LONGEST_WAIT_SECONDS = 300
 _FAILING_ITEMS = 5  # Fewer may be the items' own fault, and must not keep a run from finishing.
 
@@ -35,39 +35,30 @@ class Attempts:
         self.exhausted = False
 
     def count(self, error: ProviderError | UnusableReplyError) -> None:
-        kind = error.kind if isinstance(error, ProviderError) else str(error.verdict.cause)
-        self._failures[kind] += 1
-        self.exhausted = self._failures[kind] >= _ATTEMPTS.get(kind, 1)
+        self._failures[_kind_of(error)] += 1
+        self.exhausted = self._failures[_kind_of(error)] >= attempts_allowed(error)
 
     async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Make attempts until one succeeds or they are exhausted. `attempt` counts its failures."""
-        # Tenacity takes over at the first failure: setting it up costs as much as a direct call.
-        try:
-            return await attempt()
-        except _FAILURES as error:
-            first = [error]
-
-        import tenacity
-
-        backoff = tenacity.wait_exponential(0.1, max=8, exp_base=2.5) + tenacity.wait_random(0, 0.1)
-
-        async def again() -> T:
-            if first:
-                raise first.pop()
-            return await attempt()
-
-        return await tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(_FAILURES),
-            stop=lambda _: self.exhausted,
-            wait=lambda state: _wait(state, backoff(state)),
-            reraise=True,
-        )(again)
+        retrying = tenacity.AsyncRetrying(
+            retry=_RETRIED, stop=lambda _: self.exhausted, wait=_wait, reraise=True
+        )
+        return await retrying(attempt)
 
 
-def _wait(state: "tenacity.RetryCallState", backoff: float) -> float:
+def attempts_allowed(error: ProviderError | UnusableReplyError) -> int:
+    """How often one call may fail in this way."""
+    return _ATTEMPTS.get(_kind_of(error), 1)
+
+
+def _kind_of(error: ProviderError | UnusableReplyError) -> str:
+    return error.kind if isinstance(error, ProviderError) else str(error.verdict.cause)
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
     if isinstance(error, ProviderError) and error.kind == "transient":
-        return max(min(error.retry_after or 0, _LONGEST_WAIT_SECONDS), backoff)
+        return max(min(error.retry_after or 0, _LONGEST_WAIT_SECONDS), _BACKOFF(state))
     return 0
 
 

@@ -1,46 +1,124 @@
-"""One rubric on one pinned model, and the panel of such judges that decides a dimension."""
+"""What every judge has in common, and the panel of judges that decides a dimension."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import ClassVar, Protocol
 
+import msgspec
 from msgspec.structs import replace
 
 from sixfold.core.hashing import digest
 from sixfold.core.run import JudgeInfo
 from sixfold.core.transcript import Rule, Transcript
 from sixfold.core.verdict import Verdict, majority
-from sixfold.judging import prompt, windows
+from sixfold.judging import prompt
+from sixfold.judging.call import Call, Channel, HostedModel
 from sixfold.judging.checks import Checks
 from sixfold.judging.question import Question
-from sixfold.judging.rendering import RENDERING_VERSION, Rendering, escape
-from sixfold.judging.reply import SCHEMA, read_verdict
+from sixfold.judging.rendering import Rendering, escape
+from sixfold.judging.reply import read_verdict
 from sixfold.judging.rubric import Criterion, Rubric
 from sixfold.providers.call import Reply, Request
-from sixfold.providers.catalog import context_tokens
-from sixfold.providers.embedded import MODEL_ID
 from sixfold.providers.model import ModelSpec
-from sixfold.providers.pin import is_verifiable
 
 EMBEDDED = "embedded"
 CHECKS = "checks"
 
+_VERDICT = msgspec.json.Decoder(Verdict)
+
+
+class AnyJudge(Protocol):
+    """All that grading and pricing ask of a judge. Every `Judge` is one, and so is a `Panel`."""
+
+    @property
+    def dimension(self) -> str: ...
+
+    def calls(self, rendering: Rendering) -> Sequence[Call[Verdict]]:
+        """The work to be done on one item."""
+
+    def decide(self, votes: Sequence[Verdict]) -> Verdict:
+        """The verdict, given the results of those calls."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Judge:
-    """One rubric on one pinned model, on the embedded model, or on its exact checks alone."""
+    """One rubric: its exact checks, joined with an opinion on its other criteria.
+
+    A kind of judge says who gives that opinion, by overriding the members up to `_note`. Other
+    code asks what a judge can do, never which kind it is.
+    """
 
     name: str
-    """A folder under `judges/`, `embedded` or `checks`."""
+    """A folder under `judges/`, or a name in `BUILT_IN`."""
     dimension: str
     rubric: Rubric
     folder: Path
     """Where the rubric's template and Python checks are."""
-    model: ModelSpec | None = None
-    """`None` for `embedded` and `checks`."""
     families: frozenset[str] = frozenset()
     epoch: int = 0
+
+    can_drift: ClassVar[bool] = False
+    """Its model can change under the same fingerprint, so that it needs a canary."""
+    reads_prompts: ClassVar[bool] = False
+    """It is sent `requests`. So the rubric's wording matters, and it can be shown a pair."""
+
+    @property
+    def reads_documents(self) -> bool:
+        """Whether an item's documents, and so their order, can sway it."""
+        return self.reads_prompts
+
+    @property
+    def hosted(self) -> HostedModel | None:
+        """The model that its calls are sent to."""
+        return None
+
+    @property
+    def model_id(self) -> str | None:
+        """The model that gives the opinion, wherever it runs."""
+        return None
+
+    def can_read(self, transcript: Transcript) -> bool:
+        """Whether it is able to give an opinion on this item."""
+        return False
+
+    async def opinion(self, rendering: Rendering, channel: Channel) -> Verdict:
+        """Its view of an item that has `criteria`."""
+        reason = "No model has read this. Grade with --model, or assign one in sixfold.yaml."
+        return Verdict("undecided", reason, cause="needs_model")
+
+    def _own_parts(self) -> dict[str, object]:
+        """What can change the opinion, beyond the rubric and the item."""
+        return {}
+
+    def _own_inputs(self, transcript: Transcript) -> tuple[str, tuple[str, ...]]:
+        """What it reads beyond the transcript: a prompt's extras, and any bare references."""
+        return "", ()
+
+    def _note(self) -> str:
+        """A limit that every output repeats."""
+        return ""
+
+    @property
+    def model(self) -> ModelSpec | None:
+        return self.hosted.spec if self.hosted else None
+
+    @property
+    def is_exact(self) -> bool:
+        """Code alone decides, so there is nothing to calibrate or to test for bias."""
+        return self.model_id is None
+
+    def calls(self, rendering: Rendering) -> Sequence[Call[Verdict]]:
+        return (self.call(rendering),)
+
+    def call(self, rendering: Rendering) -> Call[Verdict]:
+        """The work of judging one item."""
+        return _VerdictCall(self, rendering)
+
+    def decide(self, votes: Sequence[Verdict]) -> Verdict:
+        # Two names for one model share their cached verdicts.
+        return votes[0] if votes[0].judge == self.name else replace(votes[0], judge=self.name)
 
     @cached_property
     def _checks(self) -> Checks:
@@ -56,9 +134,7 @@ class Judge:
 
     @cached_property
     def _prompt_tokens(self) -> int | None:
-        if self.model is None or (window := context_tokens(self.model)) is None:
-            return None
-        return window - min(self.model.max_output_tokens, window // 4)
+        return None
 
     @cached_property
     def _needs(self) -> list[str]:
@@ -72,22 +148,7 @@ class Judge:
             "rubric": self.rubric.model_dump(mode="json", exclude_defaults=True),
             "checks": self._checks.definition,
         }
-        if model := self.model:
-            parts |= {
-                "prompt template": self._question.template_source,
-                "system prompt": prompt.SYSTEM,
-                "rendering": (RENDERING_VERSION, windows.NOTES),
-                "reply schema": SCHEMA,
-                "model": model.id,
-                "endpoint": model.api_base,
-                "parameters": (model.parameters, model.max_output_tokens, model.context_tokens),
-            }
-        elif self.name == EMBEDDED:
-            from sixfold.judging.embedded import definition
-
-            method = self.rubric.embedded and definition(self.rubric.embedded.method)
-            parts["model"] = (MODEL_ID, method)
-        return {name: digest(value) for name, value in parts.items()}
+        return {name: digest(value) for name, value in (parts | self._own_parts()).items()}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -96,12 +157,11 @@ class Judge:
     @cached_property
     def info(self) -> JudgeInfo:
         """Who this is, before its standing has been looked up."""
-        model = MODEL_ID if self.name == EMBEDDED else self.model and self.model.id
         return JudgeInfo(
             name=self.name,
             dimension=self.dimension,
-            model=model or None,
-            served=self.model.served if self.model else None,
+            model=self.model_id,
+            served=self.hosted.spec.served if self.hosted else None,
             families=tuple(sorted(self.families)),
             fingerprint=self.fingerprint,
             parts=self.parts,
@@ -111,10 +171,8 @@ class Judge:
 
     def key(self, transcript: Transcript) -> str:
         """The cache key: this judge, and every part of the item that it reads."""
-        extras = prompt.extras_for(transcript, self.rubric.sees) if self.model else ""
-        references = transcript.references if self.name == EMBEDDED else ()
         has_reference = "reference" in self._needs and _has(transcript, "reference")
-        item = (transcript.shown_hash, extras, references, has_reference)
+        item = (transcript.shown_hash, *self._own_inputs(transcript), has_reference)
         return digest(self.fingerprint, self.epoch, item, self._checks.inputs(transcript))
 
     def criteria(self, transcript: Transcript) -> tuple[Criterion, ...]:
@@ -127,7 +185,7 @@ class Judge:
         return f"<rubric>\n{text}\n{prompt.extras_for(transcript, self.rubric.sees)}</rubric>"
 
     def requests(self, rendering: Rendering, room: int | None = None) -> list[Request]:
-        """What a model is sent: one request, or one per window; none if the item cannot fit.
+        """What a hosted model is sent: one request, or one per window; none if the item cannot fit.
 
         Args:
             rendering: The item, which must have criteria for a model to judge.
@@ -145,12 +203,6 @@ class Judge:
         scale = self.rubric.scale
         return read_verdict(reply, rendering=rendering, severities=severities, scale=scale)
 
-    def can_read(self, transcript: Transcript) -> bool:
-        """Whether this judge's model is able to judge the item's criteria."""
-        if self.model or not self.rubric.embedded:
-            return self.model is not None
-        return self.rubric.embedded.method != "reference" or bool(transcript.references)
-
     def has_checks(self, transcript: Transcript) -> bool:
         """Whether any exact check has something to test on this item."""
         return bool(self._checks.run(transcript).ran)
@@ -159,7 +211,7 @@ class Judge:
         """Run the exact checks and join them with the model's opinion, if one was asked."""
         if verdict := self._checks.run(transcript).settle(opinion):
             return verdict
-        if self.name != CHECKS and (lacks := self._lacks(transcript)):
+        if lacks := self._lacks(transcript):
             return Verdict("not_applicable", f"The item has no {' and no '.join(lacks)}.")
         return Verdict("not_applicable", "No exact check has anything to test on this item.")
 
@@ -182,7 +234,7 @@ class Judge:
                 for rule in rules
             }
             rest = (c for c in self._judged_criteria if c.needs not in lacks and c.id not in own)
-            return () if self.name == CHECKS else (*own.values(), *rest)
+            return (*own.values(), *rest)
 
         return choose
 
@@ -194,20 +246,32 @@ class Judge:
 
         return render
 
-    def _note(self) -> str:
-        if self.model:
-            return (
-                ""
-                if is_verifiable(self.model)
-                else "pin unverifiable: the route does not say which model answered"
-            )
-        if not (self._judged_criteria or "rules" in self.rubric.sees):
-            return ""
-        if self.name == CHECKS:
-            return "exact checks alone: no model reads the other criteria"
-        if self.rubric.embedded:
-            return f"the embedded model judges only `{self.rubric.embedded.criterion}`"
-        return "the embedded model cannot judge this: exact checks can fail an item, none can pass"
+
+class _VerdictCall(Call[Verdict]):
+    def __init__(self, judge: Judge, rendering: Rendering) -> None:
+        super().__init__(judge.key(rendering.transcript), [rendering.transcript], judge.hosted)
+        self._judge, self._rendering = judge, rendering
+
+    @property
+    def is_sent(self) -> bool:
+        return self.model is not None and bool(self._judge.criteria(self._rendering.transcript))
+
+    def requests(self) -> Sequence[Request]:
+        return self._judge.requests(self._rendering) if self.is_sent else ()
+
+    async def answer(self, channel: Channel) -> Verdict:
+        judge, transcript, opinion = self._judge, self._rendering.transcript, None
+        if judge.criteria(transcript):
+            opinion = await judge.opinion(self._rendering, channel)
+        was_asked = opinion is not None and opinion.cause != "needs_model"
+        verdict = judge.settle(transcript, opinion)
+        return replace(verdict, judge=judge.name, key=self.key if was_asked else None)
+
+    def load(self, stored: bytes) -> Verdict:
+        return _VERDICT.decode(stored)
+
+    def is_fault(self, result: Verdict) -> bool:
+        return result.is_fault
 
 
 @dataclass(frozen=True)
@@ -218,8 +282,11 @@ class Panel:
     judges: tuple[Judge, ...]
     required: bool = False
 
+    def calls(self, rendering: Rendering) -> Sequence[Call[Verdict]]:
+        return [judge.call(rendering) for judge in self.judges]
+
     def decide(self, votes: Sequence[Verdict]) -> Verdict:
-        verdict = majority(votes)
+        verdict = majority([j.decide([vote]) for j, vote in zip(self.judges, votes, strict=True)])
         if self.required and verdict.status == "not_applicable":
             explanation = f"{verdict.explanation} This dimension is required."
             return replace(
@@ -234,3 +301,8 @@ def _has(transcript: Transcript, need: str) -> bool:
     if need == "rules":
         return transcript.has_rules
     return bool(transcript.references or transcript.expected_calls)
+
+
+def needs_model(rubric: Rubric) -> bool:
+    """Whether a rubric can hold anything that code does not decide."""
+    return "rules" in rubric.sees or any(c.check is None for c in rubric.criteria)

@@ -1,11 +1,17 @@
 """Asking which of two transcripts does better on a rubric, and reading the answer."""
 
-from typing import Literal
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal, cast
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from sixfold.core.hashing import digest
 from sixfold.core.transcript import Transcript
-from sixfold.core.verdict import Verdict
+from sixfold.core.verdict import FAULTS, Cause, Verdict
+from sixfold.judging.call import Call, Channel, Fault
 from sixfold.judging.judge import Judge
 from sixfold.judging.rendering import Rendering
 from sixfold.judging.reply import UnusableReplyError, decode, strict_object
@@ -42,14 +48,15 @@ class Showing(Struct, frozen=True):
 
     choice: Choice
     """By slot, as shown. A fault is `undecided`, never a preference or a tie."""
-    verdict: Verdict
-    """Its explanation, the cause if undecided, and the key of its prompt and reply."""
+    explanation: str = ""
+    cause: Cause | None = None
+    """Why it is undecided."""
+    key: str | None = None
+    """Finds its prompt and raw reply in the store."""
 
-    @classmethod
-    def of(cls, verdict: Verdict) -> "Showing":
-        """From a verdict as `read_choice` gives it."""
-        choices: dict[float | None, Choice] = {1.0: "first", 0.5: "tie", 0.0: "second"}
-        return cls(choices.get(verdict.score, "undecided"), verdict)
+    @property
+    def is_fault(self) -> bool:
+        return self.cause in FAULTS
 
 
 class Preference(Struct, frozen=True):
@@ -65,7 +72,36 @@ class Preference(Struct, frozen=True):
         return None if forward is None or backward is None else (forward + 1 - backward) / 2
 
 
-def request_for(judge: Judge, first: Transcript, second: Transcript) -> Request:
+class ChoiceCall(Call[Showing]):
+    """A model's choice between two transcripts in one order. The judge must read prompts."""
+
+    def __init__(self, judge: Judge, first: Transcript, second: Transcript) -> None:
+        key = digest(SYSTEM, SCHEMA, judge.key(first), judge.key(second))
+        super().__init__(key, (first, second), judge.hosted)
+        self._request = partial(_request_for, judge, first, second)
+
+    def requests(self) -> Sequence[Request]:
+        return [self._request()]
+
+    async def answer(self, channel: Channel) -> Showing:
+        request = self._request()
+        answer = await channel.ask(request, partial(_read_choice, request=request))
+        if isinstance(answer, Fault):
+            answer = Showing("undecided", answer.explanation, answer.cause)
+        return replace(answer, key=self.key)
+
+    def load(self, stored: bytes) -> Showing:
+        fields = msgspec.json.decode(stored)
+        if "choice" not in fields:  # Release 0.1 kept the first slot's share of the win.
+            choices = {share: choice for choice, share in FIRST_SHARE.items()}
+            fields["choice"] = choices.get(fields.get("score"), "undecided")
+        return msgspec.convert(fields, Showing)
+
+    def is_fault(self, result: Showing) -> bool:
+        return result.is_fault
+
+
+def _request_for(judge: Judge, first: Transcript, second: Transcript) -> Request:
     """What the model is sent. It names neither author."""
     slots = {"first": first, "second": second}
     shared = "\n".join(
@@ -85,20 +121,15 @@ class _Answer(Struct):
     explanation: str | None = None
 
 
-def read_choice(reply: Reply, request: Request) -> Verdict:
-    """The choice in the form that the cache keeps: its score is the first slot's share of the win.
-
-    Raises:
-        UnusableReplyError: The reply holds no choice.
-    """
+def _read_choice(reply: Reply, request: Request) -> Showing:
     answer = decode(reply, _Answer, request.shared)
     label, explanation = answer.verdict.strip().lower(), answer.explanation or ""
     if label == "unsure":
-        return Verdict("undecided", explanation, cause="unsure")
+        return Showing("undecided", explanation, "unsure")
     if label not in FIRST_SHARE:
         problem = f"The verdict {label!r} is not first, second, tie or unsure."
         raise UnusableReplyError("malformed", problem)
-    return Verdict("pass", explanation, score=FIRST_SHARE[label])
+    return Showing(cast(Choice, label), explanation)
 
 
 def by_verdicts(first: Verdict, second: Verdict) -> Showing:
@@ -106,7 +137,9 @@ def by_verdicts(first: Verdict, second: Verdict) -> Showing:
     for status in ("undecided", "not_applicable"):
         for verdict in (first, second):
             if verdict.status == status:
-                return Showing(status, verdict)
+                return Showing(status, verdict.explanation, verdict.cause, verdict.key)
     if first.status == second.status:
-        return Showing("tie", Verdict("pass", f"Both {first.status}.", judge=first.judge))
-    return Showing("first", second) if first.status == "pass" else Showing("second", first)
+        return Showing("tie", f"Both {first.status}.")
+    if first.status == "pass":
+        return Showing("first", second.explanation, key=second.key)
+    return Showing("second", first.explanation, key=first.key)

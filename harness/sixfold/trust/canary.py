@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -16,9 +15,10 @@ from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.engine.engine import Engine
 from sixfold.engine.forecast import Forecast
+from sixfold.judging.call import Call
 from sixfold.judging.judge import Judge
+from sixfold.judging.rendering import Rendering
 from sixfold.stats.drift import CANARY_RUNS, CanaryTest, canary_test
-from sixfold.trust import fresh
 from sixfold.trust.labels import Labelled
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.files import write_whole
@@ -43,7 +43,7 @@ def choose_items(judge: Judge, items: Iterable[Labelled]) -> list[Transcript]:
     The embedded model gets none. Its fingerprint covers its weights, and its arithmetic differs a
     little between processors, which a baseline with no noise in it would take for a change.
     """
-    if judge.model is None:
+    if not judge.can_drift:
         return []
     classes: dict[bool, list[Transcript]] = {False: [], True: []}
     used: set[str] = set()
@@ -66,20 +66,15 @@ def add_baseline_to(
 ) -> None:
     """Count a baseline's calls, less those that a stopped one has made."""
     for transcript in transcripts:
-        made = len(cache.verdicts(_baseline_keys(judge, transcript)))
-        forecast.cached_verdicts += made
-        for _ in range(CANARY_RUNS - made):
-            forecast.add(transcript, [judge])
+        for call in _baseline_calls(judge, transcript):
+            forecast.add_calls([call], cache)
 
 
 async def take_baseline(engine: Engine, judge: Judge, items: Sequence[Transcript]) -> Baseline:
     """Judge each item several times without the cache. One that was stopped resumes."""
 
     async def runs(item: Transcript) -> list[Verdict]:
-        ask = partial(fresh.anew, engine, judge, item)
-        return [
-            await fresh.once(engine, judge, k, [item], ask) for k in _baseline_keys(judge, item)
-        ]
+        return [(await engine.run([call]))[0] for call in _baseline_calls(judge, item)]
 
     by_count: defaultdict[int, list[str]] = defaultdict(list)
     for content, count in sorted((await _passes(engine, judge, items, runs)).items()):
@@ -92,9 +87,14 @@ async def run_again(engine: Engine, judge: Judge, items: Sequence[Transcript]) -
     """Whether one new run passes each item, by its content."""
 
     async def runs(item: Transcript) -> list[Verdict]:
-        return [await fresh.anew(engine, judge, item)]
+        return await engine.judge(item, [judge], fresh=True)
 
     return await _passes(engine, judge, items, runs)
+
+
+def _baseline_calls(judge: Judge, item: Transcript) -> list[Call[Verdict]]:
+    call = judge.call(Rendering(item))
+    return [call.resumable(key) for key in _baseline_keys(judge, item)]
 
 
 def _baseline_keys(judge: Judge, item: Transcript) -> list[str]:

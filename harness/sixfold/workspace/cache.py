@@ -1,4 +1,4 @@
-"""Verdicts that need not be paid for again, and the prompts and replies behind every verdict."""
+"""Results that need not be paid for again, and the prompts and replies behind each."""
 
 import sqlite3
 import time
@@ -10,10 +10,14 @@ import zstandard
 from msgspec import Struct
 
 from sixfold.core.hashing import digest
-from sixfold.core.verdict import Verdict
 from sixfold.providers.call import Reply, Request
 
-_VERDICT = msgspec.json.Decoder(Verdict)
+
+class StoredResult(Struct, frozen=True, gc=False):
+    """A call's result as JSON, and the id of the model that served it."""
+
+    json: bytes
+    served: str | None
 
 
 class Exchange(Struct, frozen=True):
@@ -39,27 +43,30 @@ class Cache:
     def commit(self) -> None:
         self.database.commit()
 
-    def verdicts(self, keys: Sequence[str]) -> dict[str, tuple[Verdict, str | None]]:
-        """Those that are cached, each with the id of the model that served it."""
+    def results(self, keys: Sequence[str]) -> dict[str, StoredResult]:
+        """Those of the keys that are cached."""
         marks = ",".join("?" * len(keys))
         rows = self.database.execute(
             f"SELECT key, verdict, served FROM verdicts WHERE key IN ({marks})", keys
         )
-        return {key: (_VERDICT.decode(verdict), served) for key, verdict, served in rows}
+        return {key: StoredResult(result, served) for key, result, served in rows}
 
-    def add_verdict(self, key: str, shown_hash: str, verdict: Verdict, served: str | None) -> None:
+    def add_result(
+        self, key: str, about: Sequence[str], result: object, served: str | None
+    ) -> None:
+        """Keep a call's result. `about` is the `shown_hash` of each item that it goes with."""
         self.database.execute(
             "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)",
-            (key, shown_hash, time.time(), served, msgspec.json.encode(verdict)),
+            (key, " ".join(about), time.time(), served, msgspec.json.encode(result)),
         )
 
-    def add_call(
-        self, key: str, shown_hash: str, request: Request, reply: Reply, *, usable: bool
+    def add_exchange(
+        self, key: str, about: Sequence[str], request: Request, reply: Reply, *, usable: bool
     ) -> None:
         texts = map(self._keep_text, (request.system, request.shared, request.question))
         self.database.execute(
             "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (key, shown_hash, time.time(), *texts, msgspec.json.encode(reply), usable),
+            (key, " ".join(about), time.time(), *texts, msgspec.json.encode(reply), usable),
         )
 
     def usable_reply(self, key: str, request: Request) -> Reply | None:

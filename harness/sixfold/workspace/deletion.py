@@ -221,12 +221,12 @@ def _delete_unused(
     ).rowcount
 
     def is_unwanted(key: str, shown_hashes: str, created: float) -> bool:
-        about = shown_hashes.split()  # A call on a pair is about two transcripts.
+        about = shown_hashes.split()  # A call may be about any number of transcripts.
         if key in kept.verdicts:
             return False
         # An uncached call, as a bias test makes, may show an altered copy of any transcript.
         is_probe = bool(no_longer_shown) and "-" in key
-        is_old = created < cached_before and not still_shown.issuperset(about)
+        is_old = created < cached_before and not (about and still_shown.issuperset(about))
         return is_probe or is_old or key in gone.verdicts or not no_longer_shown.isdisjoint(about)
 
     def remove(table: str, key: str) -> int:

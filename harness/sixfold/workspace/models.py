@@ -8,6 +8,7 @@ import yaml
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
 from sixfold.core.settings import load_settings, parse_settings
+from sixfold.judging.built_in import BUILT_IN
 from sixfold.providers.model import ModelSpec
 from sixfold.workspace.files import write_whole
 
@@ -26,7 +27,7 @@ class Models:
 
     def load(self, name: str) -> ModelSpec:
         if not self.path(name).is_file():
-            known = ", ".join(["embedded", "checks", *self.names()])
+            known = ", ".join([*BUILT_IN, *self.names()])
             raise InputError(
                 f"There is no judge named {name!r}: {self.path(name)} does not exist. Use one of "
                 f"{known}, or write that file with the line `id: PROVIDER/MODEL`."
@@ -47,7 +48,7 @@ class Models:
             given = {"id": known[model].id if model in known else model, "api_base": api_base}
             spec = parse_settings(ModelSpec, given, "--model")
             same = (n for n, s in known.items() if (s.id, s.api_base) == (spec.id, spec.api_base))
-            name = next(same, None) or self._new_name(spec, taken={*known, "embedded", "checks"})
+            name = next(same, None) or self._new_name(spec, taken={*known, *BUILT_IN})
             spec = known.get(name, spec)
         if api_key_env:
             given = spec.model_dump(exclude_unset=True) | {"api_key_env": api_key_env}

@@ -3,15 +3,18 @@
 import os
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from sixfold.core.errors import InputError
 from sixfold.core.settings import load_settings
-from sixfold.judging.judge import CHECKS, EMBEDDED, Judge, Panel
+from sixfold.judging.built_in import BUILT_IN
+from sixfold.judging.call import HostedModel
+from sixfold.judging.judge import CHECKS, Judge, Panel, needs_model
+from sixfold.judging.model_judge import ModelJudge
 from sixfold.judging.rubric import Rubric, load_rubric
-from sixfold.providers.embedded import MODEL_ID
 from sixfold.providers.family import families_of
 from sixfold.providers.model import ModelSpec
 from sixfold.providers.pin import check_pin
@@ -138,7 +141,7 @@ class Workspace:
                 f"There is no dimension {unknown[0]!r}. Use one of: {', '.join(self.rubrics)}."
             )
         chosen = dict(
-            (m, None) if m in (EMBEDDED, CHECKS) else self.models.resolve(m, api_base, api_key_env)
+            (m, None) if m in BUILT_IN else self.models.resolve(m, api_base, api_key_env)
             for m in models
         )
         if len(chosen) < len(set(models)):
@@ -160,24 +163,37 @@ class Workspace:
     def judge(self, name: str, dimension: str, model: ModelSpec | None = None) -> Judge:
         """One judge. Its model is read from `judges/<name>/` unless given."""
         rubric = self.rubrics[dimension]
-        if "rules" not in rubric.sees and all(c.check is not None for c in rubric.criteria):
-            name, model = CHECKS, None
-        families = self.families(MODEL_ID) if name == EMBEDDED else frozenset()
-        if name not in (EMBEDDED, CHECKS):
-            model = model or self.models.load(name)
-            route_of(model)  # An id that leads nowhere is refused before any work is done.
-            check_pin(model)
-            families = self.judge_families(model)
+        if not needs_model(rubric):
+            name = CHECKS
         record = self.records.load(name, dimension)
-        return Judge(
-            name=name,
-            dimension=dimension,
-            rubric=rubric,
-            folder=self.rubrics_folder,
-            model=model,
-            families=families,
-            epoch=record.epoch if record else 0,
-        )
+        common: dict[str, Any] = {
+            "name": name,
+            "dimension": dimension,
+            "rubric": rubric,
+            "folder": self.rubrics_folder,
+            "epoch": record.epoch if record else 0,
+        }
+        if name in BUILT_IN:
+            judge = BUILT_IN[name](**common)
+            return replace(judge, families=self.families(judge.model_id or ""))
+        spec = _checked(model or self.models.load(name))
+        return ModelJudge(spec=spec, families=self.judge_families(spec), **common)
+
+    def hosted_model(
+        self, model: str, api_base: str | None = None, api_key_env: str | None = None
+    ) -> HostedModel:
+        """The model that `--model` names, for a question that is not a verdict."""
+        if model in BUILT_IN:
+            raise InputError(f"{model} can only grade. Give --model a hosted model's id.")
+        name, spec = self.models.resolve(model, api_base, api_key_env)
+        return HostedModel(name, _checked(spec))
+
+
+def _checked(model: ModelSpec) -> ModelSpec:
+    """An id that leads nowhere, or that can move, is refused before any work is done."""
+    route_of(model)
+    check_pin(model)
+    return model
 
 
 def create_workspace(root: Path) -> list[Path]:

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,14 +14,13 @@ from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.engine.engine import Engine
 from sixfold.engine.forecast import Forecast
-from sixfold.engine.pairwise import show
+from sixfold.judging.call import Call
 from sixfold.judging.judge import Judge
-from sixfold.judging.pairwise import Showing, request_for
+from sixfold.judging.pairwise import ChoiceCall, Showing
 from sixfold.judging.rendering import Rendering
 from sixfold.providers.family import Lineage
 from sixfold.stats.bias import BiasCheck
-from sixfold.trust import fresh
-from sixfold.trust.bias.cases import CAUSE, ORIGINAL, PLANTED, REPEAT, not_applicable
+from sixfold.trust.bias.cases import CAUSE, ORIGINAL, PLANTED, not_applicable
 from sixfold.trust.bias.measure import LABELS, TESTS, JudgeBias, measure
 from sixfold.trust.bias.plan import ITEMS, Probe, ProbePlan, author_of, lineage_of
 from sixfold.trust.labels import label_items
@@ -104,18 +104,7 @@ class Probing:
     def add_to(self, forecast: Forecast, cache: Cache | None = None) -> None:
         """Count the calls; with `cache`, less those that a stopped test has made."""
         for group in self._groups:
-            sent = set()
-            for probe in group:
-                if cache and cache.verdicts([_key(probe)]):
-                    forecast.cached_verdicts += 1
-                elif probe.against:
-                    request = request_for(probe.judge, probe.shown, probe.against)
-                    forecast.add_call(probe.judge, request, is_repeat=probe.variant == REPEAT)
-                elif probe.judge.model:
-                    for request in probe.judge.requests(Rendering(probe.shown)):
-                        prefix = (probe.judge.name, request.shared)
-                        forecast.add_call(probe.judge, request, is_repeat=prefix in sent)
-                        sent.add(prefix)
+            forecast.add_calls([_call(probe) for probe in group], cache)
 
     async def run(self, engine: Engine) -> None:
         """Make the calls, write the table of ratings, and measure.
@@ -126,7 +115,7 @@ class Probing:
         rated: dict[int, list[Rating]] = {}
 
         async def probe_one(position: int, group: list[Probe]) -> None:
-            rated[position] = [self._rating(p, await _verdict(engine, p)) for p in group]
+            rated[position] = [self._rating(p, *await engine.run([_call(p)])) for p in group]
 
         await engine.each(self._groups, probe_one)
         ratings = [rating for position in sorted(rated) for rating in rated[position]]
@@ -168,24 +157,23 @@ class Probing:
             if tests[test].result == "pass"
         }
 
-    def _rating(self, probe: Probe, verdict: Verdict) -> Rating:
+    def _rating(self, probe: Probe, answer: Verdict | Showing) -> Rating:
         """A probe's row in the table."""
-        tags = {CAUSE: verdict.cause, PLANTED: probe.subject.planted}
+        tags = {CAUSE: answer.cause, PLANTED: probe.subject.planted}
         row = Rating(
             probe.subject.transcript.id,
             probe.judge.name,
-            verdict.status,
-            verdict.score,
+            answer.choice if isinstance(answer, Showing) else answer.status,
+            None if isinstance(answer, Showing) else answer.score,
             source="model",
             model=probe.judge.info.model,
             text=probe.added,
-            note=verdict.explanation or None,
+            note=answer.explanation or None,
             variant=probe.variant,
             tags={name: value for name, value in tags.items() if value} or None,
         )
         if probe.against:
-            choice, sides = Showing.of(verdict).choice, (probe.shown.id, probe.against.id)
-            row = replace(row, label=choice, score=None, first=sides[0], second=sides[1])
+            row = replace(row, first=probe.shown.id, second=probe.against.id)
         return self._about(
             probe.subject.transcript, probe.judge.dimension, row, lineage_of(probe.judge)
         )
@@ -218,13 +206,7 @@ def _untested_in_pairs(*, any_pair: bool) -> dict[str, BiasCheck]:
     return untested
 
 
-async def _verdict(engine: Engine, probe: Probe) -> Verdict:
+def _call(probe: Probe) -> Call[Any]:
     judge, shown, against = probe.judge, probe.shown, probe.against
-
-    async def ask() -> Verdict:
-        if against:
-            return (await show(engine, judge, shown, against, fresh=True)).verdict
-        return await fresh.anew(engine, judge, shown)
-
-    sources = (probe.subject.made_from, shown, against or shown)
-    return await fresh.once(engine, judge, _key(probe), sources, ask)
+    call = ChoiceCall(judge, shown, against) if against else judge.call(Rendering(shown))
+    return call.resumable(_key(probe), [probe.subject.made_from])

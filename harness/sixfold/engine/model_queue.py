@@ -22,7 +22,7 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
-class Lane:
+class ModelQueue:
     """The way to one pinned model."""
 
     def __init__(
