@@ -88,17 +88,19 @@ def test_trials_of_one_task_do_not_narrow_the_interval(grader):
     assert rate.low == pytest.approx(proportion_confint(1, 1, method="wilson")[0])
 
 
-def test_the_trend_covers_earlier_whole_runs_and_marks_other_judges(grader):
+def test_the_trend_covers_earlier_whole_runs_of_the_same_work_by_the_same_judges(grader):
     def records(failing):
         return [grader.record(n, rules=BROKE_RULE if n < failing else None) for n in range(4)]
 
     grader.grade(records(3), model="openai/other")
+    grader.grade(records(3))
+    grader.grade([grader.record(n, rules=BROKE_RULE) for n in range(3, 9)])  # Other work.
     grader.grade(records(4), limit=1)
     studied = grader.grade(records(1))
     grader.grade(records(2))
     result = sixfold.failures(studied)
-    assert result.dimensions["rules"].details["prohibited_action"].trend == [0.75, 0.25]
-    assert ["rules" in past.other_judges for past in result.history] == [True, False]
+    assert result.dimensions["rules"].details["prohibited_action"].trend == [None, 0.75, 0.25]
+    assert ["rules" in past.other_judges for past in result.history] == [True, False, False]
 
 
 def test_other_failures_are_grouped_and_can_be_pasted_into_the_rubric(grader, cli, workspace):

@@ -45,7 +45,7 @@ class Category(Struct, kw_only=True):
     """Items that fail for nothing else, in any dimension."""
     examples: list[Example]
     trend: list[float | None] = []
-    """Its rate in each run of `Failures.history`; `None` where the dimension was not judged."""
+    """Its rate in each run of `Failures.history`; `None` where these judges decided nothing."""
 
 
 class DimensionFailures(Struct, kw_only=True):

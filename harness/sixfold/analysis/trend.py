@@ -5,11 +5,13 @@ from itertools import dropwhile, islice
 
 from sixfold.analysis.taxonomy import Failures, PastRun, classify
 from sixfold.core.run import DimensionSummary, RunSummary, judge_changes
+from sixfold.core.task import TaskId
 from sixfold.ratings import Ratings
-from sixfold.workspace.runs import stored_runs
+from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
-_RUNS_IN_TREND = 6
+_EARLIER_RUNS = 5
+_RUNS_SEARCHED = 20
 
 
 def failures_of(
@@ -23,16 +25,24 @@ def failures_of(
     """`classify` one run or table, and give a run its trend."""
     failures = classify(ratings, dimensions, by=by, examples=examples)
     if ratings.runs:
-        _add_trend(failures, _runs_up_to(workspace, ratings.runs[0].id))
+        tasks = {item.task_id for item in ratings.items}
+        _add_trend(failures, _runs_up_to(workspace, ratings.runs[0], tasks))
     return failures
 
 
-def _runs_up_to(workspace: Workspace, run: str) -> list[RunSummary]:
-    """The last few whole runs before this one, oldest first, and then this one."""
-    summaries = (stored.summary for stored in stored_runs(workspace.runs_folder))
-    since = dropwhile(lambda summary: summary.run != run, summaries)
-    whole = (one for one in since if one.run == run or (one.complete and one.is_whole_grade))
-    return list(islice(whole, _RUNS_IN_TREND))[::-1]
+def _runs_up_to(workspace: Workspace, run: Run, tasks: set[TaskId]) -> list[RunSummary]:
+    """The last few whole runs of the same work before this one, oldest first, and then this one."""
+
+    def is_same_work(other: Run) -> bool:
+        if run.summary.inputs and other.summary.inputs == run.summary.inputs:
+            return True
+        theirs = {item.task_id for item in other}
+        return 2 * len(tasks & theirs) >= max(len(tasks), len(theirs), 1)
+
+    since = dropwhile(lambda other: other.id != run.id, stored_runs(workspace.runs_folder))
+    whole = (r for r in islice(since, 1, None) if r.summary.complete and r.summary.is_whole_grade)
+    earlier = list(islice(filter(is_same_work, islice(whole, _RUNS_SEARCHED)), _EARLIER_RUNS))
+    return [one.summary for one in (*reversed(earlier), run)]
 
 
 def _add_trend(failures: Failures, runs: Sequence[RunSummary]) -> None:
@@ -41,9 +51,11 @@ def _add_trend(failures: Failures, runs: Sequence[RunSummary]) -> None:
         other_judges = []
         for name, dimension in failures.dimensions.items():
             then = run.dimensions.get(name, DimensionSummary())
-            if judge_changes(then.judges, dimension.judges):
+            if changes := judge_changes(then.judges, dimension.judges):
                 other_judges.append(name)
+            # Another judge's count, or that of a run which decided nothing, is no rate of this.
+            is_comparable = then.decided and not changes
             for category, details in dimension.details.items():
                 count = then.categories.get(category, 0)
-                details.trend.append(count / then.applicable if then.applicable else None)
+                details.trend.append(count / then.applicable if is_comparable else None)
         failures.history.append(PastRun(run.run, run.created, run.items, run.inputs, other_judges))
