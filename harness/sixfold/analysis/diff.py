@@ -98,7 +98,7 @@ def diff_items(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) 
         raise InputError(f"{before.name} and {after.name} have no dimension in common.")
     tasks = _shared_tasks(before, after)
     pairs = [pair for trials in tasks for pair in _pair_trials(*trials)]
-    changed = [(one, other) for one, other in pairs if one.verdicts != other.verdicts]
+    changed = [pair for pair in pairs if pair[0].verdicts != pair[1].verdicts]
     evidence = (
         _evidence(before, {one.id for one, _ in changed if one.status == "fail"}),
         _evidence(after, {other.id for _, other in changed if other.status == "fail"}),
@@ -236,7 +236,8 @@ def _change(
     for one, other in pairs:
         if (was := status(one)) != (now := status(other)):
             found = evidence[1].get(other.id, {}) if now == "fail" else evidence[0].get(one.id, {})
-            findings = {name: found[name] for name in dimensions if name in found}
+            own = {name: found[name] for name in dimensions if name in found}
+            findings = found if list(own) == list(found) else own  # One copy, where it will do.
             same = bool(one.content_hash) and one.content_hash == other.content_hash
             flips[now].append(Flip(other.id, one.id, was, now, same, findings))
     return Change(

@@ -77,9 +77,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def print_json(result: object) -> None:
-    """One strict JSON object, in ASCII so that no control character reaches the terminal."""
-    import json
+    from sixfold.reporting.json_text import json_pieces
 
-    import msgspec
-
-    print(json.dumps(msgspec.json.decode(msgspec.json.encode(result)), indent=2))
+    sys.stdout.writelines(json_pieces(result))
+    print()

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sixfold.core.rating import Rating
 from sixfold.core.run import Item
 from sixfold.core.verdict import Finding, Verdict
+from sixfold.ratings.matching import source_file
 from sixfold.workspace.deletion import ITEMS_DELETED
 from sixfold.workspace.runs import Run
 
@@ -69,12 +70,13 @@ def run_ratings(run: Run, suffix: str = "") -> Iterator[Rating]:
 
 
 def in_outline(items: Iterable[Item]) -> Iterator[Item]:
-    """The items without explanations, quotes or votes, in a sixth of the memory.
+    """The items without explanations, quotes, votes, line numbers or keys to the store.
 
-    Items whose verdicts or tags are then equal share one copy of them.
+    What is then equal is held once, so that a large run fits in memory.
     """
     outcomes: dict[object, dict[str, Verdict]] = {}
     verdicts: dict[Verdict, Verdict] = {}
+    models: dict[tuple[str, ...], tuple[str, ...]] = {}
     tags: dict[object, dict[str, str]] = {}
     for item in items:
         shape = tuple(
@@ -97,7 +99,9 @@ def in_outline(items: Iterable[Item]) -> Iterator[Item]:
             author=item.author and intern(item.author),
             dataset=item.dataset and intern(item.dataset),
             terms_hash=intern(item.terms_hash),
-            models=(),
+            source=intern(source_file(item)),
+            policy_sketch=intern(item.policy_sketch),
+            models=models.setdefault(item.models, item.models),
             tags=tags.setdefault(tuple(item.tags.items()), item.tags),
             verdicts=outcome,
             transcript_key="",

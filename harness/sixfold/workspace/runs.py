@@ -45,11 +45,14 @@ class Run:
 
     def __contains__(self, item: object) -> bool:
         """Whether it has this item, or one with this id."""
-        return item in self._items_by_id if isinstance(item, str) else item in self.items
+        if isinstance(item, Item):
+            return self._items_by_id.get(item.id) == item
+        return item in self._items_by_id
 
     def __iter__(self) -> Iterator[Item]:
         """The items in the order of the input, without holding them all in memory."""
         with open_database(self._folder) as database:
+            database.execute("PRAGMA cache_size = -2000")  # No page is read twice.
             query = "SELECT item FROM items WHERE run = ? ORDER BY position"
             for (item,) in database.execute(query, (self._number,)):
                 yield _ITEM.decode(item)
