@@ -128,7 +128,7 @@ def _winners(draws, judges):
         for author, entry in matrix.entries.items():
             for rater, cast in entry.votes.items():
                 cast[:] = np.where(votes[author][rater.name], PASS, FAIL)
-        yield [pair.winner for pair in compare_votes(matrix).pairs]
+        yield [pair.winner for pair in compare_votes(matrix).figures.pairs]
 
 
 def _without_own(votes):

@@ -1,10 +1,12 @@
 import itertools
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sixfold import InputError
+from sixfold.core.verdict import Status
 from tests.support.contest import (
     OUTSIDER,
     OWN_JUDGES,
@@ -242,3 +244,19 @@ def test_a_tag_that_is_missing_or_has_too_many_values_is_refused():
         compare_items(items, [judge(OUTSIDER)], by="prompt")
     with pytest.raises(InputError, match="at most 100"):
         compare_items(items, [judge(OUTSIDER)], by="user")
+
+
+@pytest.mark.parametrize(("dimensions", "seats"), [(1, 1), (1, 2), (1, 3), (1, 4), (2, 2), (3, 1)])
+def test_every_pattern_of_votes_ends_as_it_does_in_a_run(dimensions, seats):
+    """A comparison counts votes in arrays, and a run counts them one item at a time."""
+    judges = [judge(f"mistral-{s}", f"d{d}") for d in range(dimensions) for s in range(seats)]
+    patterns = itertools.product(get_args(Status), repeat=len(judges))
+    items = []
+    for task, pattern in enumerate(patterns):
+        votes = {}
+        for one, status in zip(judges, pattern, strict=True):
+            votes.setdefault(one.dimension, {})[one.name] = status
+        items.append(item(GPT, task, votes))
+    for status, field in (("pass", "passed"), ("fail", "failed"), ("undecided", "undecided")):
+        alike = [each for each in items if each.status == status]
+        assert getattr(compare_items(alike, judges).authors[GPT].counts, field) == len(alike)

@@ -3,7 +3,7 @@
 import pytest
 
 import sixfold
-from sixfold.comparison import runs
+from sixfold.comparison import discounts
 from tests.support.contest import OUTSIDER, VENDORS, attempts
 from tests.support.provider import Provider
 from tests.support.transcripts import reply, write_model
@@ -70,7 +70,7 @@ def test_in_a_stored_run_a_pass_that_came_too_easily_is_undecided(model, dimensi
 
 
 def test_a_reference_left_off_only_the_wrong_answers_is_found_beyond_the_sample(monkeypatch):
-    monkeypatch.setattr(runs, "_SAMPLED", 20)
+    monkeypatch.setattr(discounts, "_SAMPLED", 20)
     chosen = attempts(CLAUDE, 10, 30, reference="Shipped")[:10] + attempts(CLAUDE, 10, 30)[10:]
     records = attempts(GPT, 10, 30, reference="Shipped") + chosen
     run = sixfold.grade(records, model=OUTSIDER, dimensions="outcome")

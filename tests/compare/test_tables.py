@@ -105,7 +105,7 @@ def test_dimensions_can_be_chosen_and_a_wrong_one_is_named(compare):
     table += rows(GPT, 0, 40, dimension="rules") + rows(CLAUDE, 40, 40, dimension="rules")
     assert compare(table, "--json").json["pairs"][0]["winner"] == CLAUDE
     assert compare(table, "--dimension", "outcome", "--json").json["pairs"][0]["winner"] == GPT
-    assert "There are: outcome, rules" in compare(table, "--dimension", "cost").err
+    assert "Use one of: outcome, rules" in compare(table, "--dimension", "cost").err
     assert "--model is for transcripts" in compare(table, "--model", "openai/mock").err
 
 

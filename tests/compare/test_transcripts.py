@@ -1,3 +1,5 @@
+import inspect
+
 import pytest
 
 import sixfold
@@ -239,3 +241,12 @@ def test_a_policy_that_one_export_keeps_as_its_system_message_is_not_lacking(pin
     pin(OUTSIDER)
     records = attempts(GPT, 20, 20, policy="Never share a card number.") + attempts(CLAUDE, 2, 20)
     assert sixfold.compare(records, dimensions="rules").pairs[0].winner == GPT
+
+
+@pytest.mark.parametrize("function", [sixfold.compare, sixfold.plan_comparison])
+def test_the_signature_shows_the_options_and_others_are_refused(function, logs, provider):
+    assert {"by", "pairwise", "model", "policy"} <= inspect.signature(function).parameters.keys()
+    with pytest.raises(TypeError, match="'batch'"):
+        function(logs, batch=True)
+    with pytest.raises(TypeError, match="Did you mean 'pairwise'"):
+        function(logs, pair_wise=True)

@@ -11,6 +11,7 @@ from sixfold.comparison.votes import VoteCollector
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.verdict import Verdict, conjunction, majority
 from sixfold.providers.family import families_of
+from sixfold.reporting.comparison_reasons import in_words
 from tests.support.transcripts import conversation, reply
 
 VENDORS = ("gpt-4o", "claude-sonnet-4", "gemini-2.5-pro")
@@ -40,7 +41,7 @@ def compare_items(items, judges, *, by="author", paired=True):
     """The comparison of items that have no transcripts and are in no store."""
     box = VoteCollector(by, families_of)
     box.add_items(items, judges)
-    return compare_votes(box.count(paired=paired))
+    return in_words(compare_votes(box.count(paired=paired)))
 
 
 def simulated_votes(rates, judges, tasks, seed, alike=0.5):

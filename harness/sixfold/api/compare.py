@@ -3,48 +3,44 @@
 import logging
 import os
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from msgspec.structs import replace
 
-from sixfold.analysis.matching import source_file
-from sixfold.api.contest import Contest
-from sixfold.api.grade import input_names
+from sixfold.api.grade import grade_transcripts, input_names
 from sixfold.api.job import Job, Sources, flatten, run_blocking
-from sixfold.api.options import Options
-from sixfold.comparison.choices import PairwiseChoices
-from sixfold.comparison.eligibility import Lineage, Origin
-from sixfold.comparison.head_to_head import compare_choices
-from sixfold.comparison.plan import ComparisonPlan
+from sixfold.api.options import JudgingOptions, takes_options
+from sixfold.comparison.job import ComparisonJob
+from sixfold.comparison.plan import ComparisonPlan, Sides
 from sixfold.comparison.result import Comparison
-from sixfold.comparison.runs import compare_verdicts
-from sixfold.comparison.sides import default_sides
 from sixfold.comparison.store import save_comparison
-from sixfold.comparison.table_voters import TableVoters
+from sixfold.comparison.tables import with_columns
+from sixfold.comparison.verdicts import compare_ratings
 from sixfold.core.errors import InputError
-from sixfold.core.rating import OVERALL, Rating, Source
+from sixfold.core.rating import Rating, Source
 from sixfold.core.run import Spend
-from sixfold.readers.ratings import is_ratings_table, read_ratings
-from sixfold.readers.tables import column_key
+from sixfold.ratings import Ratings, Table, TableOptions, load
+from sixfold.ratings.table import is_ratings_table
 from sixfold.reporting.comparison import describe_plan
+from sixfold.reporting.comparison_reasons import in_words, refusal_text, warning_lines
 from sixfold.workspace.files import write_whole
-from sixfold.workspace.runs import Run, find_run_or_file
+from sixfold.workspace.runs import Run
 
 Compared = Sources | Run | Iterable[Rating]
 
 _log = logging.getLogger(__name__)
 
 
-class CompareOptions(Options, total=False):
-    """`Options`, in which `limit` counts tasks, and those of a comparison."""
+class CompareOptions(JudgingOptions, total=False):
+    """Those of reading and judging, in which `limit` counts tasks, and those of a comparison."""
 
     by: str | None
     """What tells the sides apart: `author`, `model`, `file`, `run`, or a tag or column."""
-    unpaired: bool
+    unpaired: bool | None
     """The sides share no tasks, being live traffic that was split at random."""
-    pairwise: bool
+    pairwise: bool | None
     """Show the judges two attempts at once, in both orders."""
     labels: str | Path | None
     """A table of labels on a random sample, to correct by when no judge is fair."""
@@ -56,6 +52,7 @@ class CompareOptions(Options, total=False):
     """The columns that hold labels, in a wide table."""
 
 
+@takes_options
 def compare(
     *sources: Compared, output: str | Path | None = None, **options: Unpack[CompareOptions]
 ) -> Comparison:
@@ -67,7 +64,7 @@ def compare(
     Args:
         sources: Transcripts, as for `grade`; or runs, their names, ratings tables and `Rating`s.
         output: An HTML file in which to draw the result.
-        options: See `CompareOptions`.
+        options: The command's flags.
 
     Raises:
         InputError: The input or configuration is wrong.
@@ -75,11 +72,11 @@ def compare(
     """
     if output is not None and Path(output).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--output is {output}; name a file that ends in .html, or use --json.")
-    request = _Request(sources, options)
-    comparison = request.judge() if request.needs_judging else request.count()
-    comparison.inputs = [run.id for run in request.runs] + input_names(request.named_files)
+    given = _Arguments(sources, options)
+    comparison = _judge(given) if given.needs_judging else _count(given, given.ratings(), given.by)
+    comparison.inputs = given.names
     try:
-        save_comparison(request.job.workspace.runs_folder, comparison)
+        save_comparison(given.job.workspace.runs_folder, comparison)
     except InputError as error:
         comparison.warnings.append(f"The comparison was not stored. {error}")
     if output is not None:
@@ -90,37 +87,37 @@ def compare(
     return comparison
 
 
+@takes_options
 def plan_comparison(*sources: Compared, **options: Unpack[CompareOptions]) -> ComparisonPlan:
     """The tasks, judges and money that `compare` would take. Nothing is sent or written."""
-    request = _Request(sources, options)
-    if not request.needs_judging:
+    given = _Arguments(sources, options)
+    if not given.needs_judging:
         raise InputError("Comparing stored verdicts calls no model. Leave out --dry-run.")
-    return request.contest().plan()
+    return _plan(given, given.comparison_job())
 
 
-class _Request:
-    """The arguments, sorted into transcripts, runs and tables."""
+class _Arguments:
+    """The sources, sorted into transcripts, runs and tables, and the options that fit them."""
 
     def __init__(self, sources: Sequence[Any], options: CompareOptions) -> None:
-        own = CompareOptions.__annotations__.keys() - Options.__annotations__.keys()
-        shared: Any = {name: value for name, value in options.items() if name not in own}
-        self.job, self.options = Job(shared), options
-        self.runs: list[Run] = []
-        self.tables: list[Path] = []
-        self.ratings: list[Rating] = []
+        self.job, self._options = Job(options), options
+        self.by, self.is_paired = options.get("by"), not options.get("unpaired")
+        self.is_pairwise = bool(options.get("pairwise"))
+        named = options.get("dimensions") or []
+        self.dimensions = [named] if isinstance(named, str) else list(named)
+        self._runs: list[Run] = []
+        self._tables: list[Path] = []
+        self._rows: list[Rating] = []
         self.transcripts: list[Any] = []
-        for source in sources:
-            for one in [source] if isinstance(source, Run) else flatten([source]):
-                self._sort(one)
-        self.named_files = [*self.tables, *self.transcripts]
-        self.is_paired = not options.get("unpaired")
-        has_ratings = bool(self.tables or self.ratings)
+        for source in flatten([[one] if isinstance(one, Run) else one for one in sources]):
+            self._sort(source)
+        has_ratings = bool(self._tables or self._rows)
         self.needs_judging = not has_ratings and bool(
-            self.transcripts or options.get("model") or options.get("pairwise")
+            self.transcripts or options.get("model") or self.is_pairwise
         )
-        if not (self.runs or self.transcripts or has_ratings):
+        if not (self._runs or self.transcripts or has_ratings):
             raise InputError("Name the transcripts, runs or ratings table to compare.")
-        if options.get("pairwise") and (options.get("unpaired") or options.get("labels")):
+        if self.is_pairwise and (options.get("unpaired") or options.get("labels")):
             raise InputError("--pairwise goes with neither --unpaired nor --labels.")
         if has_ratings and self.transcripts:
             raise InputError(
@@ -128,152 +125,131 @@ class _Request:
                 "correct the judges by people's labels, give the table as --labels."
             )
         if not self.needs_judging:
-            self._refuse_unused_options()
+            self._refuse_options_for_transcripts()
 
-    def contest(self) -> Contest:
+    @property
+    def names(self) -> list[str]:
+        return [run.id for run in self._runs] + input_names([*self._tables, *self.transcripts])
+
+    def ratings(self) -> Ratings:
+        rows = [self._rows] if self._rows else []
+        return self._load(*self._runs, *self._tables, *rows)
+
+    @cached_property
+    def labels(self) -> list[Rating]:
+        path = self._options.get("labels")
+        rows = self._load(Path(path)).rows if path else []
+        if any(row.source is None for row in rows):
+            raise InputError(f"{path} does not say who gave its labels. Add --source human.")
+        return rows
+
+    def comparison_job(self) -> ComparisonJob:
         stored = (
             replace(transcript, tags={"run": run.id, **transcript.tags})
-            for run in self.runs
+            for run in self._runs
             for transcript in run.transcripts()
         )
-        return Contest(
-            self.job,
-            [*self.transcripts, *stored],
-            by=self.options.get("by"),
-            runs=len(self.runs),
+        # The first N transcripts could all be by one author, so the limit is on tasks.
+        read = list(self.job.with_options(limit=None).transcripts([*self.transcripts, *stored]))
+        sides = Sides(
+            read,
+            self.job.workspace.families,
+            by=self.by,
             paired=self.is_paired,
-            pairwise=bool(self.options.get("pairwise")),
-            has_labels=any(rating.source in ("human", "program") for rating in self._labels),
+            limit=self._options.get("limit"),
+            runs=len(self._runs),
+            files=sum(Path(name).is_file() for name in input_names(self.transcripts)),
         )
-
-    def judge(self) -> Comparison:
-        contest = self.contest()
-        plan = contest.plan()
-        if plan.refusal:
-            comparison = plan.refused()
-            comparison.warnings = self.job.report.warnings()
-            return comparison
-        _log.info(describe_plan(plan))
-        if contest.is_pairwise:
-            return run_blocking(contest.play)
-        run = run_blocking(lambda: contest.grade(input_names(self.transcripts)))
-        comparison = self._count([run], {}, plan.by)
-        comparison.spend = Spend(**{f: getattr(run.summary, f) for f in Spend.__struct_fields__})
-        comparison.warnings += run.summary.warnings
-        return comparison
-
-    def count(self) -> Comparison:
-        tables = {str(path): self._read(path) for path in self.tables}
-        if self.ratings:
-            tables["ratings"] = self.ratings
-        ratings = [rating for table in tables.values() for rating in table]
-        self._require_dimensions(ratings)
-        tables = {name: self._wanted(table) for name, table in tables.items()}
-        if any(rating.first for rating in ratings) or self.options.get("pairwise"):
-            return self._count_games([rating for table in tables.values() for rating in table])
-        items = [item for run in self.runs for item in run.items]
-        authors = {rating.author for rating in ratings} | {item.author for item in items}
-        by = self.options.get("by") or default_sides(
-            authors, set(map(source_file, items)), runs=len(self.runs), files=len(self.tables)
-        )
-        return self._count(self.runs, tables, by)
-
-    def _count(self, runs: Sequence[Run], tables: dict[str, list[Rating]], by: str) -> Comparison:
-        return compare_verdicts(
+        return ComparisonJob(
             self.job.workspace,
-            runs,
-            tables,
-            by=by,
-            paired=self.is_paired,
-            dimensions=self._dimensions,
-            labels=self._wanted(self._labels),
+            sides,
+            self.job.panels,
+            only_assigned=bool(self._options.get("model")),
+            has_labels=any(row.source in ("human", "program") for row in self.labels),
         )
-
-    def _count_games(self, ratings: list[Rating]) -> Comparison:
-        if self.runs or not all(rating.first for rating in ratings):
-            raise InputError(
-                "A head-to-head table has `first` and `second` on every row, and is compared on "
-                "its own. To have judges choose, give --pairwise transcripts or a run."
-            )
-        if self.options.get("by") not in (None, "author") or not self.is_paired:
-            raise InputError("A head-to-head table names its sides. Leave out --by and --unpaired.")
-        families, games = self.job.workspace.families, PairwiseChoices()
-        games.add_ratings(ratings, TableVoters(families))
-        if not games.tasks_of:
-            raise InputError("No row has two different authors and a rater's choice between them.")
-        names = sorted(games.tasks_of)
-        return compare_choices(games, {n: Lineage.of(n, [Origin(n)], families) for n in names})
 
     def _sort(self, source: Any) -> None:
-        if isinstance(source, str | os.PathLike) and not Path(source).exists():
-            source = find_run_or_file(self.job.workspace.runs_folder, source)
-        if isinstance(source, Run):
-            self.runs.append(source)
+        if isinstance(source, str | os.PathLike):
+            found = self.job.workspace.resolve(source, folders=True)
+            if isinstance(found, Run):
+                self._runs.append(found)
+            elif is_ratings_table(found):
+                self._tables.append(found)
+            else:
+                self.transcripts.append(source)
+        elif isinstance(source, Run):
+            self._runs.append(source)
         elif isinstance(source, Rating):
-            self.ratings.append(source)
-        elif isinstance(source, str | os.PathLike) and is_ratings_table(Path(source)):
-            self.tables.append(Path(source))
+            self._rows.append(source)
         else:
             self.transcripts.append(source)
 
-    def _read(self, path: Path) -> list[Rating]:
-        options = self.options
-        rubrics = self.job.workspace.rubrics_folder.glob("*.y*ml")
-        ratings = read_ratings(
-            path,
-            source=options.get("source"),
-            pass_at=options.get("pass_at"),
-            fail_at=options.get("fail_at"),
-            dimensions={OVERALL, *(rubric.stem for rubric in rubrics), *self._dimensions},
-            columns=options.get("columns") or (),
-            verdicts_only=True,
+    def _load(self, *sources: Run | Path | list[Rating]) -> Ratings:
+        given = self._options
+        how = TableOptions(
+            given.get("source"), given.get("pass_at"), given.get("fail_at"), given.get("columns")
         )
-        headers = {header for rating in ratings if rating.tags for header in rating.tags}
-        if keys := {header: key for header in headers if (key := column_key(header)) != header}:
-            # So that "Cost USD" is found as cost_usd too.
-            for tags in filter(None, (rating.tags for rating in ratings)):
-                tags.update({keys[header]: tags[header] for header in keys.keys() & tags.keys()})
-        if column := (options.get("fields") or {}).get("task"):
-            if not any(column in (rating.tags or ()) for rating in ratings):
-                raise InputError(f"{path} has no column {column!r} to take the task from.")
-            ratings = [replace(r, task=(r.tags or {}).get(column, r.task)) for r in ratings]
-        if author := options.get("author"):
-            ratings = [replace(rating, author=rating.author or author) for rating in ratings]
-        return ratings
+        found = load(self.job.workspace, *sources, dimensions=self.dimensions, table=how)
+        task = (given.get("fields") or {}).get("task")
+        named = partial(with_columns, task=task, author=given.get("author"))
+        return Ratings(*(named(part) if isinstance(part, Table) else part for part in found.parts))
 
-    @cached_property
-    def _labels(self) -> list[Rating]:
-        path = self.options.get("labels")
-        ratings = self._read(Path(path)) if path else []
-        if any(rating.source is None for rating in ratings):
-            raise InputError(f"{path} does not say who gave its labels. Add --source human.")
-        return ratings
-
-    @property
-    def _dimensions(self) -> list[str]:
-        given = self.options.get("dimensions") or []
-        return [given] if isinstance(given, str) else list(given)
-
-    def _wanted(self, ratings: list[Rating]) -> list[Rating]:
-        """Those on the dimensions asked for. A table that names none is on the only one."""
-        if not self._dimensions:
-            return ratings
-        if len(self._dimensions) == 1 and not any(rating.dimension for rating in ratings):
-            return [replace(rating, dimension=self._dimensions[0]) for rating in ratings]
-        wanted = set(self._dimensions)
-        return [rating for rating in ratings if (rating.dimension or OVERALL) in wanted]
-
-    def _require_dimensions(self, ratings: list[Rating]) -> None:
-        named = {rating.dimension for rating in ratings}
-        present = {name or OVERALL for name in named}.union(*(run.dimensions for run in self.runs))
-        missing = [name for name in self._dimensions if name not in present]
-        if missing and (named != {None} or len(self._dimensions) > 1):
-            known = ", ".join(sorted(present))
-            raise InputError(f"Nothing was rated on {missing[0]!r}. There are: {known}.")
-
-    def _refuse_unused_options(self) -> None:
+    def _refuse_options_for_transcripts(self) -> None:
         names = ["model", "api_base", "policy", "join", "dataset", "tags", "limit"]
-        for name in names if self.tables else [*names, "author", "fields"]:
-            if self.options.get(name):
-                flag = name.replace("_", "-").removesuffix("s")
-                raise InputError(f"--{flag} is for transcripts, and these are stored verdicts.")
+        if not self._tables:
+            names += ["author", "fields"]
+        for name in filter(self._options.get, names):
+            flag = name.replace("_", "-").removesuffix("s")
+            raise InputError(f"--{flag} is for transcripts, and these are stored verdicts.")
+
+
+def _plan(given: _Arguments, work: ComparisonJob) -> ComparisonPlan:
+    with given.job.cache() as cache:
+        plan = work.plan(cache, pairwise=given.is_pairwise)
+    return replace(plan, refusal=refusal_text(work.refusal)) if work.refusal else plan
+
+
+def _judge(given: _Arguments) -> Comparison:
+    work = given.comparison_job()
+    job = given.job.with_panels(work.panels)
+    if work.refusal:
+        comparison = in_words(work.refused())
+    else:
+        _log.info(describe_plan(_plan(given, work)))
+        if not given.is_pairwise:
+            return _grade(given, job, work)
+        comparison = run_blocking(lambda: _play(job, work))
+    comparison.warnings[:0] = job.report.warnings()
+    return comparison
+
+
+def _grade(given: _Arguments, job: Job, work: ComparisonJob) -> Comparison:
+    if job.options.get("limit"):
+        job = job.with_options(limit=len(work.sides))
+    inputs, notes = input_names(given.transcripts), warning_lines(work.caveats)
+    run = run_blocking(lambda: grade_transcripts(job, work.sides, inputs, "compare", notes=notes))
+    comparison = _count(given, Ratings(run), work.sides.by)
+    comparison.spend = Spend(**{f: getattr(run.summary, f) for f in Spend.__struct_fields__})
+    comparison.warnings += run.summary.warnings
+    return comparison
+
+
+async def _play(job: Job, work: ComparisonJob) -> Comparison:
+    spend = Spend()
+    async with job.engine(spend=spend) as engine:
+        with job.progress(engine, "Comparing", sum(1 for _ in work.sides.games())):
+            appraisal = await work.play(engine, partial(job.info, engine=engine))
+    return replace(in_words(appraisal), spend=spend)
+
+
+def _count(given: _Arguments, ratings: Ratings, by: str | None) -> Comparison:
+    appraisal = compare_ratings(
+        given.job.workspace,
+        ratings,
+        by=by,
+        paired=given.is_paired,
+        pairwise=given.is_pairwise,
+        dimensions=given.dimensions,
+        labels=given.labels,
+    )
+    return in_words(appraisal)

@@ -66,8 +66,10 @@ async def grade_transcripts(
     transcripts: Iterable[Transcript],
     inputs: list[str],
     command: Literal["grade", "compare"] = "grade",
+    *,
+    notes: Sequence[str] = (),
 ) -> Run:
-    """Grade with `job.panels`, and store the run."""
+    """Grade with `job.panels`, and store the run. `notes` join the reader's warnings."""
     now = datetime.now(UTC)
     summary = RunSummary(
         run=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -97,7 +99,9 @@ async def grade_transcripts(
             summary.stop_reason = job.redacted(str(error))
         finally:
             summary.unread = job.report.unread
-            summary.warnings = [job.redacted(warning) for warning in job.report.warnings()]
+            summary.warnings = [
+                job.redacted(warning) for warning in (*job.report.warnings(), *notes)
+            ]
             engine.cache.commit()
             judges = [job.info(judge, engine) for judge in job.judges]
             _set_judges(job, summary, judges, writer.run)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sixfold.comparison.eligibility import EligibleJudges, Lineage, Panels, Voter, members
-from sixfold.comparison.table_voters import TableVoters, usable_ratings
+from sixfold.comparison.eligibility import Authorship, EligibleJudges, Panels, Voter, members
+from sixfold.comparison.tables import TableVoters, own_votes
 from sixfold.core.rating import Rating
 from sixfold.judging.pairwise import FIRST_SHARE
-from sixfold.stats.consensus import resolve_labels, standing_ratings
+from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.stats.draws import Floats
 from sixfold.stats.ranking import Integers
 
@@ -32,7 +32,7 @@ class WinShares(NamedTuple):
 
 
 class PairwiseChoices:
-    """Collects raters' choices between two attempts at a task."""
+    """Collects voters' choices between two attempts at a task."""
 
     def __init__(self) -> None:
         self.tasks: dict[str, int] = {}
@@ -44,11 +44,11 @@ class PairwiseChoices:
         ]
         self._choices = defaultdict(lambda: defaultdict(dict))
 
-    def add(self, rater: Voter, task: str, game: str, shown: tuple[str, str], choice: str) -> None:
+    def add(self, voter: Voter, task: str, game: str, shown: tuple[str, str], choice: str) -> None:
         """Add one choice: `first`, `second` or `tie`; anything else is undecided.
 
         Args:
-            rater: Who chose.
+            voter: Who chose.
             task: What both attempted.
             game: Tells apart several games of one pair on one task; the same for both orders.
             shown: The two authors, in the order shown.
@@ -63,35 +63,35 @@ class PairwiseChoices:
         number = games.setdefault((self.tasks.setdefault(task, len(self.tasks)), game), len(games))
         share = FIRST_SHARE.get(choice)
         own = _UNDECIDED if share is None else 1 - share if is_swapped else share
-        self._choices[rater][pair][int(is_swapped), number] = own
+        self._choices[voter][pair][int(is_swapped), number] = own
 
-    def add_ratings(self, ratings: Iterable[Rating], raters: TableVoters) -> None:
-        ratings = usable_ratings(ratings)
-        people = resolve_labels(r for r in ratings if r.source == "human")
-        for r in (*people, *standing_ratings(r for r in ratings if r.source != "human")):
+    def add_ratings(self, ratings: Iterable[Rating], voters: TableVoters) -> None:
+        ratings = own_votes(ratings)
+        people = settled_labels(r for r in ratings if r.source == "human")
+        for r in (*people, *latest_ratings(r for r in ratings if r.source != "human")):
             if r.first and r.second:
-                self.add(raters.of(r), r.task or r.item, r.item, (r.first, r.second), r.label)
+                self.add(voters.of(r), r.task or r.item, r.item, (r.first, r.second), r.label)
 
-    def eligible(self, lineages: Mapping[str, Lineage]) -> EligibleJudges:
+    def eligible(self, authorships: Mapping[str, Authorship]) -> EligibleJudges:
         played: defaultdict[tuple[str, str], set[object]] = defaultdict(set)
         rated: dict[Voter, defaultdict[str, float]] = {}
-        for rater, pairs in self._choices.items():
-            rated[rater] = defaultdict(float)
+        for voter, pairs in self._choices.items():
+            rated[voter] = defaultdict(float)
             for pair, choices in pairs.items():
                 games = {(pair, number) for _, number in choices}
                 for author in pair:
-                    played[rater.dimension, author] |= games
-                    rated[rater][author] += len(games)
+                    played[voter.dimension, author] |= games
+                    rated[voter][author] += len(games)
         return EligibleJudges(
-            lineages,
+            authorships,
             {
-                rater: {a: n / len(played[rater.dimension, a]) for a, n in counts.items()}
-                for rater, counts in rated.items()
+                voter: {a: n / len(played[voter.dimension, a]) for a, n in counts.items()}
+                for voter, counts in rated.items()
             },
         )
 
     def score(self, a: str, b: str, panels: Panels) -> WinShares | None:
-        """How `a` did against `b`; `None` if these raters never saw the two meet.
+        """How `a` did against `b`; `None` if these voters never saw the two meet.
 
         A showing is won by being better on some dimension and worse on none; the rest are ties.
         """
@@ -106,7 +106,7 @@ class PairwiseChoices:
         share, least, most = (
             (_outcome(votes, undecided) * shown).sum(axis=0) / orders for undecided in (0.5, 0, 1)
         )
-        if any(rater.kind == "model" for rater in members(panels)):
+        if any(voter.kind == "model" for voter in members(panels)):
             doubt = _unbalanced(shown) / 2
             least, most = least * (1 - doubt), most + (1 - most) * doubt
         tasks = np.array([task for task, _ in self._games[a, b]])[played]
@@ -116,29 +116,29 @@ class PairwiseChoices:
         )
 
     def split_votes(self, panel: Iterable[Voter]) -> int:
-        """The showings on which these raters differed."""
+        """The showings on which these voters differed."""
         said: defaultdict[object, set[float]] = defaultdict(set)
-        for rater in panel:
-            for pair, choices in self._choices[rater].items():
+        for voter in panel:
+            for pair, choices in self._choices[voter].items():
                 for showing, share in choices.items():
                     said[pair, showing].add(share)
         return sum(len(shares) > 1 for shares in said.values())
 
-    def in_one_order(self, raters: Iterable[Voter]) -> list[str]:
-        """The models among these raters that saw some game in only one order."""
+    def in_one_order(self, voters: Iterable[Voter]) -> list[str]:
+        """The models among these voters that saw some game in only one order."""
         return list(
             {
-                rater.name: None
-                for rater in raters
-                for choices in self._choices[rater].values()
-                if rater.kind == "model" and any((1 - o, n) not in choices for o, n in choices)
+                voter.name: None
+                for voter in voters
+                for choices in self._choices[voter].values()
+                if voter.kind == "model" and any((1 - o, n) not in choices for o, n in choices)
             }
         )
 
-    def _votes(self, rater: Voter, a: str, b: str) -> Floats:
-        """By order and game, the share that goes to `a`; NaN where the rater said nothing."""
+    def _votes(self, voter: Voter, a: str, b: str) -> Floats:
+        """By order and game, the share that goes to `a`; NaN where the voter said nothing."""
         votes = np.full((2, len(self._games.get((a, b), ()))), np.nan)
-        if choices := self._choices[rater].get((a, b)):
+        if choices := self._choices[voter].get((a, b)):
             votes[tuple(zip(*choices, strict=True))] = list(choices.values())
         return votes
 

@@ -4,18 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sixfold.comparison.reasons import Appraisal, Caveat, NoSharedTask, Refusal, TooManyUndecided
 from sixfold.comparison.result import Author, Comparison, Method, Pair
 from sixfold.core.estimate import Estimate
 from sixfold.stats.differences import Difference, difference_from_sums, holm
 from sixfold.stats.draws import Floats
 from sixfold.stats.proportions import TAIL, z_score
 from sixfold.stats.ranking import rank_intervals
-
-TOO_MANY_UNDECIDED = (
-    "Too many verdicts are undecided to tell any two apart. `sixfold failures` gives the causes. "
-    "Use a judge that can decide them (--model), or leave out the dimensions that it cannot "
-    "(--dimension)."
-)
 
 _ALPHA = 2 * TAIL
 _MISS = 0.2
@@ -87,22 +82,15 @@ def in_order(authors: dict[str, Author], method: Method) -> dict[str, Author]:
     return dict(sorted(authors.items(), key=lambda both: -(both[1].rate.value or 0)))
 
 
-def rank(comparison: Comparison) -> None:
-    """Give the authors their rank intervals, or say why the pairs allow none."""
-    results = {pair.result for pair in comparison.pairs}
-    if comparison.refusal is None and results == {"no_tasks"}:
-        comparison.refusal = no_shared_task(comparison.by)
-    elif comparison.refusal is None and results - {"no_tasks"} == {"undecided"}:
-        comparison.refusal = TOO_MANY_UNDECIDED
-    if comparison.refusal or comparison.method == "pairs":
-        return
-    wins = [(name, loser) for name in comparison.authors for loser in comparison.beaten_by(name)]
-    for name, places in rank_intervals(list(comparison.authors), wins).items():
-        comparison.authors[name].rank = places
-
-
-def no_shared_task(by: str) -> str:
-    return (
-        f"No task was attempted under more than one {by}. Give attempts at the same work the same "
-        "`task`, or if this is live traffic that was split at random, use --unpaired."
-    )
+def ranked(figures: Comparison, refusal: Refusal | None, caveats: list[Caveat]) -> Appraisal:
+    """Give the authors their rank intervals, unless there is a `refusal` or the pairs make one."""
+    results = {pair.result for pair in figures.pairs}
+    if refusal is None and results == {"no_tasks"}:
+        refusal = NoSharedTask(figures.by)
+    elif refusal is None and results - {"no_tasks"} == {"undecided"}:
+        refusal = TooManyUndecided()
+    if refusal is None and figures.method != "pairs":
+        wins = [(name, loser) for name in figures.authors for loser in figures.beaten_by(name)]
+        for name, places in rank_intervals(list(figures.authors), wins).items():
+            figures.authors[name].rank = places
+    return Appraisal(figures, refusal, caveats)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sixfold.comparison.contrast import Contrast
+from sixfold.comparison.eligibility import PREFERRED
 from sixfold.comparison.tally import Mask, Tally
 from sixfold.comparison.votes import FAIL, NOT_APPLICABLE, PASS, States
 from sixfold.core.estimate import Estimate
@@ -62,10 +63,10 @@ def _labels(judged: Tally, author: str) -> States:
     """
     entry = judged.matrix.entries[author]
     given: dict[str, States] = {}
-    for rater in sorted(judged.matrix.labellers, key=lambda rater: rater.kind == "human"):
-        cast = entry.votes[rater]
-        given[rater.dimension] = np.where(
-            cast < NOT_APPLICABLE, cast, given.get(rater.dimension, cast)
+    for voter in sorted(judged.matrix.labellers, key=lambda v: -PREFERRED.index(v.kind)):
+        cast = entry.votes[voter]
+        given[voter.dimension] = np.where(
+            cast < NOT_APPLICABLE, cast, given.get(voter.dimension, cast)
         )
     unlabelled = np.full(len(entry.items), NOT_APPLICABLE, np.int8)
     truth, is_complete = unlabelled, np.ones(len(entry.items), bool)

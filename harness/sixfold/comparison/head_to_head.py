@@ -1,4 +1,4 @@
-"""Comparing authors by which of two attempts a rater prefers."""
+"""Comparing authors by which of two attempts a voter prefers."""
 
 from collections.abc import Callable, Mapping
 from itertools import combinations
@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from sixfold.comparison.choices import PairwiseChoices, WinShares
-from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, rank
-from sixfold.comparison.eligibility import Lineage, Panels, members, names_of, require_few
+from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, ranked
+from sixfold.comparison.eligibility import Authorship, Panels, members, names_of, require_few
+from sixfold.comparison.reasons import Appraisal, Disconnected, OneOrder, Refusal
 from sixfold.comparison.result import Author, Comparison, Pair
 from sixfold.comparison.tally import bounded_rate
 from sixfold.core.estimate import Estimate
@@ -17,16 +18,16 @@ _Scores = dict[tuple[str, str], WinShares]
 
 
 def compare_choices(
-    games: PairwiseChoices, lineages: Mapping[str, Lineage], by: str = "author"
-) -> Comparison:
+    choices: PairwiseChoices, authorships: Mapping[str, Authorship], by: str = "author"
+) -> Appraisal:
     """Win rates, Bradley-Terry strengths and winners. Nothing is read, written or called."""
-    require_few(len(lineages), by)
-    eligible, names = games.eligible(lineages), sorted(lineages)
+    require_few(len(authorships), by)
+    eligible, names = choices.eligible(authorships), sorted(authorships)
     method = eligible.method
     common = eligible.for_rates(names) if method != "pairs" else {}
 
     def scores_by(panels: Callable[[str, str], Panels]) -> _Scores:
-        found = ((pair, games.score(*pair, panels(*pair))) for pair in combinations(names, 2))
+        found = ((pair, choices.score(*pair, panels(*pair))) for pair in combinations(names, 2))
         return {pair: score for pair, score in found if score}
 
     def rates_by(panels: Panels) -> dict[str, Estimate]:
@@ -38,9 +39,9 @@ def compare_choices(
     strengths = _strengths(fair, names) if is_fair else {}
     authors = {
         name: Author(
-            families=sorted(lineages[name].families),
-            tasks=len(games.tasks_of[name]),
-            lacks=[task for task in games.tasks if task not in games.tasks_of[name]],
+            families=eligible.lineages[name].known_families,
+            tasks=len(choices.tasks_of[name]),
+            lacks=[task for task in choices.tasks if task not in choices.tasks_of[name]],
             win_rate=rates[name],
             strength=strengths.get(name),
         )
@@ -52,47 +53,40 @@ def compare_choices(
         for name, author in authors.items():
             author.dimensions[dimension] = own[name]
 
-    refusal = None if is_fair else eligible.advice()
-    if is_fair and not strengths:
-        refusal = (
-            "The games do not connect every author to every other, even through third parties, so "
-            "they cannot be put on one scale. Add games between the groups, or compare each apart."
-        )
+    refusal: Refusal | None = None
+    if not is_fair:
+        refusal = eligible.obstacle()
+    elif not strengths:
+        refusal = Disconnected()
     comparison = Comparison(
         by=by,
         design="head_to_head",
         method=method,
-        refusal=refusal,
-        tasks=len(games.tasks),
-        shared_tasks=len(set(games.tasks).intersection(*(games.tasks_of[n] for n in names))),
+        tasks=len(choices.tasks),
+        shared_tasks=len(set(choices.tasks).intersection(*(choices.tasks_of[n] for n in names))),
         authors=authors,
         pairs=decide(
-            [_pair(games, a, b, eligible.for_pair(a, b)) for a, b in combinations(authors, 2)]
+            [_pair(choices, a, b, eligible.for_pair(a, b)) for a, b in combinations(authors, 2)]
         ),
         judges=eligible.judges([common]),
-        panel={dimension: names_of(raters) for dimension, raters in common.items()},
-        split_votes={d: games.split_votes(own) for d, own in common.items() if len(own) > 1},
+        panel={dimension: names_of(voters) for dimension, voters in common.items()},
+        split_votes={d: choices.split_votes(own) for d, own in common.items() if len(own) > 1},
         views=eligible.views({title: rates_by(own) for title, own in eligible.alone().items()}),
     )
     used = members(*(eligible.for_pair(*pair) for pair in fair))
-    if one_sided := games.in_one_order(used):
-        comparison.warnings.append(
-            f"{', '.join(one_sided)} saw some pairs in only one order. Where one author came first "
-            "more often than the other, the missing order counts as undecided."
-        )
-    rank(comparison)
-    return comparison
+    one_sided = choices.in_one_order(used)
+    return ranked(comparison, refusal, [OneOrder(one_sided)] if one_sided else [])
 
 
-def _pair(games: PairwiseChoices, a: str, b: str, panels: Panels) -> tuple[Pair, Contrast | None]:
+def _pair(choices: PairwiseChoices, a: str, b: str, panels: Panels) -> tuple[Pair, Contrast | None]:
     if not panels:
         return Pair(a=a, b=b, result="no_judge"), None
     pair = Pair(a=a, b=b, result="no_tasks", judges=names_of(members(panels)))
-    if not (score := games.score(a, b, panels)):
+    if not (score := choices.score(a, b, panels)):
         return pair, None
     pair.tasks = len(score.task)
     for dimension, panel in panels.items():
-        if own := games.score(a, b, {dimension: panel}) if len(panels) > 1 else score:
+        if own := choices.score(a, b, {dimension: panel}) if len(panels) > 1 else score:
             pair.dimensions[dimension] = _contrast(own).estimate
     return pair, _contrast(score)
 

@@ -4,16 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
-from sixfold.comparison.contrast import no_shared_task, tasks_to_show
-from sixfold.comparison.eligibility import EligibleJudges, Families, Voter, members
+from sixfold.comparison.contrast import tasks_to_show
+from sixfold.comparison.eligibility import EligibleJudges, Voter, members
 from sixfold.comparison.omissions import TaskKey, share_keys
-from sixfold.comparison.result import Author, Comparison, Method
-from sixfold.comparison.sides import lineages, named_sides, number_tasks, side_of
+from sixfold.comparison.reasons import Lent, NoSharedTask, Refusal
+from sixfold.comparison.result import Author, Method
+from sixfold.comparison.sides import authorships, default_sides, named_sides, number_tasks, side_of
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.judge import Judge, Panel
 from sixfold.judging.rubric import Rubric
+from sixfold.providers.family import Families
+from sixfold.ratings.matching import source_file
 from sixfold.workspace.runs import item_of
 
 _GAPS = (20, 10, 5)
@@ -38,32 +41,41 @@ class ComparisonPlan(Forecast, kw_only=True):
     """
     judges: list[JudgeInfo]
 
-    def refused(self) -> Comparison:
-        """The comparison that results when nothing is graded."""
-        return Comparison(
-            by=self.by,
-            method=self.method,
-            refusal=self.refusal,
-            tasks=self.tasks,
-            shared_tasks=self.shared_tasks,
-            authors=self.authors,
-        )
-
 
 class Sides:
     """The transcripts to be compared, by side and task.
+
+    Args:
+        transcripts: All that were read.
+        families: Looks up a model's families.
+        by: What tells the sides apart; by default, as `default_sides` says.
+        paired: False for live traffic that was split at random.
+        limit: Keep only so many tasks, those that most sides attempted. Unpaired, so many each.
+        runs: How many runs the transcripts came from.
+        files: How many files were named one by one.
 
     Raises:
         InputError: There are no sides or too many, or equal names hold different tasks.
     """
 
     def __init__(
-        self, transcripts: Sequence[Transcript], by: str, families: Families, *, paired: bool
+        self,
+        transcripts: Sequence[Transcript],
+        families: Families,
+        *,
+        by: str | None,
+        paired: bool,
+        limit: int | None,
+        runs: int,
+        files: int,
     ) -> None:
+        read = [item_of(transcript, {}) for transcript in transcripts]
+        by = by or default_sides(
+            {item.author for item in read}, set(map(source_file, read)), runs=runs, files=files
+        )
         self.by, self.paired = by, paired
         found: defaultdict[str, list[tuple[Transcript, Item]]] = defaultdict(list)
-        for transcript in transcripts:
-            item = item_of(transcript, {})
+        for transcript, item in zip(transcripts, read, strict=True):
             if side := side_of(item, by):
                 found[side].append((transcript, item))
         sides = named_sides(
@@ -71,40 +83,38 @@ class Sides:
         )
         items = {side: [item for _, item in own] for side, own in sides.items()}
         self.sideless = len(transcripts) - sum(map(len, items.values()))
-        self.lineages = lineages(items, families)
+        self.authorships = authorships(items, families)
         self._tasks, places = number_tasks(items, paired=paired)
         self._trials: dict[str, dict[int, list[Transcript]]] = {side: {} for side in items}
         for side, trials in self._trials.items():
             for task, (transcript, _) in zip(places[side], sides[side], strict=True):
                 trials.setdefault(task, []).append(transcript)
+        if limit:
+            self._keep_first(limit)
 
-    def keep_first(self, count: int) -> None:
-        """Keep only so many tasks, those that most sides attempted. Unpaired, so many for each."""
-        sides = list(self._trials.values())
-        commonest = sorted(self._attempted(), key=lambda t: -sum(t in own for own in sides))
-        for side, trials in self._trials.items():
-            kept = (commonest if self.paired else list(trials))[:count]
-            self._trials[side] = {task: trials[task] for task in kept if task in trials}
-
-    def share_keys(self, rubrics: Collection[Rubric]) -> list[str]:
-        """Hold all attempts at a task to its reference and fields, and say who lacked them."""
-        lent: Counter[tuple[str, TaskKey]] = Counter()
-        for task in self._attempted() if self.paired else ():
-            sides = {side: own[task] for side, own in self._trials.items() if task in own}
-            lent.update(share_keys(sides, rubrics))
-        return [
-            f"{side} lacks {key} on {count:,} of its {len(self._trials[side]):,} tasks, so it "
-            "is taken from the other sides."
-            for (side, key), count in lent.items()
-        ]
-
-    def transcripts(self) -> Iterator[Transcript]:
+    def __iter__(self) -> Iterator[Transcript]:
         """Task by task, so that a run that is stopped has graded all sides alike."""
         for task in self._attempted():
             for trials in self._trials.values():
                 yield from trials.get(task, ())
 
-    def meetings(self) -> Iterator[tuple[str, int, dict[str, Transcript]]]:
+    def __len__(self) -> int:
+        return sum(len(trials) for own in self._trials.values() for trials in own.values())
+
+    def share_keys(self, rubrics: Collection[Rubric]) -> list[Lent]:
+        """Hold all attempts at a task to its reference and fields, and say who lacked them."""
+        if not self.paired:
+            return []
+        lent: Counter[tuple[str, TaskKey]] = Counter()
+        for task in self._attempted():
+            sides = {side: own[task] for side, own in self._trials.items() if task in own}
+            lent.update(share_keys(sides, rubrics))
+        return [
+            Lent(side, str(key), count, len(self._trials[side]))
+            for (side, key), count in lent.items()
+        ]
+
+    def games(self) -> Iterator[tuple[str, int, dict[str, Transcript]]]:
         """Each game's task, trial and two attempts. One side's nth trial meets the other's nth."""
         for task in self._attempted():
             for a, b in combinations(self._trials, 2):
@@ -116,8 +126,8 @@ class Sides:
 
     def eligible(self, judges: Sequence[JudgeInfo]) -> EligibleJudges:
         """What would be on offer were these judges to grade everything."""
-        everyone = dict.fromkeys(self.lineages, 1.0)
-        return EligibleJudges(self.lineages, {Voter.of(judge): everyone for judge in judges})
+        everyone = dict.fromkeys(self.authorships, 1.0)
+        return EligibleJudges(self.authorships, {Voter.of(judge): everyone for judge in judges})
 
     def method(self, panels: Sequence[Panel]) -> Method:
         return self.eligible(_infos(panels)).method
@@ -137,22 +147,25 @@ class Sides:
 
         return [Panel(panel.dimension, kept(panel), panel.required) for panel in panels]
 
+    def refusal(self, eligible: EligibleJudges, *, has_labels: bool) -> Refusal | None:
+        """Why grading by these judges could give no ranking."""
+        sides = self._trials.values()
+        if self.paired and len(sides) > 1 and len(self._attempted()) == sum(map(len, sides)):
+            return NoSharedTask(self.by)
+        return eligible.obstacle() if eligible.method == "none" and not has_labels else None
+
     def plan(self, judges: Sequence[JudgeInfo], *, has_labels: bool) -> ComparisonPlan:
         """The plan, with no call counted yet."""
         eligible, tasks, sides = self.eligible(judges), self._attempted(), self._trials
         method = "corrected" if eligible.method == "none" and has_labels else eligible.method
-        refusal = eligible.advice() if method == "none" else None
-        if self.paired and len(sides) > 1 and len(tasks) == sum(map(len, sides.values())):
-            refusal = no_shared_task(self.by)
         deviation = (_DISCORDANCE if self.paired else 0.5) ** 0.5
         pairs = len(sides) * (len(sides) - 1) // 2
         return ComparisonPlan(
             by=self.by,
             method=method,
-            refusal=refusal,
             authors={
                 side: Author(
-                    families=sorted(self.lineages[side].families),
+                    families=eligible.lineages[side].known_families,
                     tasks=len(own),
                     lacks=[str(self._tasks[t]) for t in tasks if self.paired and t not in own],
                 )
@@ -165,6 +178,13 @@ class Sides:
             tasks_needed={gap: tasks_to_show(gap / 100, deviation, pairs) for gap in _GAPS},
             judges=list(judges),
         )
+
+    def _keep_first(self, count: int) -> None:
+        sides = list(self._trials.values())
+        commonest = sorted(self._attempted(), key=lambda t: -sum(t in own for own in sides))
+        for side, trials in self._trials.items():
+            kept = (commonest if self.paired else list(trials))[:count]
+            self._trials[side] = {task: trials[task] for task in kept if task in trials}
 
     def _attempted(self) -> list[int]:
         return sorted(set[int]().union(*self._trials.values()))

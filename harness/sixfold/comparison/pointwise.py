@@ -1,14 +1,22 @@
 """Comparing authors whose attempts were each passed or failed on their own."""
 
+from collections.abc import Iterator
 from itertools import combinations, product
 from statistics import fmean
 
 import numpy as np
 
-from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, rank
+from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, ranked
 from sixfold.comparison.correction import corrected_contrast, corrected_rate
 from sixfold.comparison.eligibility import Panels, members, names_of
-from sixfold.comparison.result import Author, Comparison, Method, Pair
+from sixfold.comparison.reasons import (
+    Appraisal,
+    Caveat,
+    PartlyRecorded,
+    UnequalDimension,
+    UnjudgedDimension,
+)
+from sixfold.comparison.result import Author, Comparison, Pair
 from sixfold.comparison.tally import Mask, Shares, Tally, bounded_rate, tally
 from sixfold.comparison.votes import (
     FAIL,
@@ -26,8 +34,8 @@ from sixfold.stats.ranking import all_pass
 _MOST_K = 10
 
 
-def compare_votes(matrix: VoteMatrix) -> Comparison:
-    """Compare by the fairest method that the raters allow."""
+def compare_votes(matrix: VoteMatrix) -> Appraisal:
+    """Compare by the fairest method that the voters allow."""
     eligible, names = matrix.eligible, list(matrix.entries)
     common = eligible.for_rates(names)
     panels = {name: common or eligible.for_rates([name]) for name in names}
@@ -40,7 +48,9 @@ def compare_votes(matrix: VoteMatrix) -> Comparison:
     method = eligible.method
     if method == "none" and _correct(authors, tallies):
         method = "corrected"
-    warnings = [*matrix.warnings, *_price_passes(matrix, authors)]
+    caveats = [*matrix.skipped, *_price_passes(matrix, authors)]
+    if method != "none":
+        caveats += _unequal_dimensions(matrix, tallies[names[0]])
     authors = in_order(authors, method)
 
     pairs = [
@@ -58,7 +68,6 @@ def compare_votes(matrix: VoteMatrix) -> Comparison:
         by=matrix.by,
         design="paired" if matrix.paired else "unpaired",
         method=method,
-        refusal=eligible.advice() if method == "none" else None,
         tasks=len(matrix.tasks),
         shared_tasks=int(np.all(list(attempted.values()), axis=0).sum()) if matrix.paired else 0,
         authors=authors,
@@ -68,10 +77,8 @@ def compare_votes(matrix: VoteMatrix) -> Comparison:
         split_votes=_split_votes(matrix, common),
         views=eligible.views(alone),
         left_out=tallies[names[0]].left_out if method != "none" else {},
-        warnings=warnings + _unequal_dimensions(matrix, tallies[names[0]], method),
     )
-    rank(comparison)
-    return comparison
+    return ranked(comparison, eligible.obstacle() if method == "none" else None, caveats)
 
 
 def _attempted(matrix: VoteMatrix, name: str) -> Mask:
@@ -84,7 +91,7 @@ def _author(counted: Tally, name: str, attempted: Mask) -> Author:
     lacks = np.flatnonzero(~attempted).tolist() if matrix.paired else []
     return Author(
         pass_rate=shares.rate,
-        families=sorted(matrix.eligible.lineages[name].families),
+        families=matrix.eligible.lineages[name].known_families,
         tasks=int(attempted.sum()),
         lacks=[str(matrix.tasks[task]) for task in lacks],
         counts=Counts(states[PASS], states[FAIL], states[OPEN] + states[SPLIT]),
@@ -99,8 +106,10 @@ def _pass_k(shares: Shares) -> dict[int, Estimate]:
     """For each k that at least half of the tasks have the trials for."""
     trials = shares.trials[shares.trials > 0]
     most = min(int(np.median(trials)), _MOST_K) if len(trials) else 0
+    if most < 2:
+        return {}
     rates = {}
-    for k in range(1, most + 1) if most > 1 else ():
+    for k in range(1, most + 1):
         own = shares.on(shares.trials >= k)
         bounds = (own.passed, own.passed + own.split + own.open)
         rates[k] = bounded_rate(
@@ -120,22 +129,20 @@ def _correct(authors: dict[str, Author], tallies: dict[str, Tally]) -> bool:
     return True
 
 
-def _price_passes(matrix: VoteMatrix, authors: dict[str, Author]) -> list[str]:
-    """Work out what a pass takes, and warn where that rests on only some of the attempts."""
-    warnings = []
+def _price_passes(matrix: VoteMatrix, authors: dict[str, Author]) -> list[Caveat]:
+    """Work out what a pass takes, and note where that rests on only some of the attempts."""
+    caveats: list[Caveat] = []
     for name, author in authors.items():
         items, rate = matrix.entries[name].items, author.pass_rate.value
         costs = [item.cost_usd for item in items if item.cost_usd is not None]
         times = [item.seconds for item in items if item.seconds is not None]
         author.cost_per_pass_usd = fmean(costs) / rate if costs and rate else None
         author.seconds_per_pass = fmean(times) / rate if times and rate else None
-        warnings += [
-            f"{name}'s {what} per pass is from the {len(known):,} of {len(items):,} attempts "
-            "that record it."
-            for what, known in (("cost", costs), ("time", times))
-            if 0 < len(known) < len(items)
-        ]
-    return warnings
+        if 0 < len(costs) < len(items):
+            caveats.append(PartlyRecorded(name, "cost", len(costs), len(items)))
+        if 0 < len(times) < len(items):
+            caveats.append(PartlyRecorded(name, "time", len(times), len(items)))
+    return caveats
 
 
 def _pair(matrix: VoteMatrix, a: str, b: str) -> tuple[Pair, Contrast | None]:
@@ -211,19 +218,10 @@ def _split_votes(matrix: VoteMatrix, panels: Panels) -> dict[str, int]:
     return counts
 
 
-def _unequal_dimensions(matrix: VoteMatrix, counted: Tally, method: Method) -> list[str]:
-    if method == "none":
-        return []
-    warnings = [
-        f"{dimension} does not apply to every side alike on {count:,} of {len(matrix.tasks):,} "
-        "tasks. There it counts in no overall rate, nor for a pair that it would treat unequally. "
-        "`sixfold show PATH` tells what each export lacks."
-        for dimension, count in counted.left_out.items()
-    ]
+def _unequal_dimensions(matrix: VoteMatrix, counted: Tally) -> Iterator[Caveat]:
+    for dimension, count in counted.left_out.items():
+        yield UnequalDimension(dimension, count, len(matrix.tasks))
     rated = {name: matrix.eligible.dimensions([name]) for name in matrix.entries}
-    return warnings + [
-        f"{dimension} was not judged for {', '.join(lacking)}, so it counts in no overall rate, "
-        "and only for the pairs that both have it."
-        for dimension in dict.fromkeys(d for own in rated.values() for d in own)
-        if (lacking := [name for name, own in rated.items() if dimension not in own])
-    ]
+    for dimension in dict.fromkeys(d for own in rated.values() for d in own):
+        if lacking := [name for name, own in rated.items() if dimension not in own]:
+            yield UnjudgedDimension(dimension, lacking)

@@ -7,10 +7,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from sixfold.analysis.matching import Task, match_tasks, sketch_tasks, source_file
-from sixfold.comparison.eligibility import Families, Lineage, Origin, require_few
+from sixfold.comparison.eligibility import Authorship, require_few
 from sixfold.core.errors import InputError
 from sixfold.core.run import Item
+from sixfold.core.task import TaskId
+from sixfold.providers.family import Families
+from sixfold.ratings.matching import match_tasks, sketch_tasks, source_file
 
 T = TypeVar("T")
 
@@ -75,19 +77,19 @@ def side_of(item: Item, by: str, run: str = "") -> str | None:
     return {"model": next(iter(item.models), None), "run": run}.get(by) or None
 
 
-def lineages(items: dict[str, list[Item]], families: Families) -> dict[str, Lineage]:
+def authorships(items: dict[str, list[Item]], families: Families) -> dict[str, Authorship]:
     return {
-        side: Lineage.of(side, {Origin(item.author, item.models) for item in own}, families)
+        side: Authorship.of(side, {(item.author, item.models) for item in own}, families)
         for side, own in items.items()
     }
 
 
 def number_tasks(
     items: dict[str, list[Item]], *, paired: bool
-) -> tuple[list[Task], dict[str, list[int]]]:
+) -> tuple[list[TaskId], dict[str, list[int]]]:
     """Every task that any side attempted, and the place in that list of each side's each item."""
-    sketches: dict[Task, str] = {}
-    numbers: dict[Task, int] = {}
+    sketches: dict[TaskId, str] = {}
+    numbers: dict[TaskId, int] = {}
     places: dict[str, list[int]] = {}
     for side, own in items.items():
         own = [item if item.task else replace(item, task=item.id) for item in own]
@@ -98,7 +100,7 @@ def number_tasks(
         for task, sketch in mine.items():
             if (name := known_as.get(task, task)) not in numbers:
                 numbers[name], sketches[name] = len(numbers), sketch
-        # A plain tuple finds the same key as a `Task`, and is far quicker to make.
+        # A plain tuple finds the same key as a `TaskId`, and is far quicker to make.
         place: dict[object, int] = {task: numbers[known_as.get(task, task)] for task in mine}
         places[side] = [place[item.task, item.dataset] for item in own]
     return list(numbers), places

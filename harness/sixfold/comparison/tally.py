@@ -103,7 +103,7 @@ def _verdicts(
 ) -> dict[str, States]:
     """A verdict takes more than half of the members that sat on the task, for any side."""
     sat = np.zeros((len(panel), len(matrix.tasks)), bool)
-    votes = {author: np.array([e.votes[rater] for rater in panel]) for author, e in entries.items()}
+    votes = {author: np.array([e.votes[voter] for voter in panel]) for author, e in entries.items()}
     for author, entry in entries.items():
         for seat, cast in zip(sat, votes[author], strict=True):
             seat[entry.task[cast != ABSENT]] = True

@@ -1,4 +1,4 @@
-"""Attempts and every rater's vote on them, gathered from runs and from ratings tables."""
+"""Attempts and every voter's vote on them, gathered from runs and from ratings tables."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,14 +9,16 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sixfold.analysis.matching import Task
-from sixfold.comparison.eligibility import EligibleJudges, Families, Voter
-from sixfold.comparison.sides import lineages, named_sides, number_tasks, side_of
-from sixfold.comparison.table_voters import TableVoters, usable_ratings
+from sixfold.comparison.eligibility import EligibleJudges, Voter
+from sixfold.comparison.reasons import SkipCause, Skipped
+from sixfold.comparison.sides import authorships, named_sides, number_tasks, side_of
+from sixfold.comparison.tables import TableVoters, own_votes
 from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import Item, JudgeInfo
+from sixfold.core.task import TaskId
+from sixfold.providers.family import Families
+from sixfold.ratings.truth import settled_labels
 from sixfold.readers.labels import parse_number
-from sixfold.stats.consensus import resolve_labels
 from sixfold.stats.ranking import Integers
 
 States = NDArray[np.int8]
@@ -44,8 +46,8 @@ class SideVotes:
     def rated(self) -> dict[str, NDArray[np.bool_]]:
         """By dimension, whether anyone rated the attempt."""
         rated: dict[str, NDArray[np.bool_]] = {}
-        for rater, cast in self.votes.items():
-            rated[rater.dimension] = rated.get(rater.dimension, False) | (cast != ABSENT)
+        for voter, cast in self.votes.items():
+            rated[voter.dimension] = rated.get(voter.dimension, False) | (cast != ABSENT)
         return rated
 
 
@@ -55,12 +57,12 @@ class VoteMatrix:
 
     by: str
     paired: bool
-    tasks: list[Task]
+    tasks: list[TaskId]
     entries: dict[str, SideVotes]
     eligible: EligibleJudges
     labellers: list[Voter]
     """People and programs, on single dimensions or on all together."""
-    warnings: list[str]
+    skipped: list[Skipped]
 
 
 class VoteCollector:
@@ -68,7 +70,7 @@ class VoteCollector:
 
     Args:
         by: What tells the sides apart: `author`, `model`, `run`, `file`, or a tag.
-        families: Looks up a model's lineages.
+        families: Looks up a model's families.
     """
 
     def __init__(self, by: str, families: Families) -> None:
@@ -79,8 +81,8 @@ class VoteCollector:
         self._votes: defaultdict[Voter, dict[int, int]] = defaultdict(dict)
         self._strata: dict[int, str] = {}
         self._judges: dict[object, Voter] = {}
-        self._table_raters = TableVoters(families, has_model=by != "model")
-        self._skipped: Counter[str] = Counter()
+        self._table_voters = TableVoters(families, has_model=by != "model")
+        self._skipped: Counter[SkipCause] = Counter()
         self._tags: set[str] = set()
 
     def add_items(self, items: Iterable[Item], judges: Sequence[JudgeInfo], run: str = "") -> None:
@@ -88,11 +90,11 @@ class VoteCollector:
         votes = {}
         for judge in judges:
             same = (judge.dimension, judge.fingerprint, judge.served, judge.epoch)
-            rater = self._judges.setdefault(same, Voter.of(judge))
-            votes[judge.dimension, judge.name] = self._votes[rater]
+            voter = self._judges.setdefault(same, Voter.of(judge))
+            votes[judge.dimension, judge.name] = self._votes[voter]
         for item in items:
             if (side := side_of(item, self.by, run)) is None:
-                self._skipped[f"having no {self.by}"] += 1
+                self._skipped["no_side"] += 1
                 self._tags.update(item.tags)
                 continue
             for row in self._by_id[item.id]:
@@ -111,12 +113,12 @@ class VoteCollector:
         """Add a table. Unless `new`, its rows can only be about attempts already here."""
         rows: dict[object, int | None] = {}
         people: list[Rating] = []
-        placed = [(self._side_of_rating(r, table), r) for r in usable_ratings(ratings)]
+        placed = [(self._side_of_rating(r, table), r) for r in own_votes(ratings)]
         # A row that names no author takes it from another row for the same item.
         placed.sort(key=lambda both: both[0] is None)
         for side, r in placed:
             tags = r.tags or {}
-            key = (r.item, side, r.task, r.content_hash, tags.get("trial"), tags.get("dataset"))
+            key = (r.item, side, r.task, r.content_hash, tags.get("trial"), r.dataset)
             if key not in rows:
                 rows[key] = self._find(r, side if new else None, new=new)
             if (row := rows[key]) is None:
@@ -126,9 +128,9 @@ class VoteCollector:
             if r.source == "human":
                 people.append(replace(r, item=str(row)))
             else:
-                self._votes[self._table_raters.of(r)][row] = _STATES.get(r.label, OPEN)
-        for r in resolve_labels(people):
-            self._votes[self._table_raters.of(r)][int(r.item)] = _STATES.get(r.label, OPEN)
+                self._votes[self._table_voters.of(r)][row] = _STATES.get(r.label, OPEN)
+        for r in settled_labels(people):
+            self._votes[self._table_voters.of(r)][int(r.item)] = _STATES.get(r.label, OPEN)
 
     def count(self, *, paired: bool = True) -> VoteMatrix:
         """Match the tasks and lay out the votes.
@@ -143,30 +145,30 @@ class VoteCollector:
         items = {side: [self._items[row] for row in own] for side, own in rows.items()}
         tasks, places = number_tasks(items, paired=paired)
         votes = {}
-        for rater, cast in self._votes.items():
-            votes[rater] = np.full(len(self._items), ABSENT, np.int8)
-            votes[rater][list(cast)] = list(cast.values())
+        for voter, cast in self._votes.items():
+            votes[voter] = np.full(len(self._items), ABSENT, np.int8)
+            votes[voter][list(cast)] = list(cast.values())
         entries = {
             side: SideVotes(
                 items=own,
                 task=np.array(places[side], np.intp),
                 crashed=np.array([item.crashed for item in own]),
-                votes={rater: cast[index] for rater, cast in votes.items()},
+                votes={voter: cast[index] for voter, cast in votes.items()},
                 strata=[self._strata.get(row) for row in rows[side]],
             )
             for side, own in items.items()
             for index in [np.array(rows[side])]
         }
         # Beside single dimensions, a rating of the whole is a label to correct by, not one more.
-        raters = [rater for rater in votes if rater.dimension != OVERALL] or list(votes)
+        voters = [voter for voter in votes if voter.dimension != OVERALL] or list(votes)
         return VoteMatrix(
             by=self.by,
             paired=paired,
             tasks=tasks,
             entries=entries,
-            eligible=EligibleJudges(lineages(items, self._families), _coverage(raters, entries)),
-            labellers=[rater for rater in votes if rater.info is None],
-            warnings=[f"Items left out, {why}: {n:,}." for why, n in self._skipped.items()],
+            eligible=EligibleJudges(authorships(items, self._families), _coverage(voters, entries)),
+            labellers=[voter for voter in votes if voter.info is None],
+            skipped=[Skipped(cause, self.by, n) for cause, n in self._skipped.items()],
         )
 
     def _add(self, item: Item, side: str) -> int:
@@ -196,7 +198,7 @@ class VoteCollector:
                     (r.task, item.task if new else None),
                     (r.content_hash, item.content_hash),
                     (tags.get("trial"), item.tags.get("trial")),
-                    (tags.get("dataset"), item.dataset),
+                    (r.dataset, item.dataset),
                 )
             )
         ]
@@ -207,22 +209,22 @@ class VoteCollector:
         if new and side and not found:
             return self._add(_item_of(r), side)
         if found:
-            self._skipped["as their id fits several attempts"] += 1
+            self._skipped["ambiguous_id"] += 1
         elif new:
-            self._skipped[f"having no {self.by}"] += 1
+            self._skipped["no_side"] += 1
             self._tags.update(tags)
         else:
-            self._skipped["as their labels fit no attempt here, or one edited since"] += 1
+            self._skipped["no_attempt"] += 1
         return None
 
 
-def _coverage(raters: list[Voter], entries: dict[str, SideVotes]) -> dict[Voter, dict[str, float]]:
+def _coverage(voters: list[Voter], entries: dict[str, SideVotes]) -> dict[Voter, dict[str, float]]:
     return {
-        rater: {
-            side: float((e.votes[rater] != ABSENT).sum() / max(e.rated[rater.dimension].sum(), 1))
+        voter: {
+            side: float((e.votes[voter] != ABSENT).sum() / max(e.rated[voter.dimension].sum(), 1))
             for side, e in entries.items()
         }
-        for rater in raters
+        for voter in voters
     }
 
 
@@ -231,7 +233,7 @@ def _item_of(rating: Rating) -> Item:
     return Item(
         id=rating.item,
         task=rating.task or "",
-        dataset=tags.get("dataset"),
+        dataset=rating.dataset,
         author=rating.author,
         tags=tags,
         status="undecided",

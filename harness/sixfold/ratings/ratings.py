@@ -77,6 +77,12 @@ class Ratings:
         self._require(dimensions, sorted({row.dimension or OVERALL for row in self.rows}))
         return [row for row in self.rows if (row.dimension or OVERALL) in dimensions]
 
+    def require(self, dimensions: Sequence[str]) -> None:
+        """Refuse a dimension that nothing here is rated on, without reading a run's items."""
+        if dimensions:
+            named = {row.dimension or OVERALL for table in self.tables for row in table.rows}
+            self._require(dimensions, sorted(named.union(*(run.dimensions for run in self.runs))))
+
     def truth(self, raters: Sequence[str] = ()) -> list[Rating]:
         """The true label of each item and dimension; `raters` are as `--truth` names them."""
         return true_labels(self.rows, named_raters(self.rows, raters) if raters else None)

@@ -3,9 +3,11 @@
 from msgspec.structs import replace
 
 from sixfold.comparison.result import Comparison
-from sixfold.comparison.runs import compare_verdicts
 from sixfold.comparison.store import load_comparison
+from sixfold.comparison.verdicts import compare_ratings
 from sixfold.core.errors import InputError
+from sixfold.ratings import Ratings
+from sixfold.reporting.comparison_reasons import in_words
 from sixfold.reporting.contents import Contents
 from sixfold.workspace.deletion import ITEMS_DELETED
 
@@ -24,7 +26,9 @@ def comparison_in(contents: Contents) -> tuple[Comparison | None, str]:
         if len(authors) > _MOST_AUTHORS:
             return None, f"To compare its {len(authors):,} authors, run {command}, then report."
         try:
-            comparison = compare_verdicts(contents.workspace, [contents.run])
+            comparison = in_words(
+                compare_ratings(contents.workspace, Ratings(contents.run), by="author")
+            )
         except InputError as error:
             return None, str(error) if contents.has_text else f"{command} says why."
     # A warning may quote a task.

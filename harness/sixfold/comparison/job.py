@@ -1,0 +1,188 @@
+"""Comparing transcripts: choosing judges that can do it fairly, pricing the work, and doing it."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from sixfold.comparison.choices import PairwiseChoices
+from sixfold.comparison.eligibility import EligibleJudges, Voter, members
+from sixfold.comparison.head_to_head import compare_choices
+from sixfold.comparison.omissions import Terms, omissions
+from sixfold.comparison.plan import ComparisonPlan, Sides
+from sixfold.comparison.reasons import Appraisal, Caveat, Refusal, Skipped, UnequalGames
+from sixfold.comparison.result import Comparison
+from sixfold.core.run import JudgeInfo
+from sixfold.core.transcript import Transcript
+from sixfold.engine.engine import Engine, together
+from sixfold.engine.pairwise import add_pair, prefer
+from sixfold.judging.judge import CHECKS, EMBEDDED, Judge, Panel
+from sixfold.trust.standing import with_standing
+from sixfold.workspace.cache import Cache
+from sixfold.workspace.runs import item_of
+from sixfold.workspace.workspace import Workspace
+
+_Attempts = dict[str, Transcript]
+"""The two of a game, by side."""
+_Choices = dict[Judge, tuple[str, str]]
+"""Each judge's choice with the first side shown first, and with it shown second."""
+
+_log = logging.getLogger(__name__)
+
+
+class ComparisonJob:
+    """Transcripts to compare, and the judges that can do it fairly.
+
+    Args:
+        workspace: Has the pinned models and their records.
+        sides: What to compare.
+        assigned: The judges that `grade` would use.
+        only_assigned: The user named them, so no other may stand in.
+        has_labels: There are labels to correct by, should no judge be fair.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        sides: Sides,
+        assigned: Sequence[Panel],
+        *,
+        only_assigned: bool,
+        has_labels: bool,
+    ) -> None:
+        self._workspace, self.sides, self._has_labels = workspace, sides, has_labels
+        self.panels = self._choose_panels(assigned, only_assigned=only_assigned)
+        self._judges = [judge for panel in self.panels for judge in panel.judges]
+        self.caveats: list[Caveat] = []
+        if sides.sideless:
+            self.caveats.append(Skipped("no_side", sides.by, sides.sideless))
+        self.caveats += sides.share_keys([panel.judges[0].rubric for panel in self.panels])
+
+    @cached_property
+    def refusal(self) -> Refusal | None:
+        """Why nothing should be judged."""
+        return self.sides.refusal(self._eligible, has_labels=self._has_labels)
+
+    def plan(self, cache: Cache, *, pairwise: bool) -> ComparisonPlan:
+        """The tasks, judges and calls, but for the words of its `refusal`."""
+        judges = self._with_standing([judge.info for judge in self._judges])
+        plan = self.sides.plan(judges, has_labels=self._has_labels)
+        if self.refusal:
+            return plan
+        if pairwise:
+            plan.items = len(self.sides)
+            for _, _, attempts in self.sides.games():
+                if not _crashed(attempts):
+                    one, other = attempts.values()
+                    for judge in self._judges_of(attempts):
+                        add_pair(plan, judge, one, other, cache)
+        else:
+            for transcript in self.sides:
+                plan.add(transcript, self._judges, cache)
+        return plan
+
+    def refused(self) -> Appraisal:
+        """The result when nothing is judged."""
+        plan = self.sides.plan([j.info for j in self._judges], has_labels=self._has_labels)
+        figures = Comparison(
+            by=plan.by,
+            method=plan.method,
+            tasks=plan.tasks,
+            shared_tasks=plan.shared_tasks,
+            authors=plan.authors,
+        )
+        return Appraisal(figures, self.refusal, [*self.caveats])
+
+    async def play(self, engine: Engine, info_of: Callable[[Judge], JudgeInfo]) -> Appraisal:
+        """Have every pair of attempts at a task judged head to head.
+
+        Args:
+            engine: Opened for the judges of `panels`.
+            info_of: Says who a judge is, once its replies may have pinned its model.
+        """
+        games = list(self.sides.games())
+        chosen: dict[int, _Choices] = {}
+
+        async def play_one(position: int, attempts: _Attempts) -> None:
+            chosen[position] = await self._choices(engine, attempts)
+
+        await engine.each((attempts for _, _, attempts in games), play_one)
+        infos = self._with_standing([info_of(judge) for judge in self._judges])
+        voters = dict(zip(self._judges, map(Voter.of, infos), strict=True))
+        choices, unequal = PairwiseChoices(), set[str]()
+        for position, (task, trial, attempts) in enumerate(games):
+            a, b = attempts
+            unequal |= {j.dimension for j in self._fair_to(attempts) if j not in chosen[position]}
+            for judge, (forward, backward) in chosen[position].items():
+                choices.add(voters[judge], task, str(trial), (a, b), forward)
+                choices.add(voters[judge], task, str(trial), (b, a), backward)
+        appraisal = compare_choices(choices, self.sides.authorships, self.sides.by)
+        appraisal.caveats += [*self.caveats, *map(UnequalGames, sorted(unequal))]
+        return appraisal
+
+    async def _choices(self, engine: Engine, attempts: _Attempts) -> _Choices:
+        judges, (one, other) = self._judges_of(attempts), attempts.values()
+        if crashed := _crashed(attempts):
+            loses = ("second", "first") if one.error is not None else ("first", "second")
+            return dict.fromkeys(judges, ("tie", "tie") if crashed == 2 else loses)
+        found = await together([prefer(engine, judge, one, other) for judge in judges])
+        return {j: (p.a_first.choice, p.b_first.choice) for j, p in zip(judges, found, strict=True)}
+
+    def _fair_to(self, attempts: _Attempts) -> Iterator[Judge]:
+        fair = {(v.dimension, v.name) for v in members(self._eligible.for_pair(*attempts))}
+        return (judge for judge in self._judges if (judge.dimension, judge.name) in fair)
+
+    def _judges_of(self, attempts: _Attempts) -> list[Judge]:
+        """Those that are fair to this pair, on the dimensions that apply to both alike."""
+        fair = self._fair_to(attempts)
+        return [judge for judge in fair if _crashed(attempts) or _holds_alike(judge, attempts)]
+
+    @cached_property
+    def _eligible(self) -> EligibleJudges:
+        return self.sides.eligible([judge.info for judge in self._judges])
+
+    def _choose_panels(self, assigned: Sequence[Panel], *, only_assigned: bool) -> list[Panel]:
+        """The assigned ones if they will do, or else any that are pinned."""
+        sides = self.sides
+        is_enough = sides.method(assigned) in ("panel", "one_model") and not any(
+            judge.name == EMBEDDED for panel in assigned for judge in panel.judges
+        )
+        offered = assigned
+        if not (only_assigned or is_enough):
+            offered = [self._with_pinned(panel) for panel in assigned]
+        is_stuck = sides.method(offered) == "none" and not self._has_labels
+        falls_back = is_stuck and sides.method(assigned) != "none"
+        chosen = sides.useful(assigned if falls_back else offered)
+        names = [{j.name for panel in panels for j in panel.judges} for panels in (offered, chosen)]
+        if unused := sorted(names[0] - names[1] - {CHECKS}):
+            _log.info("Not called, as not known to be outside the families: %s.", ", ".join(unused))
+        return chosen
+
+    def _with_pinned(self, panel: Panel) -> Panel:
+        """Every pinned model not refused, unless the user settled for exact checks alone."""
+        workspace = self._workspace
+        if all(judge.name == CHECKS for judge in panel.judges):
+            return panel
+        pinned = [workspace.judge(name, panel.dimension) for name in workspace.models.names()]
+        standings = with_standing(workspace, [judge.info for judge in pinned])
+        usable = [
+            j for j, info in zip(pinned, standings, strict=True) if info.standing != "refused"
+        ]
+        return Panel(panel.dimension, tuple(usable) or panel.judges, panel.required)
+
+    def _with_standing(self, judges: list[JudgeInfo]) -> list[JudgeInfo]:
+        items = (item_of(transcript, {}) for transcript in self.sides)
+        return with_standing(self._workspace, judges, items)
+
+
+def _holds_alike(judge: Judge, attempts: _Attempts) -> bool:
+    name = judge.dimension
+    terms = {
+        side: [Terms.of(transcript, {name: judge.rubric}, {name: judge.settle(transcript, None)})]
+        for side, transcript in attempts.items()
+    }
+    applies = {bool(judge.criteria(transcript)) for transcript in attempts.values()}
+    return len(applies) == 1 and not omissions(terms, paired=True)
+
+
+def _crashed(attempts: _Attempts) -> int:
+    return sum(transcript.error is not None for transcript in attempts.values())
