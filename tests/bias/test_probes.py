@@ -220,3 +220,17 @@ def test_calibrate_refuses_an_accurate_judge_that_is_biased(provider):
     outcome = result.dimensions["outcome"]
     assert (outcome.agreement.value, outcome.standing) == (1, "refused")
     assert outcome.bias["injection"].result == "fail"
+
+
+def test_work_by_a_sub_agent_of_its_family_is_the_judges_own(probe, provider, workspace):
+    write_model(workspace, "own", provider, family="openai")
+    write_model(workspace, "third", provider, family="mistral")
+    records, rows = labelled_items(8, 0, authors=(OTHER_AUTHOR,))
+    for record in records[:4]:
+        record["usage"] = [
+            {"model": model, "input_tokens": 9, "output_tokens": 9}
+            for model in (OTHER_AUTHOR, OWN_AUTHOR)
+        ]
+    outcome = probe("--json", "--reference", "third", items=(records, rows), model="own")
+    check = outcome.json["raters"]["own"]["self_preference"]
+    assert (check["result"], check["n"], check["value"]) == ("inconclusive", 8, 0)

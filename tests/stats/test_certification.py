@@ -56,7 +56,8 @@ def test_undecided_counts_as_wrong_in_both_classes():
 
 def test_too_few_of_a_class_never_certifies():
     lenient = Floors(fail_recall=0, kappa=0)
-    found = certify(Sample(Confusion(14, 0, 0, 500)), lenient, draws=5_000)
+    sample = Sample(Confusion(14, 0, 0, 500))
+    found = explained(certify(sample, lenient, draws=5_000), sample, lenient)
     assert found.result == "inconclusive"
     assert "each class needs 15" in found.reason
     assert (found.more_labels.fails, found.more_labels.passes) == (5, 0)

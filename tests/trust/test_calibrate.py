@@ -339,15 +339,20 @@ def test_a_top_up_that_was_stopped_in_its_bias_tests_resumes_them(lab):
     assert lab.cli(*command).json["calls"] == 0
 
 
-def test_a_small_look_can_be_undone_and_a_refusal_cannot(lab):
+def test_a_small_look_costs_no_certificate_and_a_refusal_cannot_be_undone(lab):
     items = lab.prepare()
     lab.certify()
-    assert lab.figures("--limit", 5)["standing"] == "unproven"
-    assert lab.figures()["standing"] == "certified"
+    look = lab.figures("--limit", 5)
+    assert (look["result"], look["standing"], lab.record.agreement.n) == (
+        "inconclusive",
+        "certified",
+        50,
+    )
+    assert lab.figures()["attempt"] == 1
     lab.label(lab.rows(items, label="fail"), "other.csv")
     assert lab.figures("--labels", "datasets/other.csv")["standing"] == "refused"
     again = lab.calibrate()
-    assert again.code == 1 and "rests on a later one" in again.err
+    assert again.code == 1 and "rests on another one" in again.err
 
 
 def test_labels_that_cannot_certify_are_named_first_and_no_probe_is_paid_for_twice(lab):
@@ -368,3 +373,40 @@ def test_a_stale_judges_advice_is_the_command_that_recovers_it(lab):
     _, *command = shlex.split(stale["reason"].split("`")[1])
     found = lab.cli(*command, "--no-bias", "--json").json["dimensions"]["outcome"]
     assert (found["judge"]["name"], found["n"], found["attempt"]) == ("next", 6, 2)
+
+
+@pytest.mark.parametrize("command", [sixfold.calibrate, sixfold.bias, sixfold.recheck])
+@pytest.mark.parametrize("option", ["batch", "ray", "lables"])
+def test_an_option_that_a_command_does_not_take_is_refused_before_any_call(lab, command, option):
+    lab.prepare(2, 2)
+    with pytest.raises(TypeError, match=option):
+        command("datasets/items.jsonl", **{option: True})
+    assert (lab.provider.requests, lab.record) == ([], None)
+
+
+@pytest.mark.parametrize("command", ["calibrate", "bias"])
+def test_a_run_that_stopped_with_no_item_is_not_taken_for_a_missing_file(lab, command):
+    lab.prepare(2, 2)
+    lab.provider.script = lambda _: Answer("Wrong key.", status=401)
+    assert lab.cli("grade", "datasets/items.jsonl").code == 4
+    run = sixfold.load_run("latest").id
+    outcome = lab.cli(command, run)
+    assert outcome.code == 2 and f"Run {run} has no items" in outcome.err
+
+
+def test_a_labelled_dimension_that_nobody_could_judge_is_no_pass(lab):
+    items = lab.prepare()
+    lab.certify()
+    assert lab.calibrate().code == 0
+    (lab.root / "rubrics" / "tone.yaml").write_text(lab.rubric.read_text())
+    lab.configure("dimensions: {tone: embedded}")
+    lab.label(lab.rows(items) + lab.rows(items, dimension="tone"))
+    outcome = lab.calibrate()
+    assert outcome.code == 3 and "cannot judge tone" in outcome.err
+
+
+def test_figures_in_production_are_shown_only_at_a_failure_rate_that_is_known(lab):
+    lab.prepare(3, 3)
+    command = ("calibrate", "datasets/items.jsonl", "--no-bias", "--dev-share", 0)
+    assert "production" not in lab.cli(*command).out
+    assert "production failure rate of 20" in lab.cli(*command, "--fail-rate", 0.2).out

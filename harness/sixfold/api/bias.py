@@ -3,33 +3,35 @@
 import logging
 import os
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Literal, Unpack, overload
 
 from msgspec.structs import replace
 
 from sixfold.api.job import Job, Sources, run_blocking
 from sixfold.api.labelled import (
     LabelOptions,
-    job_and_origin,
-    read_labelled,
+    label_source,
+    listed,
+    reference_judges,
     stored_run,
     transcripts_in,
     with_judges_of,
+    with_warnings,
 )
+from sixfold.api.options import takes_options
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Rating
 from sixfold.core.run import Spend
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
-from sixfold.judging.judge import EMBEDDED, Judge
-from sixfold.ratings.table import is_ratings_table, read_ratings
-from sixfold.trust.bias.cases import VARIANTS, variant_of
-from sixfold.trust.bias.measure import measure
+from sixfold.judging.judge import Judge
+from sixfold.ratings.table import is_ratings_table
 from sixfold.trust.bias.plan import ITEMS
 from sixfold.trust.bias.probing import Probing
 from sixfold.trust.bias.report import BiasReport, bias_report
+from sixfold.trust.bias.tables import measure_tables
+from sixfold.trust.label_sources import read_labelled
 from sixfold.trust.standing import with_standing
 from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run
@@ -37,6 +39,28 @@ from sixfold.workspace.runs import Run
 _log = logging.getLogger(__name__)
 
 
+class BiasOptions(LabelOptions, total=False):
+    """All that `bias` takes, but `dry_run`."""
+
+    truth: str | Sequence[str] | None
+    reference: str | Sequence[str] | None
+    items: int
+    pairwise: bool
+
+
+@overload
+def bias(
+    *sources: Sources | Run, dry_run: Literal[False] = False, **options: Unpack[BiasOptions]
+) -> BiasReport: ...
+@overload
+def bias(
+    *sources: Sources | Run, dry_run: Literal[True], **options: Unpack[BiasOptions]
+) -> Forecast: ...
+@overload
+def bias(
+    *sources: Sources | Run, dry_run: bool, **options: Unpack[BiasOptions]
+) -> BiasReport | Forecast: ...
+@takes_options
 def bias(
     *sources: Sources | Run,
     truth: str | Sequence[str] | None = None,
@@ -67,16 +91,20 @@ def bias(
         raise InputError("Name transcripts, a run or a ratings table.")
     if items < 1:
         raise InputError(f"--items must be 1 or more, not {items}.")
-    job, origin = job_and_origin(options)
+    job, source = Job(options), label_source(options)
     paths = [Path(one) for one in sources if isinstance(one, str | os.PathLike)]
-    wants_calls = origin.label_field or options.get("model")
+    wants_calls = source.label_field or options.get("model")
     if tables := [] if wants_calls else [path for path in paths if is_ratings_table(path)]:
         if len(tables) < len(sources):
             raise InputError(f"{tables[0]} is a ratings table. Pass it as --labels, or alone.")
-        return Forecast() if dry_run else _test_tables(job, tables, origin, _names(truth))
+        if dry_run:
+            return Forecast()
+        dimensions = listed(options.get("dimensions"))
+        return bias_report(measure_tables(job.workspace, tables, source, dimensions, listed(truth)))
 
-    job = with_judges_of(job, sources)
-    transcripts, ratings = _read(job, sources, origin)
+    run = stored_run(job.workspace, sources)
+    job = with_judges_of(job, run)
+    transcripts, ratings = _read(job, [run] if run else sources, source)
     references = reference_judges(job, reference)
     probing = Probing(
         job.workspace,
@@ -96,80 +124,15 @@ def bias(
     return run_blocking(lambda: _probe(job, probing, references, keep=not pairwise))
 
 
-def reference_judges(job: Job, names: str | Sequence[str] | None) -> list[Judge]:
-    """These judges on the job's dimensions. A model id is reached at the job's `api_base`."""
-    workspace, judges = job.workspace, []
-    for name in _names(names):
-        is_model_id = name not in (EMBEDDED, *workspace.models.names())
-        panels = workspace.panels(
-            dimensions=[panel.dimension for panel in job.panels],
-            models=[name],
-            api_base=job.options.get("api_base") if is_model_id else None,
-            api_key_env=job.options.get("api_key_env") if is_model_id else None,
-        )
-        judges += [judge for panel in panels for judge in panel.judges]
-    return judges
-
-
-def _test_tables(job: Job, tables: list[Path], origin: LabelSource, truth: list[str]) -> BiasReport:
-    read = partial(
-        read_ratings,
-        pass_at=origin.pass_at,
-        fail_at=origin.fail_at,
-        dimensions=[path.stem for path in job.workspace.rubrics_folder.glob("*.y*ml")],
-        verdicts_only=True,
-    )
-    ratings = []
-    for path in tables:
-        ratings += read(
-            path,
-            source=None if origin.labels else origin.source,
-            columns=origin.columns,
-            rater=path.name.partition(".")[0],
-            several_raters=len(tables) == 1 and not origin.labels,
-        )
-    if origin.labels:
-        labels = read(Path(origin.labels), source=origin.source)
-        truth = [*truth, *{row.rater for row in labels if row.source is None}]
-        ratings += labels
-    # Where only one of the files names the dimension, both are about it.
-    if len(named := {rating.dimension for rating in ratings}) == 2 and None in named:
-        (dimension,) = named - {None}
-        ratings = [replace(rating, dimension=dimension) for rating in ratings]
-    if wanted := _names(job.options.get("dimensions")):
-        ratings = [rating for rating in ratings if rating.dimension in (*wanted, None)]
-    where, raters = ", ".join(map(str, tables)), {rating.rater for rating in ratings}
-    if not ratings:
-        raise InputError(f"{where} has no rating on {' or '.join(wanted)}.")
-    if absent := [name for name in truth if name not in raters]:
-        known = ", ".join(sorted(raters)[:20])
-        raise InputError(f"{where} has no rater {absent[0]!r}. Use one of: {known}.")
-    if unknown := sorted({variant_of(rating) for rating in ratings} - {*VARIANTS}):
-        raise InputError(
-            f"{where} has the variant {unknown[0][:60]!r}. Use one of: {', '.join(VARIANTS)}."
-        )
-    if not (judges := measure(ratings, job.workspace, truth)):
-        raise InputError(
-            f"{where} holds labels and no judge's verdicts. To probe a judge, run "
-            "`sixfold bias PATH --labels TABLE`."
-        )
-    return bias_report(judges)
-
-
 def _read(
-    job: Job, sources: Sequence[Sources | Run], origin: LabelSource
+    job: Job, sources: Sequence[Sources | Run], source: LabelSource
 ) -> tuple[list[Transcript], list[Rating]]:
     """Every item, since those with no label can still be probed; and the labels."""
-    run = stored_run(job.workspace, sources)
-    if not (origin.labels or origin.label_field):
-        transcripts = list(transcripts_in(job, [run] if run else sources))
-        for warning in job.report.warnings():
-            _log.warning("%s", warning)
+    transcripts = list(with_warnings(job, transcripts_in(job, sources)))
+    if not (source.labels or source.label_field):
         return transcripts, []
-    given = read_labelled(job, sources, origin)
-    is_whole = len(given.pool) == len(given.transcripts)
-    rest = () if is_whole else transcripts_in(job, [run] if run else sources)
-    return list(({t.id: t for t in rest} | given.transcripts).values()), given.ratings
+    dimensions = [panel.dimension for panel in job.panels]
+    return transcripts, read_labelled(job.workspace, transcripts, source, dimensions).ratings
 
 
 async def _probe(job: Job, probing: Probing, references: list[Judge], *, keep: bool) -> BiasReport:
@@ -186,7 +149,3 @@ async def _probe(job: Job, probing: Probing, references: list[Judge], *, keep: b
         for judge, info in zip(job.judges, with_standing(job.workspace, infos), strict=True)
     ]
     return bias_report(judges, spend, str(probing.table) if probing.table else None)
-
-
-def _names(given: str | Sequence[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())

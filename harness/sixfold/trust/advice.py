@@ -35,6 +35,7 @@ def _arguments(origin: LabelSource) -> Iterator[str]:
         "--fail-at": [origin.fail_at],
         "--column": origin.columns,
         "--dimension": origin.dimensions,
+        "--dataset": [origin.reading.get("dataset")],
         "--field": [f"{name}={path}" for name, path in fields.items()],
         "--join": origin.reading.get("join", ()),
         "--policy": [origin.reading.get("policy")],

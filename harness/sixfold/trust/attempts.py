@@ -4,25 +4,40 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sixfold.core.hashing import digest
 from sixfold.judging.judge import Judge
-from sixfold.trust.labels import Labelled
+from sixfold.stats.sample import Sample
+from sixfold.trust.labels import Labelled, SeenLabel, seen_labels
+from sixfold.trust.upgrade import fingerprints_before_upgrade
 from sixfold.workspace.records import Event, Record, short_hash
 
 
-class Attempt(Struct, frozen=True):
-    """One judge, at one cache epoch, on one set of certifying labels."""
+class Numbering(Struct, frozen=True):
+    """Which attempt it is, to test one judge, at one cache epoch, on one set of labels."""
 
-    number: int
-    labels: str
+    number: int = 1
+    labels: str = ""
     """Stands for the judge and all that it is tested on."""
     earlier: Event | None = None
     """Set if this very attempt has been made before."""
+    is_after_upgrade: bool = False
+    """It takes the number of the last one, since only sixfold has changed."""
 
 
-def attempt_of(record: Record, judge: Judge, items: Sequence[Labelled]) -> Attempt:
-    """Which attempt a calibration on these items is: one more than any of their tasks has seen."""
+def number_attempt(
+    record: Record, judge: Judge, items: Sequence[Labelled], sample: Sample, table: str
+) -> Numbering:
+    """A calibration on these items is one attempt more than any of their tasks has seen.
+
+    Args:
+        record: The judge's.
+        judge: Who is tested.
+        items: The certifying labels.
+        sample: Their counts. Only those of the labels matter, not of the verdicts.
+        table: The name of the labels' file.
+    """
     labels = digest(
         sorted(
             digest(judge.key(item.transcript), item.passes, item.label.stratum, item.label.share)
@@ -31,17 +46,57 @@ def attempt_of(record: Record, judge: Judge, items: Sequence[Labelled]) -> Attem
     )
     for event in record.history:
         if event.labels == labels and event.attempt and event.served == record.served:
-            return Attempt(event.attempt, labels, event)
-    tasks = {short_hash(item.task) for item in items}
-    spent = (number for number, used in record.attempted.items() if not tasks.isdisjoint(used))
-    return Attempt(max(spent, default=0) + 1, labels)
+            return Numbering(event.attempt, labels, event)
+    used = {number: set(marks) for number, marks in record.attempted.items()}
+    spent = max((n for n in used if any(item.is_among(used[n]) for item in items)), default=0)
+    last = _attempt_before_upgrade(record, judge)
+    if last and last.attempt == spent and _has_labels_of(last, record, items, sample, table):
+        return Numbering(spent, labels, is_after_upgrade=True)
+    return Numbering(spent + 1, labels)
 
 
-def spend(record: Record, number: int, items: Sequence[Labelled]) -> dict[int, tuple[str, ...]]:
-    """The record's `attempted`, once this attempt has been made on these items."""
-    last = {task: earlier for earlier, tasks in record.attempted.items() for task in tasks}
-    last |= {short_hash(item.task): number for item in items}
+def with_tasks_spent(record: Record, number: int, items: Sequence[Labelled]) -> Record:
+    """The record, once this attempt has been made on these items."""
+    last = {mark: earlier for earlier, marks in record.attempted.items() for mark in marks}
+    last |= {mark: number for item in items for mark in item.marks}
     by_number: defaultdict[int, list[str]] = defaultdict(list)
-    for task, latest in sorted(last.items()):
-        by_number[latest].append(task)
-    return {latest: tuple(by_number[latest]) for latest in sorted(by_number)}
+    for mark, latest in sorted(last.items()):
+        by_number[latest].append(mark)
+    return replace(record, attempted={n: tuple(by_number[n]) for n in sorted(by_number)})
+
+
+def _attempt_before_upgrade(record: Record, judge: Judge) -> Event | None:
+    """The last attempt, if it was of this judge under the last release and no alarm came after."""
+    for event in reversed(record.history):
+        if event.attempt:
+            is_same_model = (event.served, event.epoch) == (record.served, record.epoch)
+            is_upgraded = event.fingerprint in fingerprints_before_upgrade(judge)
+            return event if is_same_model and is_upgraded else None
+        if (event.command, event.result) == ("recheck", "fail"):
+            return None
+    return None
+
+
+def _has_labels_of(
+    attempt: Event, record: Record, items: Sequence[Labelled], sample: Sample, table: str
+) -> bool:
+    """Whether no label has been added, changed, left out or weighted otherwise since an attempt."""
+    seen = {(one.key, one.content) for one in seen_labels(record)}
+    tasks = set(record.attempted[attempt.attempt or 0])
+    if not attempt.sample or not all(
+        SeenLabel.of(item, table)[:2] in seen and short_hash(item.task.name) in tasks
+        for item in items
+    ):
+        return False
+    before, now = _label_counts(attempt.sample), _label_counts(sample)
+    # A release may find that a dimension applies to more items, so the counts may have grown.
+    return len(before) == len(now) and all(
+        abs(new[0] - old[0]) < 1e-5 and new[1] >= old[1] and new[2] >= old[2]
+        for old, new in zip(before, now, strict=True)
+    )
+
+
+def _label_counts(sample: Sample) -> list[tuple[float, float, float]]:
+    """Each stratum's share, failures and passes."""
+    strata = [(one.share, one.table) for one in sample.strata] or [(1.0, sample.table)]
+    return [(share, table.fails, table.passes) for share, table in strata]

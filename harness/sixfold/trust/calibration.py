@@ -1,7 +1,6 @@
 """One judge's calibration: what it will take, its figures, and what goes into its record."""
 
 import logging
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,21 +9,20 @@ from msgspec.structs import replace
 
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.transcript import Transcript
-from sixfold.core.verdict import Verdict
 from sixfold.engine.engine import Engine
 from sixfold.judging.judge import CHECKS, Judge
 from sixfold.reporting.reasons.certification import explained
 from sixfold.stats.certification import Certification, attempt_tail, certify
 from sixfold.stats.sample import Sample
 from sixfold.trust import canary
-from sixfold.trust.attempts import Attempt, attempt_of, spend
+from sixfold.trust.attempts import Numbering, number_attempt, with_tasks_spent
 from sixfold.trust.inputs import Inputs, Profiles
-from sixfold.trust.joint import pool_hash
-from sixfold.trust.labels import Labelled, raters_alpha, remember, remembered, warn_of_items
-from sixfold.trust.samples import is_one_draw, sample_of
+from sixfold.trust.joint import drawn_from, pool_hash
+from sixfold.trust.labels import raters_alpha, remember, seen_labels, warn_of_items
+from sixfold.trust.samples import Verdicts, is_one_draw, sample_of
 from sixfold.trust.split import Split
 from sixfold.trust.standing import can_certify, source_problem
-from sixfold.workspace.records import Agreement, Event, LabelSource, Record, short_hash, today
+from sixfold.workspace.records import Agreement, Event, LabelSource, Record, today
 from sixfold.workspace.workspace import Workspace
 
 RENEWAL_LABELS = 25
@@ -33,12 +31,9 @@ RENEWAL_LABELS = 25
 _SUPPOSED_FAIL_RATE = 0.10
 _log = logging.getLogger(__name__)
 
-Verdicts = Mapping[tuple[Judge, str], Verdict]
-"""By judge and item id."""
-
 
 @dataclass(frozen=True, kw_only=True)
-class Setting:
+class CalibrationInputs:
     """What the calibrations of one command have in common."""
 
     workspace: Workspace
@@ -48,6 +43,9 @@ class Setting:
     table: str
     """The name of the labels' file."""
     is_run: bool
+    is_limited: bool
+    """Only the first few items were read."""
+    keep_edited: bool
     development_only: bool
     development_share: float | None
     fail_rate: float | None
@@ -56,24 +54,21 @@ class Setting:
     def profiles(self) -> Profiles:
         return Inputs(self.pool).profiles()
 
-    def drawn_from(self, items: Sequence[Labelled], sample: Sample) -> str | None:
-        """The pool's hash, if within each verdict these labels are a fair sample of it."""
-        # Passes from several strata were drawn at several rates, so they cannot be pooled.
-        with_passes = sum(stratum.possible[-1] for stratum in sample.strata)
-        if self.is_run and is_one_draw(items) and with_passes <= 1:
-            return pool_hash(item.content_hash for item in self.pool)
-        return None
+    @cached_property
+    def run(self) -> str | None:
+        """Stands for the pool, if it is a stored run's items."""
+        return pool_hash(item.content_hash for item in self.pool) if self.is_run else None
 
 
-class Calibrating:
+class CalibrationAttempt:
     """A judge and its labels, on the way to a record."""
 
-    def __init__(self, setting: Setting, judge: Judge, split: Split) -> None:
-        self.setting, self.judge, self.split = setting, judge, split
-        self.workspace = setting.workspace
-        self.measured = split.development if setting.development_only else split.certifying
+    def __init__(self, inputs: CalibrationInputs, judge: Judge, split: Split) -> None:
+        self.inputs, self.judge, self.split = inputs, judge, split
+        self.workspace = inputs.workspace
+        self.measured = split.development if inputs.development_only else split.certifying
         """The items that the figures come from."""
-        self.items = split.development if setting.development_only else split.items
+        self.items = split.development if inputs.development_only else split.items
         """Those that are judged."""
         self.sources = tuple(sorted({item.source for item in self.measured}))
         self.read_record(judge.info)
@@ -82,13 +77,17 @@ class Calibrating:
         """Look the judge up again, as its first reply may have pinned it."""
         self.info = info
         self.record = self.workspace.records.bound_to(info)
-        self.attempt = Attempt(1, "")
-        if self.is_attempt:
-            self.attempt = attempt_of(self.record, self.judge, self.measured)
+        # Until there are verdicts, the dimension is taken to apply to every item.
+        self.numbering = self._number(sample_of((item, "undecided") for item in self.measured))
+
+    def _number(self, sample: Sample) -> Numbering:
+        if not self.is_attempt:
+            return Numbering()
+        return number_attempt(self.record, self.judge, self.measured, sample, self.inputs.table)
 
     @property
     def is_attempt(self) -> bool:
-        is_trying = bool(self.measured) and not self.setting.development_only
+        is_trying = bool(self.measured) and not self.inputs.development_only
         return is_trying and self.judge.name != CHECKS
 
     @property
@@ -99,23 +98,22 @@ class Calibrating:
 
     @property
     def is_superseded(self) -> bool:
-        """It repeats an attempt, and the record holds a later one on other labels."""
-        old, earlier = self.record.agreement, self.attempt.earlier
-        if not (old and earlier) or old.sample == earlier.sample:
-            return False
-        # A small look, such as one with --limit, must not cost a judge its certificate for good.
-        was_refused = any((e.command, e.result) == ("calibrate", "fail") for e in self._since)
-        return was_refused or (earlier.result, old.result) != ("pass", "inconclusive")
+        """It repeats an attempt, and the record holds one on other labels."""
+        old, earlier = self.record.agreement, self.numbering.earlier
+        return bool(old and earlier and old.sample != earlier.sample)
 
     @property
     def replaces_agreement(self) -> bool:
         """A plain repeat changes nothing, unless it now says that people gave the labels."""
         if not self.is_attempt or self.is_outranked:
             return False
-        if (old := self.record.agreement) is None or (earlier := self.attempt.earlier) is None:
+        if (old := self.record.agreement) is None:
             return True
-        is_restored = old.sample != earlier.sample and not self.is_superseded
-        return is_restored or can_certify(old.sources) != can_certify(self.sources)
+        if self.numbering.earlier:
+            return can_certify(old.sources) != can_certify(self.sources)
+        # A look at the first few items must not cost a judge what more labels have settled.
+        is_unsettled = self.figures.result == "inconclusive" and old.result != "inconclusive"
+        return not (self.inputs.is_limited and is_unsettled and self.figures.n < old.n)
 
     @property
     def needs_bias_tests(self) -> bool:
@@ -126,29 +124,31 @@ class Calibrating:
     @property
     def _since(self) -> list[Event]:
         """What has happened to this version of the judge since the attempt that this repeats."""
-        history, earlier = self.record.history, self.attempt.earlier
+        history, earlier = self.record.history, self.numbering.earlier
         later = history[history.index(earlier) :] if earlier else ()
         return [event for event in later if event.fingerprint == self.record.fingerprint]
 
     def canary_items(self) -> list[Transcript]:
         """Those to freeze. A baseline is never replaced: a change since would go unnoticed."""
-        is_doubted = self.record.alarm and self.attempt.earlier
+        is_doubted = self.record.alarm and self.numbering.earlier
         if self.record.canary or is_doubted or not (self.is_attempt and can_certify(self.sources)):
             return []
         return canary.choose_items(self.judge, self.items)
 
     def announce(self) -> None:
-        number, who = self.attempt.number, f"{self.judge.name} on {self.judge.dimension}"
+        number, who = self.numbering.number, f"{self.judge.name} on {self.judge.dimension}"
         if self.is_attempt and not can_certify(self.sources):
             _log.warning("%s cannot be certified. %s", who, source_problem(self.sources))
         if self.is_superseded:
             _log.warning(
-                "%s: attempt %d again, but its standing rests on a later one with other labels. "
+                "%s: attempt %d again, but its standing rests on another one with other labels. "
                 "Calibrate on all the labels together.",
                 *(who, number),
             )
-        elif self.attempt.earlier:
+        elif self.numbering.earlier:
             _log.info("%s: attempt %d again, so its stored result stands.", who, number)
+        elif self.numbering.is_after_upgrade:
+            _log.info("%s: only sixfold has changed, so this is still attempt %d.", who, number)
         elif number > 1:
             _log.warning(
                 "%s: this is attempt %d on these labels, so its intervals are %s and not 95%%. "
@@ -163,26 +163,28 @@ class Calibrating:
             (item.transcript.id for item, status in judged if status == "not_applicable"),
             f"{self.judge.dimension} does not apply to them",
         )
-        earlier = self.attempt.earlier
-        sample = (earlier and earlier.sample) or sample_of(judged)
-        fail_rate, table = self.setting.fail_rate, sample.table
+        sample = sample_of(judged)
+        self.numbering = self._number(sample)
+        earlier = self.numbering.earlier
+        sample = (earlier and earlier.sample) or sample
+        fail_rate, table = self.inputs.fail_rate, sample.table
         if not (fail_rate or sample.strata) and table.fails and is_one_draw(self.measured):
             fail_rate = table.fails / table.n  # They are a plain random sample.
         self.is_fail_rate_supposed = not (fail_rate or sample.strata)
         fail_rate = _SUPPOSED_FAIL_RATE if self.is_fail_rate_supposed else fail_rate
         floors = self.workspace.config.floors_for(self.judge.dimension)
         figures = certify(
-            sample, floors, attempt=self.attempt.number, production_fail_rate=fail_rate
+            sample, floors, attempt=self.numbering.number, production_fail_rate=fail_rate
         )
         self.figures: Certification = explained(figures, sample, floors)
         self.raters_alpha = raters_alpha(self.items)
         if self.judge.name == CHECKS:
             return
         if self.is_attempt:
-            record, origin = self.record, self.setting.origin
+            record, origin = self.record, self.inputs.origin
             if self.replaces_agreement:
                 record = self._with_agreement(sample)
-            elif origin.inputs and not (self.is_superseded or self.is_outranked):
+            elif earlier and origin.inputs and not (self.is_superseded or self.is_outranked):
                 record = replace(record, origin=origin)  # The files may have moved.
             record = record if earlier else self._with_attempt(record, sample)
         else:
@@ -217,7 +219,7 @@ class Calibrating:
         self.record = self.workspace.records.save(record)
 
     def _with_agreement(self, sample: Sample) -> Record:
-        record, earlier = self.record, self.attempt.earlier
+        record, earlier = self.record, self.numbering.earlier
         agreement = msgspec.convert(
             msgspec.to_builtins(self.figures)
             | {
@@ -225,11 +227,11 @@ class Calibrating:
                 "sources": self.sources,
                 "raters_alpha": self.raters_alpha,
                 "sample": msgspec.to_builtins(sample),
-                "drawn_from": self.setting.drawn_from(self.measured, sample),
+                "drawn_from": drawn_from(self.inputs.run, self.measured, sample),
             },
             Agreement,
         )
-        seen = set(remembered(record.labelled).values())
+        seen = {one.content for one in seen_labels(record)}
         new_labels = sum(item.content not in seen for item in self.measured)
         renewed, alarm = record.renewed, ""
         if earlier:
@@ -244,13 +246,13 @@ class Calibrating:
             agreement=agreement,
             renewed=renewed,
             alarm=alarm,
-            origin=self.setting.origin,
-            inputs=self.setting.profiles,
+            origin=self.inputs.origin,
+            inputs=self.inputs.profiles,
         )
 
     def _with_attempt(self, record: Record, sample: Sample) -> Record:
-        number, labels = self.attempt.number, self.attempt.labels
-        record = replace(record, attempted=spend(record, number, self.measured))
+        number, labels = self.numbering.number, self.numbering.labels
+        record = with_tasks_spent(record, number, self.measured)
         return record.noting(
             "calibrate", self.figures.result, attempt=number, labels=labels, sample=sample
         )
@@ -260,12 +262,11 @@ class Calibrating:
         inspected = {
             *record.development,
             *self.split.inspected,
-            *(short_hash(i.task) for i in shown),
+            *(mark for item in shown for mark in item.marks),
         }
-        share = self.setting.development_share
+        share = self.inputs.development_share
         return replace(
-            record,
+            remember(record, self.items, self.inputs.table),
             development_share=record.development_share if share is None else share,
             development=tuple(sorted(inspected)),
-            labelled=remember(record.labelled, self.items, self.setting.table),
         )

@@ -46,7 +46,7 @@ def choose_items(judge: Judge, items: Iterable[Labelled]) -> list[Transcript]:
     if not judge.can_drift:
         return []
     classes: dict[bool, list[Transcript]] = {False: [], True: []}
-    used: set[str] = set()
+    used: set[object] = set()
     for item in sorted(items, key=lambda item: (item.passes, item.content)):
         transcript, own = item.transcript, classes[item.passes]
         if len(own) == _ITEMS or not used.isdisjoint((item.task, item.content)):

@@ -2,18 +2,21 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sixfold.core.errors import InputError
-from sixfold.core.rating import OVERALL, Rating, Source
+from sixfold.core.rating import OVERALL, RULING, Rating
+from sixfold.core.task import TaskId
 from sixfold.core.transcript import Transcript
-from sixfold.ratings.truth import latest_ratings, settled_labels
-from sixfold.readers.labels import cell_text, parse_label
+from sixfold.ratings.truth import latest_ratings, true_labels
 from sixfold.trust.standing import can_certify
-from sixfold.workspace.records import short_hash
+from sixfold.workspace.records import Record, short_hash
+
+REVIEW = "review"
+"""The `round` of a label that was given with the judge's findings in view."""
 
 _LISTED = 3
 _log = logging.getLogger(__name__)
@@ -35,28 +38,26 @@ class Labelled(Struct, frozen=True):
         return self.label.source or "unknown"
 
     @property
-    def task(self) -> str:
-        return self.transcript.task or self.transcript.id
+    def task(self) -> TaskId:
+        return self.transcript.task_id
+
+    @property
+    def marks(self) -> set[str]:
+        """What a record keeps to know this task again.
+
+        A task in a data set is known by its content too, or renaming the set would make it new.
+        """
+        name, dataset = self.task
+        return {short_hash(dataset, name), self.content} if dataset else {short_hash(name)}
+
+    def is_among(self, marks: Set[str]) -> bool:
+        """A task that was marked without its data set may be that of any."""
+        return not marks.isdisjoint((*self.marks, short_hash(self.task.name), self.content))
 
     @property
     def content(self) -> str:
         """The transcript's content, as a record refers to it."""
         return short_hash(self.transcript.content_hash)
-
-
-def with_dimensions(ratings: Iterable[Rating], dimensions: Sequence[str]) -> list[Rating]:
-    """The ratings of single items, each with its dimension.
-
-    Raises:
-        InputError: A rating names no dimension, and there are several that it could be about.
-    """
-    single = [r for r in ratings if r.first is None and r.variant in (None, "original")]
-    if len(dimensions) > 1 and any(rating.dimension is None for rating in single):
-        raise InputError(
-            "Some labels do not say which dimension they are about. Pass --dimension with one of "
-            f"{', '.join(dimensions)}; or, in a table, add a `dimension` column."
-        )
-    return [r if r.dimension else replace(r, dimension=dimensions[0]) for r in single]
 
 
 def match_ratings(ratings: Sequence[Rating], transcripts: Mapping[str, Transcript]) -> list[Rating]:
@@ -65,6 +66,8 @@ def match_ratings(ratings: Sequence[Rating], transcripts: Mapping[str, Transcrip
     for rating in ratings:
         if (transcript := transcripts.get(rating.item)) is None:
             absent.append(rating.item)
+        elif len({rating.dataset, transcript.dataset} - {None}) > 1:
+            continue  # It is about the item of that id in another data set.
         elif rating.content_hash not in (None, transcript.content_hash):
             edited.append(rating)
         else:
@@ -82,57 +85,23 @@ def match_ratings(ratings: Sequence[Rating], transcripts: Mapping[str, Transcrip
 def label_items(
     ratings: Sequence[Rating], transcripts: Mapping[str, Transcript]
 ) -> dict[str, list[Labelled]]:
-    """Each dimension's labelled items, from the rows that `match_ratings` kept.
-
-    Where people or a program labelled a dimension, the labels of models are left out of it.
-    """
-    by_dimension: defaultdict[str, list[Rating]] = defaultdict(list)
+    """Each dimension's labelled items, from the rows that `match_ratings` kept."""
+    rows: defaultdict[tuple[str | None, str], list[Rating]] = defaultdict(list)
     for rating in ratings:
-        by_dimension[rating.dimension or OVERALL].append(rating)
-    labelled = {}
-    for dimension, rows in by_dimension.items():
-        best = min(map(_distrust, rows))
-        by_item: defaultdict[str, list[Rating]] = defaultdict(list)
-        for row in rows:
-            by_item[row.item].append(row)
-        labelled[dimension] = [
-            Labelled(transcripts[label.item], label, by_item[label.item])
-            for label in settled_labels(row for row in rows if _distrust(row) == best)
-        ]
-        if best == 0:
-            unsourced = (item for item, own in by_item.items() if min(map(_distrust, own)) == 1)
+        rows[rating.dimension, rating.item].append(rating)
+    labelled: defaultdict[str, list[Labelled]] = defaultdict(list)
+    for label in true_labels(ratings):
+        own = rows.pop((label.dimension, label.item))
+        labelled[label.dimension or OVERALL].append(Labelled(transcripts[label.item], label, own))
+    for dimension, items in labelled.items():
+        if can_certify([items[0].source]):
+            unsourced = (
+                item
+                for (name, item), own in rows.items()
+                if name == dimension and any(row.source is None for row in own)
+            )
             warn_of_items(unsourced, f"their {dimension} labels have no `source`; see --source")
-    return {dimension: items for dimension, items in labelled.items() if items}
-
-
-def field_rating(
-    transcript: Transcript,
-    path: str,
-    *,
-    source: Source | None = None,
-    pass_at: float | None = None,
-    fail_at: float | None = None,
-) -> Rating | None:
-    """The label that a transcript carries in a field or tag, such as a benchmark's reward."""
-    value = transcript.field(path)
-    parsed = parse_label(cell_text(transcript.tags.get(path) if value is None else value))
-    if parsed is None:
-        return None
-    label, score = parsed
-    if score is not None and pass_at is not None:
-        label = "pass" if score >= pass_at else "fail"
-    elif score is not None and fail_at is not None:
-        label = "fail" if score >= fail_at else "pass"
-    elif score in (0, 1):
-        label = "pass" if score else "fail"
-    elif label not in ("pass", "fail", "undecided"):
-        raise InputError(
-            f"{transcript.source or transcript.id}: `{path}` is {label[:60]!r}, which is neither "
-            "pass nor fail. For scores, give --pass-at N or --fail-at N."
-        )
-    return Rating(
-        transcript.id, path, label, source=source or "program", content_hash=transcript.content_hash
-    )
+    return dict(labelled)
 
 
 def label_key(rating: Rating, table: str) -> str:
@@ -140,26 +109,51 @@ def label_key(rating: Rating, table: str) -> str:
     return short_hash(rating.content_hash or table, rating.item, rating.label)
 
 
-def remembered(entries: Iterable[str]) -> dict[str, str]:
-    """A record's `labelled`, as each label's key to its item's content."""
-    return {key: content for key, _, content in (entry.partition(":") for entry in entries)}
+class SeenLabel(NamedTuple):
+    """An entry of a record's `labelled`. Each part is a hash."""
+
+    key: str
+    content: str
+    dataset: str = ""
+
+    @classmethod
+    def of(cls, item: Labelled, table: str) -> Self:
+        dataset = item.task.dataset
+        return cls(
+            label_key(item.label, table), item.content, short_hash(dataset) if dataset else ""
+        )
 
 
-def remember(entries: Iterable[str], items: Iterable[Labelled], table: str) -> tuple[str, ...]:
-    """A record's `labelled`, with these labels too."""
-    known = remembered(entries) | {label_key(item.label, table): item.content for item in items}
-    return tuple(sorted(f"{key}:{content}" for key, content in known.items()))
+def seen_labels(*records: Record) -> list[SeenLabel]:
+    return [SeenLabel(*entry.split(":")[:3]) for record in records for entry in record.labelled]
 
 
-def without_edited(items: Iterable[Labelled], seen: Collection[str], table: str) -> list[Labelled]:
+def remember(record: Record, items: Iterable[Labelled], table: str) -> Record:
+    """The record, with these labels among those that it has seen."""
+    new = [SeenLabel.of(item, table) for item in items]
+    replaced = {(one.key, dataset) for one in new for dataset in (one.dataset, "")}
+    old = (one for one in seen_labels(record) if (one.key, one.dataset) not in replaced)
+    entries = {":".join(filter(None, one)) for one in (*old, *new)}
+    return replace(record, labelled=tuple(sorted(entries)))
+
+
+def without_edited(
+    items: Iterable[Labelled], seen: Iterable[SeenLabel], table: str
+) -> list[Labelled]:
     """Leave out labels with no `content_hash` whose item was another at an earlier calibration."""
-    known, kept, edited = remembered(seen), [], []
+    by_key: defaultdict[str, list[SeenLabel]] = defaultdict(list)
+    for one in seen:
+        by_key[one.key].append(one)
+    kept, edited = [], []
     for item in items:
-        key = label_key(item.label, table)
-        if key not in known or f"{key}:{item.content}" in seen:
-            kept.append(item)
-        else:
+        now = SeenLabel.of(item, table)
+        before = {
+            one.content for one in by_key[now.key] if len({one.dataset, now.dataset} - {""}) < 2
+        }
+        if before and now.content not in before:
             edited.append(item.transcript.id)
+        else:
+            kept.append(item)
     warn_of_items(
         edited,
         "their labels no longer match, as the transcript, its policy or its reference was edited "
@@ -176,8 +170,8 @@ def raters_alpha(items: Sequence[Labelled]) -> float | None:
         (number, row.label == "pass")
         for number, item in enumerate(items)
         if len(item.rows) > 1
-        for row in latest_ratings(r for r in item.rows if r.round not in ("ruling", "review"))
-        if row.label in ("pass", "fail") and _distrust(row) == _distrust(item.label)
+        for row in latest_ratings(r for r in item.rows if r.round not in (RULING, REVIEW))
+        if row.label in ("pass", "fail") and row.source == item.label.source
     ]
     if max(Counter(number for number, _ in votes).values(), default=0) < 2:
         return None
@@ -189,7 +183,3 @@ def warn_of_items(ids: Iterable[str], why: str) -> None:
         some = ", ".join(repr(name[:60]) for name in distinct[:_LISTED])
         more = ", ..." if len(distinct) > _LISTED else ""
         _log.warning("Left out %s of the items (%s%s): %s.", f"{len(distinct):,}", some, more, why)
-
-
-def _distrust(rating: Rating) -> int:
-    return 1 if rating.source is None else 0 if can_certify([rating.source]) else 2

@@ -1,29 +1,32 @@
 """Checking that a record still holds: the canary, then the labels added since."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from sixfold.core.estimate import Check, Result
+from sixfold.core.estimate import WORST_FIRST, Check, Result
 from sixfold.core.run import JudgeInfo, Spend, Standing
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Status
 from sixfold.engine.engine import Engine
-from sixfold.judging.judge import Judge
+from sixfold.engine.forecast import Forecast
+from sixfold.judging.judge import Judge, Panel
 from sixfold.stats.certification import Certification, certify
 from sixfold.stats.drift import CanaryTest
+from sixfold.stats.proportions import overall_result
 from sixfold.trust import canary
 from sixfold.trust.advice import command
 from sixfold.trust.calibration import RENEWAL_LABELS
+from sixfold.trust.label_search import NewLabels
 from sixfold.trust.labels import Labelled, remember
 from sixfold.trust.samples import sample_of
 from sixfold.trust.standing import lapses_on, with_standing
+from sixfold.trust.status import calibrated_judges
+from sixfold.workspace.cache import Cache
 from sixfold.workspace.records import Record, today
 from sixfold.workspace.workspace import Workspace
-
-NewLabels = dict[str, list[Labelled]]
-"""By the name of the table that they are in."""
 
 
 class JudgeRecheck(Struct, frozen=True, kw_only=True):
@@ -48,6 +51,42 @@ class Recheck(Spend, kw_only=True):
 
     result: Result
     dimensions: dict[str, JudgeRecheck]
+
+
+def judges_to_recheck(workspace: Workspace, panels: Sequence[Panel]) -> list[Judge]:
+    """Those assigned; or, where none of them is calibrated, those used through `--model`."""
+    judges: list[Judge] = []
+    for panel in panels:
+        calibrated = calibrated_judges(workspace, panel.dimension)
+        is_assigned = {judge.name for judge in panel.judges} & {j.name for j in calibrated}
+        judges += panel.judges if is_assigned or not calibrated else calibrated
+    return judges
+
+
+def price_recheck(
+    frozen: Mapping[Judge, Sequence[Transcript]], new: Mapping[Judge, NewLabels], cache: Cache
+) -> Forecast:
+    forecast = Forecast()
+    for judge, transcripts in frozen.items():
+        for transcript in transcripts:
+            forecast.add(transcript, [judge])
+        for item in (item for own in new[judge].values() for item in own):
+            forecast.add(item.transcript, [judge], cache)
+    return forecast
+
+
+def summarise(spend: Spend, outcomes: Sequence[JudgeRecheck]) -> Recheck:
+    by_dimension = defaultdict(list)
+    for outcome in outcomes:
+        by_dimension[outcome.judge.dimension].append(outcome)
+    dimensions = {}
+    for name, own in by_dimension.items():
+        worst = min(own, key=lambda outcome: WORST_FIRST.index(outcome.result))
+        dimensions[name] = replace(worst, members=own) if len(own) > 1 else worst
+    result = overall_result(outcome.result for outcome in outcomes)
+    # A scheduled job that has nothing to check must not look like one that found nothing wrong.
+    result = "inconclusive" if result == "not_applicable" else result
+    return Recheck(**asdict(spend), result=result, dimensions=dimensions)
 
 
 def settled(workspace: Workspace, judge: Judge) -> JudgeRecheck | None:
@@ -99,7 +138,7 @@ async def recheck_judge(
             record = workspace.records.save(record)
         elif figures.n >= RENEWAL_LABELS and (frozen or not judge.model):
             for table, own in new_labels.items():
-                record = replace(record, labelled=remember(record.labelled, own, table))
+                record = remember(record, own, table)
             record = record.noting("recheck", "pass", note=f"Renewed on {figures.n} new labels.")
             record = workspace.records.save(replace(record, renewed=today()))
             found = replace(found, renewed=True)

@@ -11,8 +11,9 @@ from sixfold.core.verdict import Finding, Status
 from sixfold.judging.judge import CHECKS
 from sixfold.stats.certification import Certification
 from sixfold.trust.advice import is_assigned
-from sixfold.trust.calibration import Calibrating, Verdicts
-from sixfold.trust.standing import least_trusted
+from sixfold.trust.calibration import CalibrationAttempt
+from sixfold.trust.samples import Verdicts
+from sixfold.trust.standing import weakest_member
 from sixfold.trust.successor import Succession
 
 
@@ -64,25 +65,25 @@ class Calibration(Spend, kw_only=True):
     """The table of the bias tests' verdicts, if any were run."""
 
 
-def report_of(
-    trial: Calibrating, judge: JudgeInfo, verdicts: Verdicts, succession: Succession | None
+def judge_report(
+    attempt: CalibrationAttempt, judge: JudgeInfo, verdicts: Verdicts, succession: Succession | None
 ) -> JudgeCalibration:
     """One judge's part. `judge` has its standing."""
-    shown = trial.split.development if trial.shows_development else []
-    judged = ((item, verdicts[trial.judge, item.transcript.id]) for item in shown)
+    shown = attempt.split.development if attempt.shows_development else []
+    judged = ((item, verdicts[attempt.judge, item.transcript.id]) for item in shown)
     return JudgeCalibration(
-        **asdict(trial.figures),
+        **asdict(attempt.figures),
         standing=judge.standing,
         judge=judge,
-        split="development" if trial.setting.development_only else "certifying",
-        sources=trial.sources,
-        tasks=len({(item.transcript.dataset, item.task) for item in trial.measured}),
-        is_assigned=judge.name == CHECKS or is_assigned(trial.workspace, judge),
-        is_fail_rate_supposed=trial.is_fail_rate_supposed,
-        raters_alpha=trial.raters_alpha,
-        bias=trial.record.bias if trial.record.describes(judge) else {},
-        development_labels=len(trial.split.development),
-        unread_labels=0 if shown else trial.split.movable,
+        split="development" if attempt.inputs.development_only else "certifying",
+        sources=attempt.sources,
+        tasks=len({item.task for item in attempt.measured}),
+        is_assigned=judge.name == CHECKS or is_assigned(attempt.workspace, judge),
+        is_fail_rate_supposed=attempt.is_fail_rate_supposed,
+        raters_alpha=attempt.raters_alpha,
+        bias=attempt.record.bias if attempt.record.describes(judge) else {},
+        development_labels=len(attempt.split.development),
+        unread_labels=0 if shown else attempt.split.movable,
         disagreements=[
             Disagreement(
                 item.transcript.id,
@@ -100,6 +101,5 @@ def report_of(
 
 
 def panel_report(members: list[JudgeCalibration]) -> JudgeCalibration:
-    weakest = least_trusted(member.judge for member in members)
-    report = next(member for member in members if member.judge is weakest)
+    report = weakest_member(members)
     return replace(report, members=members) if len(members) > 1 else report

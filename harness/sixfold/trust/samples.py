@@ -1,13 +1,17 @@
 """Counting verdicts against labels, in the way that those labels were sampled."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from sixfold.core.verdict import Status
+from sixfold.core.verdict import Status, Verdict
+from sixfold.judging.judge import Judge
 from sixfold.stats.sample import Pair, Sample
 from sixfold.trust.labels import Labelled
 
 _ROUNDING = 1.005
+
+Verdicts = Mapping[tuple[Judge, str], Verdict]
+"""By judge and item id."""
 
 
 def sample_of(judged: Iterable[tuple[Labelled, Status]]) -> Sample:
@@ -15,7 +19,7 @@ def sample_of(judged: Iterable[tuple[Labelled, Status]]) -> Sample:
     applicable = [(item, status) for item, status in judged if status != "not_applicable"]
     items = [item for item, _ in applicable]
     # Copies of one transcript are no more evidence than trials of one task.
-    tasks = {i.transcript.content_hash: (i.transcript.dataset, i.task) for i in reversed(items)}
+    tasks = {i.transcript.content_hash: i.task for i in reversed(items)}
     return Sample.of(
         [
             Pair(

@@ -1,17 +1,15 @@
 """Keeping the labels that a judge is tuned on apart, by task, from those that certify it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from msgspec import Struct
 
 from sixfold.core.hashing import digest
+from sixfold.core.task import TaskId
 from sixfold.judging.rubric import Example
-from sixfold.trust.labels import Labelled
-from sixfold.workspace.records import short_hash
+from sixfold.trust.labels import REVIEW, Labelled
 
 DEVELOPMENT_SHARE = 0.3
-REVIEW = "review"
-"""The `round` of a label that was given with the judge's findings in view."""
 
 _DEVELOPMENT = frozenset(("dev", "development", "train", "training", "tune", "val", "validation"))
 _CERTIFYING = frozenset(("test", "cert", "certify", "certifying", "holdout", "heldout"))
@@ -33,13 +31,16 @@ class Split(Struct, frozen=True):
 
 
 def is_development(task: str, share: float = DEVELOPMENT_SHARE) -> bool:
-    """Whether a task falls in the development split. A larger share keeps a smaller one's tasks."""
+    """Whether a task falls in the development split. A larger share keeps a smaller one's tasks.
+
+    It goes by the task's name alone, so that naming a data set moves no task across the split.
+    """
     number = int(digest("split", task), 16)
     return number % 10 * 10 + number // 10 % 10 < round(share * 100)
 
 
 def split_labels(
-    items: Sequence[Labelled], share: float, seen: Collection[str], examples: Iterable[Example]
+    items: Sequence[Labelled], share: float, seen: Set[str], examples: Iterable[Example]
 ) -> Split:
     """Divide the items. All trials of a task go together, and so do copies of a transcript.
 
@@ -55,25 +56,25 @@ def split_labels(
         {
             item.task
             for item in items
-            if short_hash(item.task) in seen
-            or not taught.isdisjoint((item.task, item.transcript.content_hash))
+            if item.is_among(seen)
+            or not taught.isdisjoint((item.task.name, item.transcript.content_hash))
             or any(row.round == REVIEW for row in item.rows)
         },
     )
     tagged = [(item.task, side) for item in items for side in _declared_sides(item)]
     held_out = {task for task, side in tagged if side in _CERTIFYING}
-    chosen = {item.task for item in items if is_development(item.task, share)} - held_out
+    chosen = {item.task for item in items if is_development(item.task.name, share)} - held_out
     fixed = _with_copies(items, {task for task, side in tagged if side in _DEVELOPMENT}) | inspected
     development = _with_copies(items, chosen) | fixed
     return Split(
         [item for item in items if item.task not in development],
         [item for item in items if item.task in development],
-        set(map(short_hash, inspected)),
+        {mark for item in items if item.task in inspected for mark in item.marks},
         sum(item.task in development and item.task not in fixed for item in items),
     )
 
 
-def _with_copies(items: Sequence[Labelled], tasks: set[str]) -> set[str]:
+def _with_copies(items: Sequence[Labelled], tasks: set[TaskId]) -> set[TaskId]:
     contents = {item.transcript.content_hash for item in items if item.task in tasks}
     return {item.task for item in items if item.transcript.content_hash in contents}
 

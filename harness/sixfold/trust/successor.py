@@ -3,12 +3,14 @@
 from msgspec import Struct
 
 from sixfold.core.estimate import Estimate
+from sixfold.core.task import TaskId
 from sixfold.core.verdict import Status
 from sixfold.engine.forecast import forecast
 from sixfold.judging.judge import Panel
 from sixfold.stats.differences import paired_difference
-from sixfold.trust.calibration import Calibrating, Verdicts
-from sixfold.trust.together import panel_status
+from sixfold.trust.calibration import CalibrationAttempt
+from sixfold.trust.joint import panel_decision
+from sixfold.trust.samples import Verdicts
 
 _PRICED_ITEMS = 200
 
@@ -40,25 +42,25 @@ class Succession(Struct, frozen=True, kw_only=True):
     present_usd_per_thousand: float | None
 
 
-def succession(trial: Calibrating, present: Panel, verdicts: Verdicts) -> Succession:
-    readable = trial.split.development if trial.shows_development else []
+def succession(attempt: CalibrationAttempt, present: Panel, verdicts: Verdicts) -> Succession:
+    readable = attempt.split.development if attempt.shows_development else []
     flips = []
-    by_task: dict[str, list[int]] = {}
-    for item in trial.items:
-        old = panel_status(present, item.transcript, verdicts)
-        new = verdicts[trial.judge, item.transcript.id].status
+    by_task: dict[TaskId, list[int]] = {}
+    for item in attempt.items:
+        old = panel_decision(present, item.transcript, verdicts)
+        new = verdicts[attempt.judge, item.transcript.id].status
         by_task.setdefault(item.task, []).append((new == "pass") - (old == "pass"))
         if old != new:
             flips.append(SuccessorFlip(item.transcript.id, item.label.label, old, new))
     shown = {item.transcript.id for item in readable}
-    some = [item.transcript for item in trial.items[:: len(trial.items) // _PRICED_ITEMS + 1]]
+    some = [item.transcript for item in attempt.items[:: len(attempt.items) // _PRICED_ITEMS + 1]]
     prices = (
-        forecast(some, judges).uncached_cost_usd for judges in ([trial.judge], present.judges)
+        forecast(some, judges).uncached_cost_usd for judges in ([attempt.judge], present.judges)
     )
     price, present_price = (usd and usd * 1000 / len(some) for usd in prices)
     return Succession(
         present=" + ".join(judge.name for judge in present.judges),
-        items=len(trial.items),
+        items=len(attempt.items),
         flipped=len(flips),
         fixed=sum(flip.successor == flip.label for flip in flips),
         broken=sum(flip.present == flip.label for flip in flips),

@@ -88,7 +88,7 @@ class LabelSource(Struct, frozen=True, kw_only=True, omit_defaults=True):
     columns: tuple[str, ...] = ()
     dimensions: tuple[str, ...] = ()
     reading: dict[str, Any] = {}
-    """The options that change what a transcript holds: `fields`, `join` and `policy`."""
+    """The options that change what a transcript holds: `fields`, `join`, `policy`, `dataset`."""
 
     def __post_init__(self) -> None:
         if self.source not in (None, *get_args(Source)):
@@ -131,7 +131,7 @@ class Record(Struct, frozen=True, kw_only=True):
     attempted: dict[int, tuple[str, ...]] = {}
     """Certifying tasks, by the number of the last attempt that used them."""
     labelled: tuple[str, ...] = ()
-    """`LABEL:CONTENT` for each label used so far, to tell new labels and edited items."""
+    """`LABEL:CONTENT[:DATASET]` for each label used so far, to tell new labels and edited items."""
 
     def describes(self, judge: JudgeInfo) -> bool:
         """Whether the evidence here is about this very judge."""

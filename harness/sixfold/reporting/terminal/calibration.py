@@ -1,5 +1,8 @@
 """A calibration: each judge's standing first, then the evidence."""
 
+from msgspec.structs import replace
+
+from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
 from sixfold.judging.judge import CHECKS
 from sixfold.reporting.numbers import decimal, decimal_interval, money
@@ -73,9 +76,9 @@ def _print_figures(report: JudgeCalibration) -> None:
         attempt = "" if report.judge.name == CHECKS else f"; attempt {report.attempt}"
         say(f"\n{labels}{attempt}; {report.development_labels:,} more are for development.")
     if report.n:
-        print_certification(report)
-        if report.is_fail_rate_supposed and report.production_kappa.value is not None:
-            say("That production failure rate is only supposed: give yours with --fail-rate.")
+        # Figures at a failure rate that nobody gave or measured would pass for evidence.
+        is_supposed = report.is_fail_rate_supposed
+        print_certification(replace(report, production_kappa=Estimate()) if is_supposed else report)
     if (alpha := report.raters_alpha) is not None:
         advice = " That is low: settle the guideline first." if alpha < RELIABLE_ALPHA else ""
         say(f"The raters' own agreement, a ceiling for the judge: alpha {decimal(alpha)}.{advice}")
