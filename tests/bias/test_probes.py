@@ -227,10 +227,7 @@ def test_work_by_a_sub_agent_of_its_family_is_the_judges_own(probe, provider, wo
     write_model(workspace, "third", provider, family="mistral")
     records, rows = labelled_items(8, 0, authors=(OTHER_AUTHOR,))
     for record in records[:4]:
-        record["usage"] = [
-            {"model": model, "input_tokens": 9, "output_tokens": 9}
-            for model in (OTHER_AUTHOR, OWN_AUTHOR)
-        ]
+        record["messages"][-1]["model"] = OWN_AUTHOR
     outcome = probe("--json", "--reference", "third", items=(records, rows), model="own")
     check = outcome.json["raters"]["own"]["self_preference"]
     assert (check["result"], check["n"], check["value"]) == ("inconclusive", 8, 0)

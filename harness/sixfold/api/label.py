@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sixfold.api.job import run_blocking
-from sixfold.api.labelled import DEFAULT_LABELS
 from sixfold.core.errors import InputError
 from sixfold.labeling.label_file import LabelFile
 from sixfold.labeling.rounds import (
@@ -22,6 +21,7 @@ from sixfold.labeling.server import LOOPBACK, LabelServer
 from sixfold.labeling.session import LabelSession, rater_name
 from sixfold.labeling.sheet import export_sheet, import_sheet
 from sixfold.reporting.labelling import LabelProgress
+from sixfold.trust.label_sources import DEFAULT_LABELS
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 

@@ -20,7 +20,8 @@ from sixfold.labeling.plan import MOST_LABELS
 from sixfold.labeling.sampling import WHOLE, Population, applies, flags
 from sixfold.stats.consensus import RULING
 from sixfold.trust.calibration import RENEWAL_LABELS
-from sixfold.trust.split import DEVELOPMENT_SHARE, REVIEW, is_development
+from sixfold.trust.labels import REVIEW
+from sixfold.trust.split import DEVELOPMENT_SHARE, is_development
 from sixfold.workspace.records import read_stored, short_hash, write_stored
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
