@@ -33,6 +33,7 @@ def test_a_certificate_does_not_carry_over_to_another_policy_or_to_none(lab, kin
     assert standing(lab, items, "--policy", f"clinic.{kind}") == "stale"
     gate = lab.cli("gate", "--min-pass-rate", 0.1, "--json")
     assert (gate.code, gate.json["correction"]) == (3, "none")
+    lab.prepare(start=100)  # Labels given under one policy say nothing of another.
     lab.certify("--policy", f"clinic.{kind}")
     assert standing(lab, items, "--policy", f"clinic.{kind}") == "certified"
 

@@ -1,12 +1,16 @@
 """An earlier run's verdicts by task, small enough to commit, and the change since then."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from sixfold.analysis.regression import Drop, Mark, Trial, paired_drops, shown_worse, trial_of
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import JudgeInfo, judge_changes
@@ -19,6 +23,7 @@ from sixfold.workspace.runs import Run
 
 _LETTERS: dict[Status, str] = {"pass": "p", "fail": "f", "undecided": "u", "not_applicable": "n"}
 _STATUSES = {letter: status for status, letter in _LETTERS.items()}
+_BROKEN = re.compile(r"\d+:\d+:[0-9a-f]+")
 _UNKNOWN = (0.0, 1.0)
 
 
@@ -37,6 +42,8 @@ class _Row(Struct, frozen=True, array_like=True):
     trials: str
     """A word for each trial, with the first letter of its verdict on each dimension."""
     sketch: str
+    broken: str = ""
+    """A word for each failure on a criterion: the trial's place, the dimension's, and a hash."""
 
 
 class Baseline(Struct, frozen=True, kw_only=True):
@@ -47,6 +54,8 @@ class Baseline(Struct, frozen=True, kw_only=True):
     run: str
     dimensions: tuple[str, ...]
     judges: dict[str, list[_Judge]]
+    has_criteria: bool = False
+    """Whether its tasks say which criteria they broke."""
     tasks: list[_Row]
 
     def __post_init__(self) -> None:
@@ -55,6 +64,12 @@ class Baseline(Struct, frozen=True, kw_only=True):
             raise ValueError("a task's verdicts do not match the dimensions")
         if any(row.sketch.strip("0123456789abcdef") for row in self.tasks):
             raise ValueError("a task's sketch is not in hex")
+        if not all(_BROKEN.fullmatch(word) for row in self.tasks for word in row.broken.split()):
+            raise ValueError("a task's criteria are not in the form 0:2:HASH")
+
+    def is_tested(self, dimension: str) -> bool:
+        place = self.dimensions.index(dimension)
+        return any(word[place] in "pf" for row in self.tasks for word in row.trials.split())
 
 
 class Change(Struct, frozen=True):
@@ -70,24 +85,22 @@ class Change(Struct, frozen=True):
 def baseline_of(run: Run) -> Baseline:
     if not run.summary.complete or not run.summary.items:
         raise InputError(f"Run {run.id} is incomplete, so it is no baseline. Grade again first.")
-    trials: defaultdict[TaskId, list[str]] = defaultdict(list)
-    for item in run.items:
-        word = "".join(_LETTERS[item.verdicts[name].status] for name in run.dimensions)
-        trials[item.task_id].append(word)
-    rows = [
-        _Row(
-            short_hash(task.name),
-            task.dataset and short_hash(task.dataset),
-            " ".join(sorted(trials[task])),
-            sketch,
-        )
-        for task, sketch in sketch_tasks(run.items).items()
-    ]
+    trials: defaultdict[TaskId, list[Trial]] = defaultdict(list)
+    alike: dict[Trial, Trial] = {}  # One object serves all the trials that went the same way.
+    for item in run:
+        trial = trial_of(item, run.dimensions)
+        trials[item.task_id].append(alike.setdefault(trial, trial))
+    rows = []
+    for task, sketch in sketch_tasks(run).items():
+        words, broken = _written(tuple(sorted(trials[task])))
+        dataset = task.dataset and short_hash(task.dataset)
+        rows.append(_Row(short_hash(task.name), dataset, words, sketch, broken))
     return Baseline(
         kind="baseline",
         run=run.id,
         dimensions=tuple(run.dimensions),
         judges={name: _judges(totals.judges) for name, totals in run.dimensions.items()},
+        has_criteria=True,
         tasks=sorted(rows, key=lambda row: (row.dataset or "", row.task)),
     )
 
@@ -105,31 +118,85 @@ def write_baseline(path: Path, baseline: Baseline) -> None:
     write_stored(path, baseline)
 
 
-def change_since(before: Baseline, now: Baseline, dimension: str | None) -> Change:
-    """Compare task by task, on one dimension or on the conjunction.
+class SinceBaseline:
+    """A run beside a baseline, task by task.
+
+    Args:
+        before: The baseline.
+        run: A complete run.
+        dimensions: Those to compare, each on its own. With none, all and their conjunction.
 
     Raises:
-        InputError: The judges differ, or the tasks are not the same work.
+        InputError: The judges or their policy differ, or the tasks are not the same work.
     """
-    _require_same_judges(before, now, dimension)
-    old, new = ({TaskId(r.task, r.dataset): r for r in side.tasks} for side in (before, now))
-    sketches = ({task: row.sketch for task, row in side.items()} for side in (old, new))
-    names = ("the baseline", f"run {now.run}")
-    partner = dict(match_tasks(next(sketches), next(sketches), names).shared)
-    if not partner:
-        raise InputError(f"The baseline and run {now.run} have no task in common.")
-    pairs = [
-        (earlier, _rates(now, new[partner[task]], dimension) if task in partner else None)
-        for task, row in old.items()
-        if (earlier := _rates(before, row, dimension))
-    ]
-    # A task that is dropped from the run must not take its failure with it.
-    estimate = Estimate(
-        paired_difference([later[0] - earlier[0] for earlier, later in pairs if later]).value,
-        paired_difference([(later or _UNKNOWN)[0] - earlier[1] for earlier, later in pairs]).low,
-        paired_difference([(later or _UNKNOWN)[1] - earlier[0] for earlier, later in pairs]).high,
+
+    def __init__(self, before: Baseline, run: Run, dimensions: Sequence[str]) -> None:
+        self._before, self._run, self._chosen = before, run, dimensions
+        self._now = now = baseline_of(run)
+        self._dimensions = tuple(dimensions or dict.fromkeys(now.dimensions + before.dimensions))
+        for name in self._dimensions:
+            _require_same_judges(before, now, name)
+        old, new = ({TaskId(r.task, r.dataset): r for r in side.tasks} for side in (before, now))
+        sketches = ({task: row.sketch for task, row in side.items()} for side in (old, new))
+        names = ("the baseline", f"run {now.run}")
+        partner = dict(match_tasks(next(sketches), next(sketches), names).shared)
+        if not partner:
+            raise InputError(f"The baseline and run {now.run} have no task in common.")
+        self._pairs = [(row, new[partner[t]] if t in partner else None) for t, row in old.items()]
+
+    def change(self, dimension: str | None) -> Change:
+        """On one dimension, or on the conjunction."""
+        pairs = [
+            (earlier, new and _rates(self._now, new, dimension))
+            for old, new in self._pairs
+            if (earlier := _rates(self._before, old, dimension))
+        ]
+        # A task that is dropped from the run must not take its failure with it.
+        estimate = Estimate(
+            paired_difference([later[0] - was[0] for was, later in pairs if later]).value,
+            paired_difference([(later or _UNKNOWN)[0] - was[1] for was, later in pairs]).low,
+            paired_difference([(later or _UNKNOWN)[1] - was[0] for was, later in pairs]).high,
+        )
+        return Change(estimate, len(pairs), sum(later is None for _, later in pairs))
+
+    def worse(self, margin: float) -> list[Drop]:
+        """Whatever is shown to have dropped by more than the margin."""
+        tasks = (
+            (self._trials(self._before, old), self._trials(self._now, new))
+            for old, new in self._pairs
+            if new
+        )
+        drops = paired_drops(tasks, self._dimensions, margin=margin, with_overall=not self._chosen)
+        names = {short_hash(c): c for own in self._run.dimensions.values() for c in own.categories}
+        return [replace(d, criterion=names.get(d.criterion or "")) for d in shown_worse(drops)]
+
+    def _trials(self, side: Baseline, row: _Row) -> tuple[Trial, ...]:
+        broken = row.broken if self._before.has_criteria else ""
+        return _read(row.trials, broken, tuple(map(side.dimensions.index, self._dimensions)))
+
+
+@lru_cache(maxsize=4096)
+def _written(trials: tuple[Trial, ...]) -> tuple[str, str]:
+    words = ("".join(_LETTERS[mark.status] for mark in trial) for trial in trials)
+    broken = (
+        f"{number}:{place}:{short_hash(criterion)}"
+        for number, trial in enumerate(trials)
+        for place, mark in enumerate(trial)
+        for criterion in mark.broken
     )
-    return Change(estimate, len(pairs), sum(later is None for _, later in pairs))
+    return " ".join(words), " ".join(broken)
+
+
+@lru_cache(maxsize=4096)
+def _read(words: str, broken: str, places: tuple[int, ...]) -> tuple[Trial, ...]:
+    criteria: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
+    for word in broken.split():
+        where, _, criterion = word.rpartition(":")
+        criteria[where] += (criterion,)
+    return tuple(
+        tuple(Mark(_STATUSES[word[place]], criteria[f"{number}:{place}"]) for place in places)
+        for number, word in enumerate(words.split())
+    )
 
 
 def _rates(side: Baseline, row: _Row, dimension: str | None) -> tuple[float, float] | None:
@@ -150,19 +217,18 @@ def _judges(judges: Iterable[JudgeInfo]) -> list[_Judge]:
     return sorted(own, key=lambda judge: judge.fingerprint)
 
 
-def _require_same_judges(before: Baseline, now: Baseline, dimension: str | None) -> None:
-    for name in [dimension] if dimension else dict.fromkeys(before.dimensions + now.dimensions):
-        old = before.judges.get(name, []) if name in before.dimensions else []
-        if difference := _difference(old, now.judges.get(name, [])):
-            raise InputError(
-                f"The baseline and run {now.run} were not graded by the same {name} judge: "
-                f"{difference}. Grade the baseline's transcripts again, and save a new baseline "
-                "with `sixfold gate --save-baseline FILE`."
-            )
-
-
-def _difference(before: Sequence[_Judge], now: Sequence[_Judge]) -> str:
-    if not (before and now):
-        return "only one of them has that dimension"
-    changes = judge_changes(before, now)
-    return f"its {' and '.join(changes)} changed" if changes else ""
+def _require_same_judges(before: Baseline, now: Baseline, name: str) -> None:
+    old, new = (
+        side.judges.get(name) if name in side.dimensions else None for side in (before, now)
+    )
+    if not (old and new):
+        difference = "only one of them has that dimension"
+    elif changes := judge_changes(old, new):
+        difference = f"its {' and '.join(changes)} changed"
+    else:
+        return
+    raise InputError(
+        f"The baseline and run {now.run} were not graded by the same {name} judge: {difference}. "
+        "Grade both alike. If the change is meant, grade the baseline's transcripts again, and "
+        "save a new baseline with `sixfold gate --save-baseline FILE`."
+    )

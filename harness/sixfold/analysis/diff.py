@@ -11,8 +11,11 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from sixfold.analysis.rates import status_of
+from sixfold.analysis.regression import Drop, TaskTrials, paired_drops, shown_worse, trial_of
 from sixfold.analysis.taxonomy import best_finding
 from sixfold.core.errors import InputError
+from sixfold.core.estimate import Estimate
+from sixfold.core.rating import OVERALL
 from sixfold.core.run import Counts, Item, JudgeInfo, Standing, judge_changes
 from sixfold.core.task import TaskId
 from sixfold.core.verdict import Finding, Status, conjunction
@@ -50,7 +53,8 @@ class Change(Struct, kw_only=True):
     tasks: int
     difference: Difference
     """The second pass rate minus the first. Its interval lets undecided items go either way."""
-    result: Literal["better", "worse", "unclear"]
+    result: Literal["better", "worse", "unclear"] = "unclear"
+    """It allows for all the measures that were tested, which the interval does not."""
     newly_failing: list[Flip]
     newly_passing: list[Flip]
     newly_undecided: list[Flip]
@@ -79,6 +83,10 @@ class Diff(Struct, kw_only=True):
     overall: Change
     """On the conjunction of the dimensions below."""
     dimensions: dict[str, DimensionChange]
+    worse: list[Drop]
+    """The conjunction, dimensions and criteria that are shown to be worse, the largest first."""
+    better: list[Drop]
+    """Those that are shown to be better."""
     judges_differ: bool
     only_before: list[str]
     """Items that have no counterpart in the second run."""
@@ -125,7 +133,8 @@ def diff_items(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) 
             "so the agent may not be what changed."
         )
     paired_before, paired_after = {one.id for one, _ in pairs}, {other.id for _, other in pairs}
-    return Diff(
+    worse, better = _shown_moves(tasks, names)
+    diff = Diff(
         before=before.name,
         after=after.name,
         inputs_before=before.inputs,
@@ -138,11 +147,35 @@ def diff_items(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) 
             lambda item: conjunction(item.verdicts[n].status for n in names),
         ),
         dimensions=changes,
+        worse=worse,
+        better=better,
         judges_differ=any(change.judges_changed for change in changes.values()),
         only_before=[item.id for item in before.items if item.id not in paired_before],
         only_after=[item.id for item in after.items if item.id not in paired_after],
         warnings=warnings,
     )
+    wholes = {**changes, OVERALL: diff.overall}
+    for move in (*worse, *better):
+        if move.criterion is None:
+            wholes[move.dimension].result = "worse" if move in worse else "better"
+    if len(names) == 1:
+        diff.overall.result = changes[names[0]].result = wholes[names[0]].result
+    return diff
+
+
+def _shown_moves(tasks: list[_Trials], names: list[str]) -> tuple[list[Drop], list[Drop]]:
+    """What is shown to be worse, and what to be better: that is, worse in the other direction."""
+    alike: Counter[TaskTrials] = Counter(
+        (tuple([trial_of(i, names) for i in old]), tuple([trial_of(i, names) for i in new]))
+        for old, new in tasks
+    )
+    worse = shown_worse(paired_drops(alike.elements(), names))
+    backwards = shown_worse(paired_drops(((new, old) for old, new in alike.elements()), names))
+    return worse, [replace(drop, change=_negated(drop.change)) for drop in backwards]
+
+
+def _negated(change: Estimate) -> Estimate:
+    return Estimate(*(end and -end for end in (change.value, change.high, change.low)))
 
 
 def _evidence(side: Ratings, ids: set[str]) -> _Evidence:
@@ -245,7 +278,6 @@ def _change(
         after=after,
         tasks=len(plain),
         difference=Difference(fmean(plain) if plain else None, least.low, most.high, nearest.p),
-        result="better" if (least.low or 0) > 0 else "worse" if (most.high or 0) < 0 else "unclear",
         newly_failing=flips["fail"],
         newly_passing=flips["pass"],
         newly_undecided=flips["undecided"],

@@ -7,15 +7,24 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sixfold.analysis.baseline import Baseline, baseline_of, change_since
-from sixfold.analysis.rates import Correction, PassRate, judges_now, pass_rate, status_of
+from sixfold.analysis.baseline import Baseline, Change, SinceBaseline
+from sixfold.analysis.rates import (
+    Correction,
+    PassRate,
+    judges_now,
+    pass_rate,
+    status_of,
+    summaries_now,
+)
+from sixfold.analysis.regression import Drop
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.core.rating import OVERALL
-from sixfold.core.run import TRUSTED, Item, JudgeInfo
+from sixfold.core.run import TRUSTED, DimensionSummary, Item, JudgeInfo
 from sixfold.core.verdict import Status, conjunction
 from sixfold.readers.labels import cell_text
 from sixfold.readers.tables import column_key
+from sixfold.reporting.reasons import gate as reasons
 from sixfold.stats.proportions import at_least, overall_result, z_score
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -60,6 +69,8 @@ class Gate(Struct, frozen=True, kw_only=True):
     """With several dimensions, this and the next two are those of the one that does worst."""
     correction: Correction
     change: Check | None
+    worse: list[Drop]
+    """The conjunction, dimensions and criteria that are shown to have dropped by too much."""
     reasons: list[str]
     """Why it does not hold. Empty if it does."""
     rates: dict[str, Held]
@@ -67,6 +78,8 @@ class Gate(Struct, frozen=True, kw_only=True):
     must_pass: dict[str, Status]
     """The must-pass items that did not pass."""
     judges: list[JudgeInfo]
+    dimensions: dict[str, DimensionSummary]
+    """Those that were held, with what was tested on each."""
 
 
 def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool = False) -> Gate:
@@ -78,17 +91,22 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     """
     judges = judges_now(workspace, run)
     is_whole = run.summary.complete and run.summary.items > 0
-    now = baseline_of(run) if demands.baseline and is_whole else None
-    rates: dict[str, Held] = {}
-    findings: list[_Finding] = []
     wanted: Sequence[str | None] = demands.dimensions or [None]
-    for dimension in wanted:
-        rate = pass_rate(workspace, run, dimension, judges)
+    measured = {dimension: pass_rate(workspace, run, dimension, judges) for dimension in wanted}
+    since = None
+    if demands.baseline and is_whole:
+        since = SinceBaseline(demands.baseline, run, demands.dimensions)
+    worse = since.worse(demands.max_drop) if since else []
+    findings: list[_Finding] = [
+        ("fail", reasons.worse(d.dimension, d.criterion, d.change, demands.max_drop)) for d in worse
+    ]
+    rates: dict[str, Held] = {}
+    for dimension, rate in measured.items():
         floor, found = _against_floor(rate, demands.min_pass_rate)
         change = None
-        if demands.baseline and now:
-            change, more = _against_baseline(demands.baseline, now, dimension, demands.max_drop)
-            found += more
+        if since:
+            change, more = _against_baseline(since.change(dimension), demands.max_drop)
+            found += [] if worse else more
         rates[dimension or OVERALL] = Held(rate=rate, pass_rate=floor, change=change)
         findings += [(r, f"{dimension}: {why}" if dimension else why) for r, why in found]
 
@@ -101,8 +119,12 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
             f"--max-drop X, or tag items `{_MUST_PASS}`."
         )
     unmet: dict[str, Status] = {name: own for name, own in tagged.items() if own != "pass"}
-    judges = [j for j in judges if j.dimension in (demands.dimensions or run.dimensions)]
-    findings += [*_unmet(unmet), *_gaps(run), *_distrust(judges, demands.allow_unproven)]
+    dimensions = summaries_now(run, judges, demands.dimensions)
+    judges = [judge for totals in dimensions.values() for judge in totals.judges]
+    findings += [*_unmet(unmet), *_gaps(run)]
+    if is_whole:
+        findings += _untested(dimensions, demands)
+    findings += _distrust(judges, demands.allow_unproven)
     findings = [] if is_idle else findings
     result = overall_result(["pass", *(result for result, _ in findings)])
     worst = min(rates.values(), key=_badness)
@@ -113,10 +135,12 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         pass_rate=worst.pass_rate,
         correction=worst.rate.correction,
         change=worst.change,
+        worse=worse,
         reasons=[why for _, why in sorted(findings, key=lambda f: WORST_FIRST.index(f[0]))],
         rates=rates,
         must_pass=unmet,
         judges=judges,
+        dimensions=dimensions,
     )
 
 
@@ -157,10 +181,7 @@ def _against_floor(rate: PassRate, floor: float | None) -> tuple[Check, list[_Fi
     return check, [("inconclusive", why)]
 
 
-def _against_baseline(
-    before: Baseline, now: Baseline, dimension: str | None, max_drop: float
-) -> tuple[Check, list[_Finding]]:
-    change = change_since(before, now, dimension)
+def _against_baseline(change: Change, max_drop: float) -> tuple[Check, list[_Finding]]:
     check = at_least(change.estimate, -max_drop)
     if check.result == "pass":
         return check, []
@@ -196,7 +217,7 @@ def _must_pass(run: Run, demands: Demands, *, all_items: bool) -> dict[str, Stat
         return conjunction(status_of(item, dimension) for dimension in demands.dimensions)
 
     # Fields are in the transcripts, which are slow to read, and only other items can matter.
-    items = [i for i in run.items if all_items or demands.must_pass or status(i) != "pass"]
+    items = [i for i in run if all_items or demands.must_pass or status(i) != "pass"]
     unused, tagged = set(demands.must_pass), {}
     for item, transcript in zip(items, run.transcripts(items), strict=True):
         columns = {**transcript.fields, **item.tags}
@@ -239,6 +260,26 @@ def _gaps(run: Run) -> Iterator[_Finding]:
     if summary.unread:
         why = f"{summary.unread:,} of the input's records could not be read, and could be failures."
         yield "inconclusive", f"{why} `sixfold show PATH` names them."
+
+
+def _untested(dimensions: Mapping[str, DimensionSummary], demands: Demands) -> Iterator[_Finding]:
+    """A dimension on which nothing was tested supports no gate.
+
+    Within the conjunction, one that a model would have judged may apply to no item: the items
+    lack what it is about, as chats without tools or documents lack grounding.
+    """
+    unread, lost = [], []
+    for name, totals in dimensions.items():
+        if totals.decided:
+            continue
+        if demands.baseline and demands.baseline.is_tested(name):
+            lost.append(name)
+        elif totals.undecided or totals.standing == "exact" or demands.dimensions:
+            unread.append(name)
+    if unread:
+        yield "inconclusive", reasons.untested(unread)
+    if lost:
+        yield "inconclusive", reasons.no_longer_tested(lost)
 
 
 def _distrust(judges: Sequence[JudgeInfo], allow_unproven: bool) -> Iterator[_Finding]:

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
-from sixfold.core.run import TRUSTED, Counts, Item, JudgeInfo, changed_parts
+from sixfold.core.run import TRUSTED, Counts, DimensionSummary, Item, JudgeInfo, changed_parts
 from sixfold.core.verdict import Status
 from sixfold.judging.judge import CHECKS
 from sixfold.stats.proportions import design_effect, wilson, z_score
 from sixfold.stats.sample import Confusion
 from sixfold.trust.joint import known_errors, pool_hash
-from sixfold.trust.standing import least_trusted, with_standing
+from sixfold.trust.standing import least_trusted, weakest, with_standing
 from sixfold.workspace.records import Agreement, Joint
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -57,6 +57,17 @@ class PassRate(Struct, frozen=True, kw_only=True):
 def judges_now(workspace: Workspace, run: Run) -> list[JudgeInfo]:
     """A run's judges with their standing today, on that run's items."""
     return [_unless_edited(workspace, j) for j in with_standing(workspace, run.judges, run)]
+
+
+def summaries_now(
+    run: Run, judges: Sequence[JudgeInfo], dimensions: Sequence[str] = ()
+) -> dict[str, DimensionSummary]:
+    """The totals of these dimensions, by default of all, with the judges from `judges_now`."""
+    summaries = {}
+    for name in dimensions or run.dimensions:
+        own = [judge for judge in judges if judge.dimension == name]
+        summaries[name] = replace(run.dimensions[name], judges=own, standing=weakest(own))
+    return summaries
 
 
 def status_of(item: Item, dimension: str | None) -> Status:

@@ -2,9 +2,8 @@
 
 from msgspec.structs import replace
 
-from sixfold.analysis.rates import judges_now
+from sixfold.analysis.rates import judges_now, summaries_now
 from sixfold.ratings import Ratings
-from sixfold.trust.standing import weakest
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -15,8 +14,5 @@ def ratings_today(workspace: Workspace, ratings: Ratings) -> Ratings:
 
 def run_today(workspace: Workspace, run: Run) -> Run:
     """A run stores the standing that its judges had when they graded it."""
-    judges, dimensions = judges_now(workspace, run), {}
-    for name, totals in run.dimensions.items():
-        own = [judge for judge in judges if judge.dimension == name]
-        dimensions[name] = replace(totals, judges=own, standing=weakest(own))
+    dimensions = summaries_now(run, judges_now(workspace, run))
     return run.with_summary(replace(run.summary, dimensions=dimensions))

@@ -8,7 +8,8 @@ from pathlib import Path
 from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sixfold.analysis.gate import Demands, Gate, hold
 from sixfold.core.errors import InputError
-from sixfold.workspace.runs import Run
+from sixfold.core.plural import plural
+from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ def gate(
     """Say whether the evidence shows that a run is good enough. No model is called.
 
     Args:
-        run: By default, the latest that was graded without `limit`.
+        run: By default, the latest that was graded without `limit`, and is no spot check.
         min_pass_rate: The floor that the pass rate's lower bound must reach.
         baseline: An earlier run, or a file that `save_baseline` wrote.
         max_drop: How far the pass rate may have dropped since, as a share.
@@ -48,7 +49,7 @@ def gate(
     if (baseline is None) != (max_drop is None):
         raise InputError("--baseline and --max-drop go together, as in --max-drop 0.05.")
     home = Workspace.find(workspace)
-    held = home.run(run, whole=True)
+    held = _default_run(home) if run is None else home.run(run)
     demands = Demands(
         dimensions=_names(dimensions),
         min_pass_rate=min_pass_rate,
@@ -58,12 +59,28 @@ def gate(
         allow_unproven=allow_unproven,
     )
     result = hold(home, held, demands, may_be_idle=save_baseline is not None)
+    if demands.baseline and not demands.baseline.has_criteria:
+        _log.warning("%s names no criteria, so none was compared. Save it again.", baseline)
     if save_baseline is not None and result.reasons:
         _log.warning("The gate does not hold, so %s was not written.", save_baseline)
     elif save_baseline is not None:
         write_baseline(Path(save_baseline), baseline_of(held))
         _log.info("Wrote the baseline %s. It holds no text, and can be committed.", save_baseline)
     return result
+
+
+def _default_run(workspace: Workspace) -> Run:
+    """The latest whole run. A few items tried in a notebook do not displace a much larger one."""
+    latest = workspace.run(whole=True)
+    whole = (run for run in stored_runs(workspace.runs_folder) if run.summary.is_whole_grade)
+    run = next((run for run in whole if not run.summary.may_be_spot_check), latest)
+    if 2 * len(latest) >= len(run):
+        return latest
+    _log.warning(
+        "Passed over run %s, a spot check of %s from Python. To gate on it, name it.",
+        *(latest.id, plural(len(latest), "item")),
+    )
+    return run
 
 
 def _baseline(workspace: Workspace, given: str | os.PathLike[str] | Run) -> Baseline:

@@ -15,6 +15,8 @@ Standing = Literal["certified", "unproven", "refused", "stale", "exact"]
 TRUSTED: tuple[Standing, ...] = ("certified", "exact")
 """The standings that `gate` accepts."""
 
+_MOST_IN_SPOT_CHECK = 9
+
 
 class JudgeInfo(Struct, frozen=True, kw_only=True):
     """Who judged a dimension, and how far it can be trusted."""
@@ -203,6 +205,11 @@ class RunSummary(Spend, kw_only=True):
     def is_whole_grade(self) -> bool:
         """Whether it stands for the agent: not a trial of a few items, nor a contest of several."""
         return self.command == "grade" and self.limit is None
+
+    @property
+    def may_be_spot_check(self) -> bool:
+        """A few items that came from no file. A small file, or a run cut short, is never one."""
+        return self.complete and not self.inputs and self.items <= _MOST_IN_SPOT_CHECK
 
     def add(self, item: Item) -> None:
         """Count one more item."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sixfold.core.plural import plural
 from sixfold.core.verdict import CAUSES
 from sixfold.reporting.contents import Contents
+from sixfold.reporting.headline import headline, unchecked
 from sixfold.reporting.numbers import percent, percent_interval
 from sixfold.reporting.text import one_line, printable
 from sixfold.reporting.wording import evidence, panel_name, panel_note, panel_reason
@@ -38,7 +38,9 @@ def _row(*cells: object) -> str:
 
 def _headline(contents: Contents) -> Iterator[str]:
     rate, overall = contents.pass_rate(), contents.summary.overall
-    yield f"## sixfold: {overall.passed:,} of {plural(overall.applicable, 'transcript')} pass\n"
+    yield f"## sixfold: {_text(headline(contents.summary), 1000)}\n"
+    if rest := unchecked(contents.summary.dimensions):
+        yield f"> **{_text(rest, 1000)}**\n"
     for caution in contents.cautions:
         yield f"> **{caution}**\n"
     yield (

@@ -9,7 +9,7 @@ from sixfold.comparison.result import Comparison
 from sixfold.core.plural import plural
 from sixfold.core.verdict import CAUSES
 from sixfold.reporting import comparison as comparing
-from sixfold.reporting import numbers, wording
+from sixfold.reporting import headline, numbers, wording
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.html.assets import bundle, content_policy
 from sixfold.reporting.html.authors import comparison_in
@@ -57,7 +57,12 @@ def _render(
     )
     environment.filters |= {"prose": _prose, "one_line": one_line, "percent": numbers.percent}
     environment.filters |= {"points": numbers.points, "file_names": _file_names}
-    environment.globals |= {"numbers": numbers, "wording": wording, "comparing": comparing}
+    environment.globals |= {
+        "numbers": numbers,
+        "wording": wording,
+        "headline": headline,
+        "comparing": comparing,
+    }
     environment.globals |= {
         "CAUSES": CAUSES,
         "plural": plural,

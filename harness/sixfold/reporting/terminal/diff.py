@@ -3,6 +3,7 @@
 from sixfold.analysis.diff import Change, Diff, DimensionChange, Flip
 from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
+from sixfold.reporting.headline import moves
 from sixfold.reporting.numbers import pass_share, points
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes
@@ -10,7 +11,6 @@ from sixfold.reporting.text import one_line
 from sixfold.reporting.wording import evidence, input_names
 
 _MOST_ITEMS = 5
-_HEADLINES = {"better": "Better", "worse": "Worse", "unclear": "No clear change"}
 
 
 def print_diff(diff: Diff) -> None:
@@ -44,12 +44,23 @@ def print_diff(diff: Diff) -> None:
             f"{len(diff.only_after):,} in the second."
         )
     print_judge_notes(judges)
-    say(
-        f"\n{_HEADLINES[overall.result]}: {len(overall.newly_failing):,} newly failing and "
-        f"{len(overall.newly_passing):,} newly passing, on {plural(overall.tasks, 'shared task')}.",
-        "bold",
-    )
+    say(f"\n{_answer(diff)}", "bold")
+    untested = [name for name, change in diff.dimensions.items() if not change.after.decided]
+    if untested:
+        say(f"In the second, nothing was tested on {one_line(', '.join(untested))}.")
     _print_judge_changes(diff)
+
+
+def _answer(diff: Diff) -> str:
+    """Whatever is worse comes first, however much else is better."""
+    overall = diff.overall
+    flips = (
+        f"{len(overall.newly_failing):,} newly failing and {len(overall.newly_passing):,} newly "
+        f"passing, on {plural(overall.tasks, 'shared task')}."
+    )
+    sides = {"Worse": diff.worse, "Better": diff.better}
+    shown = [f"{word}: {moves(drops)}.\n" for word, drops in sides.items() if drops]
+    return f"{''.join(shown)}In all, {flips}" if shown else f"No clear change: {flips}"
 
 
 def _print_dimension(name: str, change: DimensionChange) -> None:

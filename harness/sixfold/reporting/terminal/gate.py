@@ -1,9 +1,8 @@
 """The gate: whether it holds and why not, then the figures and who judged."""
 
-from msgspec.structs import replace
-
 from sixfold.analysis.gate import Gate, Held
 from sixfold.core.estimate import Estimate
+from sixfold.reporting.headline import checked, unchecked
 from sixfold.reporting.numbers import decimal, decimal_interval, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes
@@ -17,13 +16,17 @@ _HEADLINES = {
 
 
 def print_gate(gate: Gate) -> None:
-    say(f"{_HEADLINES[gate.result]} (run {gate.run}).", "bold")
+    scope = f" on {checked(gate.dimensions)}" if gate.result == "pass" else ""
+    say(f"{_HEADLINES[gate.result]}{scope} (run {gate.run}).", "bold")
+    if scope and (rest := unchecked(gate.dimensions)):
+        say(rest)
     for reason in gate.reasons:
         say(f"- {reason}")
     say()
+    is_untested = gate.result != "pass" and bool(unchecked(gate.dimensions))
     grid = Grid("", "Figure", "Estimate", ">Floor", "Result")
     for name, held in gate.rates.items():
-        _add_rows(grid, name, held)
+        _add_rows(grid, name, held, is_untested=is_untested)
     grid.print()
     for name, held in gate.rates.items():
         counts = held.rate.counts
@@ -34,17 +37,17 @@ def print_gate(gate: Gate) -> None:
     say("Judges: " + "; ".join(f"{j.dimension} {j.name}, {j.standing}" for j in gate.judges) + ".")
     # Reasons that stand above are not repeated.
     said = " ".join(gate.reasons)
-    print_judge_notes(
-        replace(j, standing="certified") if j.reason in said else j for j in gate.judges
-    )
+    print_judge_notes(gate.judges, said=said)
 
 
-def _add_rows(grid: Grid, name: str, held: Held) -> None:
+def _add_rows(grid: Grid, name: str, held: Held, *, is_untested: bool) -> None:
     rate, check = held.rate, held.pass_rate
     if rate.corrected:
         raw = Estimate(rate.raw.value, rate.raw.low, rate.at_best.high)
         grid.add(name, "raw pass rate", percent_interval(raw))
-    verdict = () if check.limit is None else (percent(check.limit), badge(check.result))
+    # A floor that is cleared shows no green while a dimension under it is untested.
+    result = "inconclusive" if check.result == "pass" and is_untested else check.result
+    verdict = () if check.limit is None else (percent(check.limit), badge(result))
     figure = f"{'corrected' if rate.corrected else 'raw'} pass rate"
     grid.add(name, figure, percent_interval(check), *verdict)
     if change := held.change:

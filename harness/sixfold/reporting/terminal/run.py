@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from sixfold.core.plural import plural
 from sixfold.core.run import TRUSTED, JudgeInfo, RunSummary, Spend
 from sixfold.core.verdict import CAUSES
+from sixfold.reporting.headline import has_pass_rate, headline, unchecked
 from sixfold.reporting.numbers import money, pass_share, percent
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.wording import judge_note
@@ -26,7 +27,7 @@ def print_run(summary: RunSummary) -> None:
         grid.add(
             name,
             " + ".join(judge.name for judge in totals.judges),
-            badge(totals.standing),
+            badge(totals.standing if totals.decided else "untested"),
             totals.passed,
             totals.failed,
             totals.undecided,
@@ -37,7 +38,8 @@ def print_run(summary: RunSummary) -> None:
     grid.add("all", "", "", overall.passed, overall.failed, overall.undecided, style="bold")
     grid.print()
 
-    say(f"\nPassing on every dimension: {pass_share(overall)}", "bold")
+    share = f": {pass_share(overall)}" if has_pass_rate(summary) else ""
+    say(f"\n{headline(summary)}{share}. {unchecked(summary.dimensions)}".rstrip(), "bold")
     _print_undecided(summary)
     for name, totals in summary.dimensions.items():
         if len(totals.judges) > 1:
@@ -46,14 +48,14 @@ def print_run(summary: RunSummary) -> None:
     print_spend(summary)
 
 
-def print_judge_notes(judges: Iterable[JudgeInfo]) -> None:
+def print_judge_notes(judges: Iterable[JudgeInfo], *, said: str = "") -> None:
     """Each limit, and each reason for not being certified, once, with the dimensions it affects."""
     notes: defaultdict[str, list[str]] = defaultdict(list)
     reasons: defaultdict[str, list[str]] = defaultdict(list)
     for judge in judges:
         if note := judge_note(judge):
             notes[f"{note}."].append(judge.dimension)
-        if judge.standing not in TRUSTED:
+        if judge.standing not in TRUSTED and judge.reason not in said:
             reasons[f"{judge.name} is {judge.standing}. {judge.reason}"].append(judge.dimension)
     for text, dimensions in (notes | reasons).items():
         say(f"{', '.join(dict.fromkeys(dimensions))}: {text}")

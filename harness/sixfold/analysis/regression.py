@@ -1,0 +1,134 @@
+"""What is shown to be worse: the conjunction, a dimension or a blocking criterion.
+
+The conjunction alone is blind to a new fault in an item that already fails. So each measure is
+tested on its own, and `shown_worse` holds the chance of any false alarm among them to 5%.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sixfold.core.estimate import Estimate
+from sixfold.core.rating import OVERALL
+from sixfold.core.run import Item
+from sixfold.core.verdict import Status, conjunction
+from sixfold.stats.differences import holm
+from sixfold.stats.drops import paired_drop
+
+_LEVEL = 0.05
+
+
+class Mark(NamedTuple):
+    """One trial on one dimension."""
+
+    status: Status
+    broken: tuple[str, ...] = ()
+    """The criteria that made it a fail."""
+
+
+Trial = tuple[Mark, ...]
+"""A mark for each dimension, in order."""
+TaskTrials = tuple[tuple[Trial, ...], tuple[Trial, ...]]
+"""One task's trials before, and after."""
+
+_Marks = tuple[tuple[Mark, ...], tuple[Mark, ...]]
+
+
+class Drop(Struct, frozen=True):
+    """The change in one pass rate, and the evidence that it fell."""
+
+    dimension: str
+    """`overall` for the conjunction."""
+    criterion: str | None
+    """`None` for a whole dimension."""
+    change: Estimate
+    """After minus before. For a criterion, it is in the share of items that do not break it."""
+    p: float
+    """One-sided. From `shown_worse`, it allows for all the other measures."""
+
+
+def trial_of(item: Item, dimensions: Iterable[str]) -> Trial:
+    verdicts = (item.verdicts[name] for name in dimensions)
+    return tuple([Mark(verdict.status, tuple(verdict.categories)) for verdict in verdicts])
+
+
+def shown_worse(drops: Sequence[Drop]) -> list[Drop]:
+    """Those that Holm's method shows to be real, the largest first. Give it every one tested."""
+    adjusted = holm([drop.p for drop in drops])
+    shown = (replace(drop, p=p) for drop, p in zip(drops, adjusted, strict=True) if p <= _LEVEL)
+    return sorted(shown, key=lambda drop: drop.change.value or 0.0)
+
+
+def paired_drops(
+    tasks: Iterable[TaskTrials],
+    dimensions: Sequence[str],
+    *,
+    margin: float = 0.0,
+    with_overall: bool = True,
+) -> list[Drop]:
+    """Test each measure that has a verdict on both sides, task by task.
+
+    Args:
+        tasks: The shared tasks.
+        dimensions: The names of each trial's marks.
+        margin: The drop that is allowed.
+        with_overall: Test the conjunction too, where there are several dimensions.
+    """
+    alike = Counter(tasks)
+    by_dimension: defaultdict[str, Counter[_Marks]] = defaultdict(Counter)
+    for (before, after), count in alike.items():
+        for place, name in enumerate(dimensions):
+            marks = tuple(trial[place] for trial in before), tuple(trial[place] for trial in after)
+            by_dimension[name][marks] += count
+    if with_overall and len(dimensions) > 1:
+        together = by_dimension[OVERALL] = Counter()
+        for (before, after), count in alike.items():
+            together[tuple(map(_conjunction, before)), tuple(map(_conjunction, after))] += count
+    drops = []
+    for name, own in by_dimension.items():
+        for criterion, differences in _differences(own):
+            found = paired_drop(differences, margin)
+            drops.append(
+                Drop(name, criterion, Estimate(found.value, found.low, found.high), found.p)
+            )
+    return drops
+
+
+def _conjunction(trial: Trial) -> Mark:
+    return Mark(conjunction(mark.status for mark in trial))
+
+
+def _differences(tasks: Counter[_Marks]) -> Iterator[tuple[str | None, Counter[float]]]:
+    """How many tasks changed by each amount: on a dimension, then on each criterion broken."""
+    whole: Counter[float] = Counter()
+    unbroken: Counter[float] = Counter()
+    # Each criterion is counted only where it is broken, as items may each bring rules of their own.
+    amendments: defaultdict[str, Counter[float]] = defaultdict(Counter)
+    for marks, count in tasks.items():
+        before, after = ([m for m in side if m.status != "not_applicable"] for side in marks)
+        if not (before and after):
+            continue
+        whole[_difference(before, after, None)] += count
+        unbroken[usual := _difference(before, after, "")] += count
+        for criterion in dict.fromkeys(name for mark in before + after for name in mark.broken):
+            amendments[criterion][usual] -= count
+            amendments[criterion][_difference(before, after, criterion)] += count
+    if whole:
+        yield None, whole
+    for criterion, amendment in amendments.items():
+        amendment.update(unbroken)
+        yield criterion, amendment
+
+
+def _difference(before: Sequence[Mark], after: Sequence[Mark], criterion: str | None) -> float:
+    """One task's change, taken the best way: an outage must not pass for a worse agent."""
+    failed, undecided = [], []
+    for side in (before, after):
+        fails = (m.status == "fail" if criterion is None else criterion in m.broken for m in side)
+        failed.append(sum(fails) / len(side))
+        undecided.append(sum(mark.status == "undecided" for mark in side) / len(side))
+    # What is undecided on both sides shows nothing, and must not hide a drop on other tasks.
+    return round(failed[0] - failed[1] + max(0.0, undecided[0] - undecided[1]), 9)
