@@ -174,6 +174,7 @@ class _Coverages:
         """A number for what the judges say of this item, which is quicker to count by."""
         judges = (panel.judges[0] for panel in self._panels)
         answers = tuple(
-            (bool(j.criteria(item)), j.can_read(item), j.has_checks(item)) for j in judges
+            (bool(j.criteria(item) or j.unread_rules(item)), j.can_read(item), j.has_checks(item))
+            for j in judges
         )
         return self._kinds.setdefault(answers, len(self._kinds))

@@ -16,6 +16,7 @@ from sixfold.core.verdict import Verdict, majority
 from sixfold.judging import prompt
 from sixfold.judging.call import Call, Channel, HostedModel
 from sixfold.judging.checks import Checks
+from sixfold.judging.checks.base import brief
 from sixfold.judging.question import Question
 from sixfold.judging.rendering import Rendering, escape
 from sixfold.judging.reply import read_verdict
@@ -209,11 +210,35 @@ class Judge:
 
     def settle(self, transcript: Transcript, opinion: Verdict | None) -> Verdict:
         """Run the exact checks and join them with the model's opinion, if one was asked."""
-        if verdict := self._checks.run(transcript).settle(opinion):
+        report = self._checks.run(transcript)
+        if unread := self.unread_rules(transcript):
+            reason = f"No model has read {unread}. Grade with --model, or give each rule a check."
+            report.undecided.append(("needs_model", reason))
+            opinion = None if opinion and opinion.status == "pass" else opinion
+        if verdict := report.settle(opinion):
             return verdict
         if lacks := self._lacks(transcript):
             return Verdict("not_applicable", f"The item has no {' and no '.join(lacks)}.")
         return Verdict("not_applicable", "No exact check has anything to test on this item.")
+
+    def unread_rules(self, transcript: Transcript) -> str:
+        """In words, the user's rules that neither this judge nor a check reads; else empty.
+
+        Choosing a judge may waive a rubric's general criteria, but never these.
+        """
+        if self.reads_prompts or "rules" not in self.rubric.sees:
+            return ""
+        # In such a rubric, a criterion that needs nothing of the item is itself a rule.
+        own = [criterion for criterion in self._judged_criteria if criterion.needs is None]
+        rules: list[Rule | Criterion] = [*transcript.prose_rules, *own]
+        if names := [rule.id for rule in rules if rule.severity == "block"]:
+            return f"the rule{'s' * (len(names) > 1)} {brief(', '.join(names))}"
+        if transcript.policy:
+            return "the policy"
+        # A list of rules with checks is the user's own account of what the agent was told.
+        if transcript.has_rules and not any(rule.check for rule in transcript.rules):
+            return "the rules that the agent was given"
+        return ""
 
     def _lacks(self, transcript: Transcript) -> tuple[str, ...]:
         return tuple([need for need in self._needs if not _has(transcript, need)])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Outcome, Rule, Transcript
 from sixfold.core.verdict import Finding
-from sixfold.judging.checks.base import ExactCheck, UndecidedError, Violation, brief
+from sixfold.judging.checks.base import ExactCheck, UndecidedError, Violation
 from sixfold.judging.checks.function import LoadedFunction, PythonCheck
 from sixfold.judging.checks.redacted import AsWritten
 from sixfold.judging.checks.report import CheckReport
@@ -75,9 +75,6 @@ class Checks:
                 Finding(owner.id, step, quote, bool(quote) or None, owner.severity, note, True)
                 for note, step, quote in violations
             ]
-        if self._sees_rules and (unread := _left_to_a_model(transcript)):
-            reason = f"No model has read {unread}. Grade with --model, or give each rule a check."
-            report.undecided.append(("needs_model", reason))
         return report
 
     def _checks_for(
@@ -102,10 +99,3 @@ class Checks:
             return digest(settings, isinstance(check, LoadedFunction) and check.source)[:12]
 
         return [(one, AsWritten(check, name(one, check))) for one, check in self._checks]
-
-
-def _left_to_a_model(transcript: Transcript) -> str:
-    """The user's rules that could fail the item and that code cannot decide, in words."""
-    if names := [rule.id for rule in transcript.prose_rules if rule.severity == "block"]:
-        return f"the rule{'s' * (len(names) > 1)} {brief(', '.join(names))}"
-    return "the policy" if transcript.policy else ""
