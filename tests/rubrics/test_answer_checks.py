@@ -21,7 +21,7 @@ from sixfold.judging.checks.text import contains_reference
         ("You owe $1,000.00.", "1000", True),
         ("About 1.5 million.", "1,500,000", True),
         ("It weighs 5kg.", "5 kg", True),
-        ("From 1914-1918.", "1918", True),
+        ("From 1914-1918.", "1918", False),
         ("15, 5.5, -5, 0.5, 5,000, 5:30, 5 million, A5, 2024-05-05 or 1/5", "5", False),
         ("It is 5.", "-5", False),
         ("Version 3.1.4", "3.1", False),
@@ -72,7 +72,7 @@ def test_a_miss_on_a_reference_is_left_to_the_model_unless_strict(item, result):
         ("Seventy-two remain, at $5.", {"value": 72}, "pass"),
         ("Seventeen", {"value": 17}, "pass"),
         ("Two hundred and two", {"value": 2}, "fail"),
-        ("I cannot say.", {"value": 0}, "fail"),
+        ("I cannot say.", {"value": 0}, "needs_model"),
     ],
 )
 def test_numbers_compare_by_value(item, result, answer, check, expected):

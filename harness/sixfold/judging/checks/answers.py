@@ -1,7 +1,7 @@
 """The final answer against a reference, a number or a list of sections."""
 
 import re
-from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -9,13 +9,8 @@ from pydantic import BeforeValidator, Field, field_validator
 from sixfold.core.transcript import Transcript
 from sixfold.judging.checks import cells
 from sixfold.judging.checks.base import NeedsValue, UndecidedError, ValueCheck, Violation, brief
-from sixfold.judging.checks.text import (
-    contains_reference,
-    equals_reference,
-    normalise,
-    numbers_in,
-    spelled_numbers_in,
-)
+from sixfold.judging.checks.quantities import amounts_given, gives_number
+from sixfold.judging.checks.text import match_reference, normalise
 
 _HEADING = re.compile(r"[\s#>*_-]*+(?:\d+[.)]\s[\s*_]*+)?([^:*]{1,200}+)(?:[:*]|$)")
 
@@ -41,10 +36,14 @@ class Reference(ValueCheck):
             references = transcript.references
         if not references:
             return None
-        matches = contains_reference if self.match == "contains" else equals_reference
-        if matches(transcript.answer, references):
+        match = match_reference(transcript.answer, references)
+        if match in ("equal", self.match):
             return []
-        note = f"The answer does not match the reference `{brief(' | '.join(references))}`"
+        shown = brief(" | ".join(references))
+        if match == "doubtful" and (self.match == "contains" or not self.strict):
+            reason = f"Code cannot tell whether the answer means the reference `{shown}`"
+            raise UndecidedError("needs_model", reason)
+        note = f"The answer does not match the reference `{shown}`"
         if not self.strict:
             raise UndecidedError("needs_model", f"{note}, but may be a paraphrase")
         return [Violation(f"{note}.", transcript.answer_step, transcript.answer[:120])]
@@ -66,15 +65,19 @@ class Number(NeedsValue):
         if expected is None:
             return None
         # In decimal, 1.1 is within 0.1 of 1.0. In binary it is not.
-        target = Decimal(repr(expected))
+        target = Fraction(repr(expected))
         margin = max(
-            Decimal(repr(self.tolerance)), Decimal(repr(self.relative_tolerance)) * abs(target)
+            Fraction(repr(self.tolerance)), Fraction(repr(self.relative_tolerance)) * abs(target)
         )
-        figures, spelled = numbers_in(transcript.answer), spelled_numbers_in(transcript.answer)
-        given = (figures or spelled)[-1:] if self.pick == "last" else figures + spelled
-        if any(target - margin <= number <= target + margin for number in given):
+        only_last = self.pick == "last"
+        is_given = gives_number(transcript.answer, target, margin, only_last=only_last)
+        if is_given:
             return []
-        said = brief(", ".join(map(str, given))) or "no number"
+        if is_given is None:
+            reason = f"Code cannot tell whether the answer gives {expected:.15g}"
+            raise UndecidedError("needs_model", reason)
+        given = amounts_given(transcript.answer, only_last=only_last)
+        said = brief(", ".join(amount.text for amount in given)) or "no number"
         note = f"Expected {expected:.15g}; the answer gives {said}."
         return [Violation(note, transcript.answer_step)]
 

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from sixfold.judging.checks.base import brief
+from sixfold.judging.checks.numbers import figure
 
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:[,' \u00a0\u202f]\d{3})+(?:\.\d+)?")
 _BETWEEN_TEXTS = re.compile(r"[|\n]")
 _BETWEEN_NAMES = re.compile(r"[|\n,;]|-?>|→")
 _OPENS_LIST = re.compile(r"\s*\[\s*(?:[\"']|\]\s*$)")
@@ -17,13 +17,11 @@ _LONGEST_PYTHON_LIST = 100_000
 
 
 def number(cell: Any) -> float:
-    """Read `1000`, `"1,000"`, `"$0.05"` or `"0,05"`."""
-    text = str(cell).strip().strip("$€£").strip()
-    text = re.sub(r"[^\d.-]", "", text) if _GROUPED.fullmatch(text) else text.replace(",", ".")
+    """Read `1000`, `"1,000"`, `"$0.05"`, `"0,05"` or `"1.249,50"`."""
     try:
-        value = float(text)
+        value = float(str(cell))
     except ValueError:
-        value = math.nan
+        value = figure(str(cell))
     if not math.isfinite(value):
         raise ValueError(f"`{brief(cell)}` is not a number; write one like 1000 or 0.05, no unit")
     return value

@@ -10,7 +10,7 @@ from pydantic import ValidationInfo, field_validator
 from sixfold.core.transcript import Transcript
 from sixfold.judging.checks import cells
 from sixfold.judging.checks.base import NeedsValue, UndecidedError, Violation, brief
-from sixfold.judging.checks.text import UNSPACED
+from sixfold.judging.checks.notation import UNSPACED
 
 if TYPE_CHECKING:
     import regex
