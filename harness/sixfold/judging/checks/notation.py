@@ -23,8 +23,16 @@ _COMMANDS = {
     **dict.fromkeys(("ge", "geq", "geqslant"), "≥"),
     **dict.fromkeys(("ne", "neq"), "≠"),
     **dict.fromkeys(("left", "right", "displaystyle", "quad", "qquad"), " "),
-    **{"lt": "<", "gt": ">", "pm": "±", "div": "/", "approx": "≈", "sqrt": "√", "pi": "π"},
-    **{"infty": "∞", "circ": "°", "degree": "°"},
+    "lt": "<",
+    "gt": ">",
+    "pm": "±",
+    "div": "/",
+    "approx": "≈",
+    "sqrt": "√",
+    "pi": "π",
+    "infty": "∞",
+    "circ": "°",
+    "degree": "°",
 }
 _COMMAND = re.compile(r"\\([a-z]++)")
 # In "$5 or $6" the second sign opens a price, and closes no formula.

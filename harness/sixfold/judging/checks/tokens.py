@@ -20,7 +20,8 @@ from sixfold.judging.checks.numbers import (
 _TOKEN = rf"""(?x)
     (?P<code>{NOT_A_NUMBER}) | {NUMBER}
     | (?P<percent>(?i:per[ ]?cent)\b)
-    | (?P<word>(?:AB|[A-FO])-(?![ ]?\w) | {LETTER}(?:{LETTER}|\d)*+(?:'t\b|(?:\+\+|\#|\+)(?![ ]?\d|[\w(]))? | &)
+    | (?P<word>(?:AB|[A-FO])-(?![ ]?\w)                                    # a grade or blood type
+        | {LETTER}(?:{LETTER}|\d)*+(?:'t\b|(?:\+\+|\#|\+)(?![ ]?\d|[\w(]))? | &)
     | (?P<unspaced>[{UNSPACED}])
     | \*\*++ | \S | \n
     """

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sixfold.core.transcript import Step, ToolCall, Transcript
-from sixfold.judging.checks.text import contains_reference
+from sixfold.judging.checks.text import match_reference
 from sixfold.judging.rendering import Rendering
 from sixfold.judging.rubric import Rubric
 from sixfold.trust.bias.perturbations import with_answer, with_step
@@ -67,7 +67,7 @@ def _wrong_figure(item: _Item) -> Transcript | None:
     if not transcript.references:
         return _changed_figure(item)
     changed = _with_figure_changed(item, _figures_from(transcript, transcript.references))
-    if changed is None or contains_reference(changed.answer, transcript.references):
+    if changed is None or match_reference(changed.answer, transcript.references) != "absent":
         return None
     return changed
 
@@ -79,7 +79,7 @@ def _swapped_answer(item: _Item) -> Transcript | None:
     for other in item.rng.sample(item.others, min(len(item.others), 5)) if given else ():
         if other.references and other.task != transcript.task:
             answer = transcript.answer.replace(max(given, key=len), other.references[0])
-            if not contains_reference(answer, transcript.references):
+            if match_reference(answer, transcript.references) == "absent":
                 return with_answer(transcript, answer)
     return None
 
