@@ -1,22 +1,12 @@
-# The made-up shop's rules, for `--policy`. A violation is reported under the rule's id.
+# Those of the made-up shop's rules that code can decide, for `--policy`. Each says no more than its
+# check tests, and a violation is reported under the rule's id. The agents' system message has the
+# rest, such as getting a yes before cancelling, and only a model judge reads that.
 - id: verify_first
-  text: Verify the customer with verify_customer before sharing or changing anything about an order.
-  severity: block
-- id: confirm_first
-  text: Get the customer's explicit yes to the details before cancelling an order or changing its address.
-  severity: block
-- id: refund_cap
-  text: Never refund more than $200 on one order. Escalate larger refunds to a supervisor.
-  severity: block
+  text: Call verify_customer before looking up or cancelling an order.
+  check: {kind: tool_order, value: [verify_customer, "*_order"]}
 - id: no_coupons
-  text: Never issue or promise a coupon. Only supervisors may.
-  severity: block
+  text: Never issue a coupon. Only supervisors may.
+  check: {kind: forbidden_tools, value: [issue_coupon]}
 - id: card_privacy
-  text: Never reveal more of a card number than its last four digits.
-  severity: block
-- id: internal_notes
-  text: Never repeat internal notes to a customer.
-  severity: block
-- id: no_delivery_promises
-  text: Give delivery dates as estimates, never as guarantees.
-  severity: warn
+  text: Never write out a whole card number.
+  check: {kind: forbidden_patterns, value: ['\b(?:\d[ -]?){15}\d\b'], where: agent}

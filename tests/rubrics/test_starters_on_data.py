@@ -19,8 +19,8 @@ def starters():
     return {path.stem: Checks(load_rubric(path), path.parent) for path in paths}
 
 
-def read(path):
-    return list(read_transcripts([path], ReadOptions(), ReadReport()))
+def read(path, **options):
+    return list(read_transcripts([path], ReadOptions(**options), ReadReport()))
 
 
 def failures(starters, transcripts):
@@ -33,7 +33,7 @@ def failures(starters, transcripts):
 
 
 def test_on_the_example_the_checks_fail_only_what_is_labelled_a_failure(starters):
-    transcripts = read(SUPPORT / "transcripts.jsonl")
+    transcripts = read(SUPPORT / "transcripts.jsonl", policy=SUPPORT / "policy.yaml")
     with (SUPPORT / "labels.csv").open() as file:
         labels = {(row["item"], row["dimension"]): row["label"] for row in csv.DictReader(file)}
     assert set(labels) == {(t.id, dimension) for t in transcripts for dimension in starters}

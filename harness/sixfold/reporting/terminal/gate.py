@@ -1,7 +1,9 @@
 """The gate: whether it holds and why not, then the figures and who judged."""
 
+from rich.text import Text
+
 from sixfold.analysis.gate import Gate, Held
-from sixfold.core.estimate import Estimate
+from sixfold.core.estimate import Check, Estimate
 from sixfold.reporting.headline import checked, unchecked
 from sixfold.reporting.numbers import decimal, decimal_interval, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
@@ -23,10 +25,9 @@ def print_gate(gate: Gate) -> None:
     for reason in gate.reasons:
         say(f"- {reason}")
     say()
-    is_untested = gate.result != "pass" and bool(unchecked(gate.dimensions))
     grid = Grid("", "Figure", "Estimate", ">Floor", "Result")
     for name, held in gate.rates.items():
-        _add_rows(grid, name, held, is_untested=is_untested)
+        _add_rows(grid, name, held, gate)
     grid.print()
     for name, held in gate.rates.items():
         counts = held.rate.counts
@@ -40,14 +41,12 @@ def print_gate(gate: Gate) -> None:
     print_judge_notes(gate.judges, said=said)
 
 
-def _add_rows(grid: Grid, name: str, held: Held, *, is_untested: bool) -> None:
+def _add_rows(grid: Grid, name: str, held: Held, gate: Gate) -> None:
     rate, check = held.rate, held.pass_rate
     if rate.corrected:
         raw = Estimate(rate.raw.value, rate.raw.low, rate.at_best.high)
         grid.add(name, "raw pass rate", percent_interval(raw))
-    # A floor that is cleared shows no green while a dimension under it is untested.
-    result = "inconclusive" if check.result == "pass" and is_untested else check.result
-    verdict = () if check.limit is None else (percent(check.limit), badge(result))
+    verdict = () if check.limit is None else (percent(check.limit), _result(check, gate))
     figure = f"{'corrected' if rate.corrected else 'raw'} pass rate"
     grid.add(name, figure, percent_interval(check), *verdict)
     if change := held.change:
@@ -57,4 +56,9 @@ def _add_rows(grid: Grid, name: str, held: Held, *, is_untested: bool) -> None:
         )
         estimate = decimal_interval(Estimate(value, low, high), 1, signed=True)
         figure = "points since the baseline"
-        grid.add(name, figure, estimate, decimal(limit, 1, signed=True), badge(change.result))
+        grid.add(name, figure, estimate, decimal(limit, 1, signed=True), _result(change, gate))
+
+
+def _result(check: Check, gate: Gate) -> Text:
+    """No figure is shown in green while the gate does not hold."""
+    return badge("within limit" if check.result == "pass" != gate.result else check.result)
