@@ -136,6 +136,7 @@ def test_a_small_run_says_that_drift_is_untested_and_an_alien_one_is_not_correct
     items = lab.items(2, 18, 500)
     (judge,) = lab.grade(items)["dimensions"]["outcome"]["judges"]
     assert (judge["standing"], judge["drift_untested"]) == ("certified", "under 50 tasks")
+    assert lab.cli("status", "--json").json["on_latest_run"] == []
     alike = lab.cli("gate", "--min-pass-rate", 0.5, "--json")
     assert (alike.code, alike.json["correction"]) == (0, "rogan_gladen")
     assert "drift untested: under 50 tasks" in lab.cli("gate", "--min-pass-rate", 0.5).out
@@ -143,6 +144,7 @@ def test_a_small_run_says_that_drift_is_untested_and_an_alien_one_is_not_correct
     for item in items:
         item["messages"][1]["content"] *= 9
     assert lab.grade(items)["dimensions"]["outcome"]["standing"] == "unproven"
+    assert "does not cover the latest run" in lab.cli("status").out
     alien = lab.cli("gate", "--min-pass-rate", 0.5, "--json")
     assert (alien.code, alien.json["correction"]) == (3, "none")
     assert "No item is like those" in alien.json["reasons"][0]

@@ -38,6 +38,13 @@ def test_a_certificate_does_not_carry_over_to_another_policy_or_to_none(lab, kin
     assert standing(lab, items, "--policy", f"clinic.{kind}") == "certified"
 
 
+def test_leaving_out_the_policy_does_not_clear_a_refusal(lab):
+    items = lab.prepare()
+    lab.errs = set(range(20))
+    lab.calibrate("--policy", "shop.yaml")
+    assert standing(lab, items) == "refused"
+
+
 def test_a_judge_that_is_never_shown_the_rules_is_not_bound_to_them(lab):
     lab.rubric.write_text(lab.rubric.read_text().replace("sees: [rules]\n", ""))
     items = lab.prepare()

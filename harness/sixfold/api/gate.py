@@ -8,8 +8,7 @@ from pathlib import Path
 from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sixfold.analysis.gate import Demands, Gate, hold
 from sixfold.core.errors import InputError
-from sixfold.core.plural import plural
-from sixfold.workspace.runs import Run, stored_runs
+from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -49,7 +48,9 @@ def gate(
     if (baseline is None) != (max_drop is None):
         raise InputError("--baseline and --max-drop go together, as in --max-drop 0.05.")
     home = Workspace.find(workspace)
-    held = _default_run(home) if run is None else home.run(run)
+    held = home.run(run, whole=True)
+    if run is None and (latest := home.run()).id != held.id:
+        _log.info("Reading run %s, as the later run %s is no whole grade.", held.id, latest.id)
     demands = Demands(
         dimensions=_names(dimensions),
         min_pass_rate=min_pass_rate,
@@ -67,20 +68,6 @@ def gate(
         write_baseline(Path(save_baseline), baseline_of(held))
         _log.info("Wrote the baseline %s. It holds no text, and can be committed.", save_baseline)
     return result
-
-
-def _default_run(workspace: Workspace) -> Run:
-    """The latest whole run. A few items tried in a notebook do not displace a much larger one."""
-    latest = workspace.run(whole=True)
-    whole = (run for run in stored_runs(workspace.runs_folder) if run.summary.is_whole_grade)
-    run = next((run for run in whole if not run.summary.may_be_spot_check), latest)
-    if 2 * len(latest) >= len(run):
-        return latest
-    _log.warning(
-        "Passed over run %s, a spot check of %s from Python. To gate on it, name it.",
-        *(latest.id, plural(len(latest), "item")),
-    )
-    return run
 
 
 def _baseline(workspace: Workspace, given: str | os.PathLike[str] | Run) -> Baseline:

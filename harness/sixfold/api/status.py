@@ -5,7 +5,13 @@ from typing import Unpack
 from sixfold.api.job import Job
 from sixfold.api.options import JudgeOptions, takes_options
 from sixfold.trust.retirement import warn_of_retirements
-from sixfold.trust.status import Status, calibrated_judges, judge_status, panel_status
+from sixfold.trust.status import (
+    Status,
+    calibrated_judges,
+    doubted_on_latest_run,
+    judge_status,
+    panel_status,
+)
 
 
 @takes_options
@@ -24,4 +30,5 @@ def status(**options: Unpack[JudgeOptions]) -> Status:
         for judge in calibrated_judges(workspace, panel.dimension)
         if judge.name not in {member.name for member in panel.judges}
     ]
-    return Status({p.dimension: panel_status(workspace, p.judges) for p in job.panels}, others)
+    dimensions = {panel.dimension: panel_status(workspace, panel.judges) for panel in job.panels}
+    return Status(dimensions, others, doubted_on_latest_run(workspace, dimensions.values()))

@@ -46,6 +46,11 @@ class JudgeInfo(Struct, frozen=True, kw_only=True):
     is_unlike_calibration: bool = False
     """There was no telling, and no item is within the range that it was tested on."""
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether code alone decides."""
+        return self.model is None
+
 
 class JudgeVersion(Protocol):
     """All that decides a judge's verdicts, as a run or a baseline keeps it."""

@@ -140,11 +140,14 @@ class _Review:
         self.bias = command("bias", workspace, judge, record.origin)
 
     def ruling(self, inputs: Inputs, drift: Drift) -> _Ruling:
-        if change := self._change() or self._policy_change():
+        if change := self._change():
             return "stale", change
         problems = [*self._agreement_problems(), *self._bias_problems()]
         if refusals := " ".join(reason for standing, reason in problems if standing == "refused"):
             return "refused", f"{refusals} Improve the rubric or the model, then calibrate."
+        # After the refusals, or leaving out the policy would let `--allow-unproven` accept it.
+        if change := self._policy_change():
+            return "stale", change
         lapse = lapses_on(self.workspace, self.record)
         if lapse and today() >= lapse:
             return "stale", (

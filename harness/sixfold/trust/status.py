@@ -1,11 +1,12 @@
 """Each judge's standing, with the headline figures of its record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check
 from sixfold.core.policy import policy_hash
 from sixfold.core.run import JudgeInfo, Standing
@@ -40,6 +41,8 @@ class Status(Struct, frozen=True):
     dimensions: dict[str, JudgeStatus]
     others: list[JudgeStatus]
     """Judges that have a record and are not assigned."""
+    on_latest_run: list[JudgeInfo] = []
+    """Judges that are certified, but not for the items of the run that `gate` would read."""
 
 
 def judge_status(workspace: Workspace, judge: Judge) -> JudgeStatus:
@@ -66,6 +69,20 @@ def panel_status(workspace: Workspace, judges: Sequence[Judge]) -> JudgeStatus:
     members = [judge_status(workspace, judge) for judge in judges]
     status = weakest_member(members)
     return replace(status, members=members) if len(members) > 1 else status
+
+
+def doubted_on_latest_run(workspace: Workspace, statuses: Iterable[JudgeStatus]) -> list[JudgeInfo]:
+    """Those of these certified judges that `gate` would not accept."""
+    members = (member for status in statuses for member in status.members or [status])
+    certified = {member.judge.fingerprint for member in members if member.standing == "certified"}
+    if not certified:
+        return []
+    try:
+        run = workspace.run(whole=True)
+    except InputError:
+        return []
+    judges = with_standing(workspace, [j for j in run.judges if j.fingerprint in certified], run)
+    return [judge for judge in judges if judge.standing != "certified"]
 
 
 def calibrated_judges(workspace: Workspace, dimension: str) -> list[Judge]:

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -221,9 +222,13 @@ def find_run(folder: Path, name: str | Run | None = None) -> Run:
 
 
 def latest_whole_run(folder: Path) -> Run:
-    """The latest run that stands for the agent."""
-    if whole := next((run for run in stored_runs(folder) if run.summary.is_whole_grade), None):
-        return whole
+    """The latest run that stands for the agent. A spot check never displaces a much larger one."""
+    whole = (run for run in stored_runs(folder) if run.summary.is_whole_grade)
+    if last := next(whole, None):
+        full = next(
+            (run for run in chain([last], whole) if not run.summary.may_be_spot_check), last
+        )
+        return full if len(full) > 2 * len(last) else last
     latest = find_run(folder)
     kinds = {run.summary.command for run in stored_runs(folder)}
     origins = {"grade": "graded with --limit", "compare": "made by `compare`"}

@@ -23,6 +23,9 @@ _HEADLINES = {
 def print_status(status: Status, *, history: bool) -> None:
     assigned = [m for own in status.dimensions.values() for m in own.members or [own]]
     _print_judges(assigned)
+    if status.on_latest_run:
+        say("\nThe certificate does not cover the latest run, so `gate` would not hold.", "bold")
+        print_judge_notes(status.on_latest_run)
     if status.others:
         say("\nNot assigned: use one with --model NAME, or name it in sixfold.yaml.", "bold")
         _print_judges(status.others)
