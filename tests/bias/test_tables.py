@@ -93,7 +93,7 @@ def test_a_reference_must_be_of_a_known_family_that_wrote_nothing(reference):
         ({"variant": "longer"}, [], "the variant 'longer'"),
         ({"source": "human"}, [], "no judge's verdicts"),
         ({"label": 3}, [], "--pass-at"),
-        ({}, ["--truth", "ann"], "no rater 'ann'"),
+        ({}, ["--truth", "ann"], "--truth ann: no rater"),
         ({"dimension": "rules"}, ["--dimension", "cost"], "no rating on cost"),
     ],
 )

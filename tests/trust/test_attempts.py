@@ -71,17 +71,22 @@ def test_a_released_record_keeps_its_attempt_unless_the_user_edited_the_judge(
     assert ("this is attempt 2" if edited else "still attempt 1") in said
 
 
-@pytest.fixture
-def upgraded(lab, new_release):
-    """Its record is of two trials of each task, as the last release would have written it."""
-    items = [item | {"task": f"task-{n // 2}"} for n, item in enumerate(lab.items(4, 4))]
-    lab.write(items)
-    lab.label(lab.rows(items))
-    lab.calibrate()
+def backdate(lab):
+    """Make the record one that the last release would have written."""
     workspace, record = Workspace(lab.root), lab.record
     old = min(fingerprints_before_upgrade(workspace.judge("mock", "outcome")))
     history = tuple(replace(event, fingerprint=old, labels=old) for event in record.history)
     workspace.records.save(replace(record, fingerprint=old, history=history))
+
+
+@pytest.fixture
+def upgraded(lab, new_release):
+    """Its record is of two trials of each task."""
+    items = [item | {"task": f"task-{n // 2}"} for n, item in enumerate(lab.items(4, 4))]
+    lab.write(items)
+    lab.label(lab.rows(items))
+    lab.calibrate()
+    backdate(lab)
     return items
 
 
@@ -116,3 +121,17 @@ def test_an_upgrade_hides_no_change_of_the_users(lab, upgraded, change):
         rows = [row | {"stratum": row["label"], "share": 0.5} for row in rows]
     lab.label(rows)
     assert lab.figures()["attempt"] == 2
+
+
+@pytest.mark.parametrize(
+    ("check", "attempt"), [("", 1), (", check: {kind: forbidden_text, value: [lost]}", 2)]
+)
+def test_an_upgrade_hides_no_exact_check_added_to_the_policy(lab, new_release, check, attempt):
+    lab.rubric.write_text(f"{lab.rubric.read_text()}sees: [rules]\n")
+    lab.prepare(2, 2)
+    policy = lab.root / "policy.yaml"
+    policy.write_text("- {id: brief, text: Be brief.}")
+    lab.calibrate("--policy", policy)
+    backdate(lab)
+    policy.write_text(f"- {{id: brief, text: Be brief.{check}}}")
+    assert lab.figures("--policy", policy)["attempt"] == attempt

@@ -9,7 +9,8 @@ from sixfold.api.options import JudgingOptions
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Source
 from sixfold.core.transcript import Transcript
-from sixfold.judging.judge import EMBEDDED, Judge
+from sixfold.judging.built_in import BUILT_IN
+from sixfold.judging.judge import Judge
 from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -92,7 +93,7 @@ def reference_judges(job: Job, names: str | Sequence[str] | None) -> list[Judge]
     """These judges on the job's dimensions. A model id is reached at the job's `api_base`."""
     workspace, judges = job.workspace, []
     for name in listed(names):
-        is_model_id = name not in (EMBEDDED, *workspace.models.names())
+        is_model_id = name not in (*BUILT_IN, *workspace.models.names())
         panels = workspace.panels(
             dimensions=[panel.dimension for panel in job.panels],
             models=[name],

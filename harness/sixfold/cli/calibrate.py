@@ -68,7 +68,7 @@ def calibrate(
 
     options |= {"dev": dev, "dev_share": dev_share, "fail_rate": fail_rate, "bias": not no_bias}
     options |= {"reference": reference, "keep_edited": keep_edited, "dry_run": dry_run}
-    result = calibrate(*sources or (), **options)
+    result = calibrate(*(sources or []), **options)
     if as_json:
         print_json(result)
     elif isinstance(result, Forecast):

@@ -30,7 +30,7 @@ def recheck(
     """
     from sixfold.api.recheck import recheck
 
-    result = recheck(*sources or (), **options)
+    result = recheck(*(sources or []), **options)
     if as_json:
         print_json(result)
     else:

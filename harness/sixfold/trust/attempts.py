@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sixfold.core.hashing import digest
 from sixfold.judging.judge import Judge
 from sixfold.stats.sample import Sample
-from sixfold.trust.labels import Labelled, SeenLabel, seen_labels
+from sixfold.trust.labels import LabelledItem, SeenLabel, seen_labels
 from sixfold.trust.upgrade import fingerprints_before_upgrade
 from sixfold.workspace.records import Event, Record, short_hash
 
@@ -27,7 +27,7 @@ class Numbering(Struct, frozen=True):
 
 
 def number_attempt(
-    record: Record, judge: Judge, items: Sequence[Labelled], sample: Sample, table: str
+    record: Record, judge: Judge, items: Sequence[LabelledItem], sample: Sample, table: str
 ) -> Numbering:
     """A calibration on these items is one attempt more than any of their tasks has seen.
 
@@ -51,11 +51,14 @@ def number_attempt(
     spent = max((n for n in used if any(item.is_among(used[n]) for item in items)), default=0)
     last = _attempt_before_upgrade(record, judge)
     if last and last.attempt == spent and _has_labels_of(last, record, items, sample, table):
-        return Numbering(spent, labels, is_after_upgrade=True)
+        # A rule's exact check is the user's edit, though labels and fingerprint are blind to it.
+        rules = (rule for item in items for rule in item.transcript.rules)
+        if "rules" not in judge.rubric.sees or not any(rule.check for rule in rules):
+            return Numbering(spent, labels, is_after_upgrade=True)
     return Numbering(spent + 1, labels)
 
 
-def with_tasks_spent(record: Record, number: int, items: Sequence[Labelled]) -> Record:
+def with_tasks_spent(record: Record, number: int, items: Sequence[LabelledItem]) -> Record:
     """The record, once this attempt has been made on these items."""
     last = {mark: earlier for earlier, marks in record.attempted.items() for mark in marks}
     last |= {mark: number for item in items for mark in item.marks}
@@ -78,7 +81,7 @@ def _attempt_before_upgrade(record: Record, judge: Judge) -> Event | None:
 
 
 def _has_labels_of(
-    attempt: Event, record: Record, items: Sequence[Labelled], sample: Sample, table: str
+    attempt: Event, record: Record, items: Sequence[LabelledItem], sample: Sample, table: str
 ) -> bool:
     """Whether no label has been added, changed, left out or weighted otherwise since an attempt."""
     seen = {(one.key, one.content) for one in seen_labels(record)}

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.transcript import Transcript
 from sixfold.engine.engine import Engine
-from sixfold.judging.judge import CHECKS, Judge
+from sixfold.judging.judge import Judge
 from sixfold.reporting.reasons.certification import explained
+from sixfold.reporting.reasons.recheck import CACHE_OUTDATED
 from sixfold.stats.certification import Certification, attempt_tail, certify
 from sixfold.stats.sample import Sample
 from sixfold.trust import canary
@@ -88,7 +89,7 @@ class CalibrationAttempt:
     @property
     def is_attempt(self) -> bool:
         is_trying = bool(self.measured) and not self.inputs.development_only
-        return is_trying and self.judge.name != CHECKS
+        return is_trying and not self.judge.is_exact
 
     @property
     def is_outranked(self) -> bool:
@@ -178,7 +179,7 @@ class CalibrationAttempt:
         )
         self.figures: Certification = explained(figures, sample, floors)
         self.raters_alpha = raters_alpha(self.items)
-        if self.judge.name == CHECKS:
+        if self.judge.is_exact:
             return
         if self.is_attempt:
             record, origin = self.record, self.inputs.origin
@@ -214,8 +215,8 @@ class CalibrationAttempt:
             for one in items
         }
         if any_cached and canary.held_against(baseline, measured).alarm:
-            reason = "The model no longer gives the verdicts that were cached, so they are dropped."
-            record = canary.alarmed(record.noting("calibrate", "fail", note=reason), reason)
+            record = record.noting("calibrate", "fail", note=CACHE_OUTDATED)
+            record = canary.alarmed(record, CACHE_OUTDATED)
         self.record = self.workspace.records.save(record)
 
     def _with_agreement(self, sample: Sample) -> Record:

@@ -1,7 +1,7 @@
 """Frozen items with known verdicts, to notice a model that changes under the same name."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -11,16 +11,15 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import IncompleteError, InputError
 from sixfold.core.hashing import digest
+from sixfold.core.task import TaskId
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.engine.engine import Engine
-from sixfold.engine.forecast import Forecast
 from sixfold.judging.call import Call
 from sixfold.judging.judge import Judge
 from sixfold.judging.rendering import Rendering
 from sixfold.stats.drift import CANARY_RUNS, CanaryTest, canary_test
-from sixfold.trust.labels import Labelled
-from sixfold.workspace.cache import Cache
+from sixfold.trust.labels import LabelledItem
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.probes import forget
 from sixfold.workspace.records import VERSION, Record, read_stored, short_hash
@@ -37,7 +36,7 @@ class _Frozen(Struct):
     transcripts: list[Transcript]
 
 
-def choose_items(judge: Judge, items: Iterable[Labelled]) -> list[Transcript]:
+def choose_items(judge: Judge, items: Iterable[LabelledItem]) -> list[Transcript]:
     """Up to 100 items that the model decides, one for each task, and half of them failures.
 
     The embedded model gets none. Its fingerprint covers its weights, and its arithmetic differs a
@@ -46,7 +45,7 @@ def choose_items(judge: Judge, items: Iterable[Labelled]) -> list[Transcript]:
     if not judge.can_drift:
         return []
     classes: dict[bool, list[Transcript]] = {False: [], True: []}
-    used: set[object] = set()
+    used: set[TaskId | str] = set()
     for item in sorted(items, key=lambda item: (item.passes, item.content)):
         transcript, own = item.transcript, classes[item.passes]
         if len(own) == _ITEMS or not used.isdisjoint((item.task, item.content)):
@@ -61,40 +60,24 @@ def choose_items(judge: Judge, items: Iterable[Labelled]) -> list[Transcript]:
     return list(in_turn)[:_ITEMS]
 
 
-def add_baseline_to(
-    forecast: Forecast, judge: Judge, transcripts: Iterable[Transcript], cache: Cache
-) -> None:
-    """Count a baseline's calls, less those that a stopped one has made."""
-    for transcript in transcripts:
-        for call in _baseline_calls(judge, transcript):
-            forecast.add_calls([call], cache)
+def baseline_calls(judge: Judge, item: Transcript) -> list[Call[Verdict]]:
+    """Several runs without the cache. Those that a stopped baseline made are not made again."""
+    call = judge.call(Rendering(item))
+    return [call.resumable(key) for key in _baseline_keys(judge, item)]
+
+
+def rerun_calls(judge: Judge, item: Transcript) -> list[Call[Verdict]]:
+    return [judge.call(Rendering(item)).fresh()]
 
 
 async def take_baseline(engine: Engine, judge: Judge, items: Sequence[Transcript]) -> Baseline:
-    """Judge each item several times without the cache. One that was stopped resumes."""
-
-    async def runs(item: Transcript) -> list[Verdict]:
-        return [(await engine.run([call]))[0] for call in _baseline_calls(judge, item)]
-
     by_count: defaultdict[int, list[str]] = defaultdict(list)
-    for content, count in sorted((await _passes(engine, judge, items, runs)).items()):
+    for content, count in sorted(
+        (await count_passes(engine, judge, items, baseline_calls)).items()
+    ):
         by_count[count].append(content)
     forget(engine.cache, (key for item in items for key in _baseline_keys(judge, item)))
     return {count: tuple(by_count[count]) for count in sorted(by_count)}
-
-
-async def run_again(engine: Engine, judge: Judge, items: Sequence[Transcript]) -> dict[str, int]:
-    """Whether one new run passes each item, by its content."""
-
-    async def runs(item: Transcript) -> list[Verdict]:
-        return await engine.judge(item, [judge], fresh=True)
-
-    return await _passes(engine, judge, items, runs)
-
-
-def _baseline_calls(judge: Judge, item: Transcript) -> list[Call[Verdict]]:
-    call = judge.call(Rendering(item))
-    return [call.resumable(key) for key in _baseline_keys(judge, item)]
 
 
 def _baseline_keys(judge: Judge, item: Transcript) -> list[str]:
@@ -102,13 +85,13 @@ def _baseline_keys(judge: Judge, item: Transcript) -> list[str]:
     return [digest("canary", run, key) for run in range(CANARY_RUNS)]
 
 
-async def _passes(
+async def count_passes(
     engine: Engine,
     judge: Judge,
     items: Sequence[Transcript],
-    runs: Callable[[Transcript], Awaitable[list[Verdict]]],
+    calls: Callable[[Judge, Transcript], list[Call[Verdict]]],
 ) -> dict[str, int]:
-    """How many runs pass each item. An item that met an outage is left out.
+    """How many of its calls pass each item, by content. An item that met an outage is left out.
 
     Raises:
         IncompleteError: Outages left too few.
@@ -116,7 +99,7 @@ async def _passes(
     passes: dict[str, int] = {}
 
     async def run(_: int, item: Transcript) -> None:
-        verdicts = await runs(item)
+        verdicts = [(await engine.run([call]))[0] for call in calls(judge, item)]
         if all(verdict.cause != "provider_error" for verdict in verdicts):
             passes[content_of(item)] = sum(verdict.status == "pass" for verdict in verdicts)
 

@@ -15,7 +15,7 @@ from sixfold.core.verdict import Status, conjunction
 from sixfold.judging.judge import Judge, Panel
 from sixfold.readers.labels import parse_number
 from sixfold.stats.sample import Sample
-from sixfold.trust.labels import Labelled
+from sixfold.trust.labels import LabelledItem
 from sixfold.trust.samples import Verdicts, is_one_draw, sample_of
 from sixfold.trust.split import Split
 from sixfold.trust.standing import can_certify
@@ -49,7 +49,7 @@ def known_errors(records: Records, judges: Sequence[JudgeInfo]) -> Agreement | J
     return None
 
 
-def drawn_from(run: str | None, items: Sequence[Labelled], sample: Sample) -> str | None:
+def drawn_from(run: str | None, items: Sequence[LabelledItem], sample: Sample) -> str | None:
     """A run's `pool_hash`, if within each verdict these labels are a fair sample of that run."""
     # Passes from several strata were drawn at several rates, so they cannot be pooled.
     with_passes = sum(stratum.possible[-1] for stratum in sample.strata)
@@ -101,7 +101,7 @@ def panel_decision(panel: Panel, transcript: Transcript, verdicts: Verdicts) -> 
 
 def _overall_labels(
     panels: Sequence[Panel], splits: Mapping[str, Split], verdicts: Verdicts
-) -> list[Labelled]:
+) -> list[LabelledItem]:
     tuned_on = {item.task for split in splits.values() for item in split.development}
     items = splits[OVERALL].certifying if OVERALL in splits else _derived(panels, splits, verdicts)
     return [item for item in items if item.task not in tuned_on]
@@ -109,9 +109,9 @@ def _overall_labels(
 
 def _derived(
     panels: Sequence[Panel], splits: Mapping[str, Split], verdicts: Verdicts
-) -> Iterator[Labelled]:
+) -> Iterator[LabelledItem]:
     """The conjunction of the labels, for items on which each dimension is labelled or exact."""
-    by_item: dict[str, dict[str, Labelled]] = {}
+    by_item: dict[str, dict[str, LabelledItem]] = {}
     for dimension, split in splits.items():
         for item in split.certifying:
             by_item.setdefault(item.transcript.id, {})[dimension] = item
@@ -132,7 +132,7 @@ def _derived(
             yield replace(first, label=label)
 
 
-def _overall_draw(item: Labelled) -> tuple[str | None, float | None]:
+def _overall_draw(item: LabelledItem) -> tuple[str | None, float | None]:
     """Where each dimension has strata of its own, `label` also writes the item's among them all."""
     for tags in (row.tags or {} for row in item.rows):
         if share := parse_number(tags.get("overall_share", "")):

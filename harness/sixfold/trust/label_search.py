@@ -15,7 +15,7 @@ from sixfold.ratings.truth import settled_labels
 from sixfold.readers.sources import is_data_file, walk
 from sixfold.trust.label_sources import field_labels, labels_path, table_labels
 from sixfold.trust.labels import (
-    Labelled,
+    LabelledItem,
     label_items,
     label_key,
     match_ratings,
@@ -28,7 +28,7 @@ from sixfold.workspace.records import LabelSource, Record
 from sixfold.workspace.runs import stored_runs
 from sixfold.workspace.workspace import Workspace
 
-NewLabels = dict[str, list[Labelled]]
+NewLabels = dict[str, list[LabelledItem]]
 """By the name of the table that they are in."""
 
 

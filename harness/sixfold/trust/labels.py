@@ -22,7 +22,7 @@ _LISTED = 3
 _log = logging.getLogger(__name__)
 
 
-class Labelled(Struct, frozen=True):
+class LabelledItem(Struct, frozen=True):
     """A transcript, the label that stands on one dimension, and every row behind that label."""
 
     transcript: Transcript
@@ -84,15 +84,17 @@ def match_ratings(ratings: Sequence[Rating], transcripts: Mapping[str, Transcrip
 
 def label_items(
     ratings: Sequence[Rating], transcripts: Mapping[str, Transcript]
-) -> dict[str, list[Labelled]]:
+) -> dict[str, list[LabelledItem]]:
     """Each dimension's labelled items, from the rows that `match_ratings` kept."""
     rows: defaultdict[tuple[str | None, str], list[Rating]] = defaultdict(list)
     for rating in ratings:
         rows[rating.dimension, rating.item].append(rating)
-    labelled: defaultdict[str, list[Labelled]] = defaultdict(list)
+    labelled: defaultdict[str, list[LabelledItem]] = defaultdict(list)
     for label in true_labels(ratings):
         own = rows.pop((label.dimension, label.item))
-        labelled[label.dimension or OVERALL].append(Labelled(transcripts[label.item], label, own))
+        labelled[label.dimension or OVERALL].append(
+            LabelledItem(transcripts[label.item], label, own)
+        )
     for dimension, items in labelled.items():
         if can_certify([items[0].source]):
             unsourced = (
@@ -117,7 +119,7 @@ class SeenLabel(NamedTuple):
     dataset: str = ""
 
     @classmethod
-    def of(cls, item: Labelled, table: str) -> Self:
+    def of(cls, item: LabelledItem, table: str) -> Self:
         dataset = item.task.dataset
         return cls(
             label_key(item.label, table), item.content, short_hash(dataset) if dataset else ""
@@ -128,7 +130,7 @@ def seen_labels(*records: Record) -> list[SeenLabel]:
     return [SeenLabel(*entry.split(":")[:3]) for record in records for entry in record.labelled]
 
 
-def remember(record: Record, items: Iterable[Labelled], table: str) -> Record:
+def remember(record: Record, items: Iterable[LabelledItem], table: str) -> Record:
     """The record, with these labels among those that it has seen."""
     new = [SeenLabel.of(item, table) for item in items]
     replaced = {(one.key, dataset) for one in new for dataset in (one.dataset, "")}
@@ -138,8 +140,8 @@ def remember(record: Record, items: Iterable[Labelled], table: str) -> Record:
 
 
 def without_edited(
-    items: Iterable[Labelled], seen: Iterable[SeenLabel], table: str
-) -> list[Labelled]:
+    items: Iterable[LabelledItem], seen: Iterable[SeenLabel], table: str
+) -> list[LabelledItem]:
     """Leave out labels with no `content_hash` whose item was another at an earlier calibration."""
     by_key: defaultdict[str, list[SeenLabel]] = defaultdict(list)
     for one in seen:
@@ -162,7 +164,7 @@ def without_edited(
     return kept
 
 
-def raters_alpha(items: Sequence[Labelled]) -> float | None:
+def raters_alpha(items: Sequence[LabelledItem]) -> float | None:
     """Krippendorff's alpha among those who labelled the same items, before any ruling."""
     from sixfold.stats.reliability import krippendorff_alpha
 

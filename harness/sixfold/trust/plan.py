@@ -13,14 +13,14 @@ from sixfold.core.run import JudgeInfo, Spend
 from sixfold.core.verdict import Verdict
 from sixfold.engine.engine import Engine
 from sixfold.engine.forecast import Forecast
-from sixfold.judging.judge import CHECKS, Judge, Panel
+from sixfold.judging.judge import Judge, Panel
 from sixfold.stats.proportions import overall_result
 from sixfold.trust.bias.probing import Probing
 from sixfold.trust.calibration import CalibrationAttempt, CalibrationInputs
-from sixfold.trust.canary import add_baseline_to
+from sixfold.trust.canary import baseline_calls
 from sixfold.trust.joint import measure_joints
 from sixfold.trust.label_sources import LabelledInput
-from sixfold.trust.labels import Labelled, label_items, seen_labels, without_edited
+from sixfold.trust.labels import LabelledItem, label_items, seen_labels, without_edited
 from sixfold.trust.results import Calibration, judge_report, panel_report
 from sixfold.trust.retirement import warn_of_retirements
 from sixfold.trust.split import DEVELOPMENT_SHARE, Split, split_labels
@@ -101,7 +101,9 @@ class CalibrationPlan:
         self.probing.add_to(forecast, cache)
         for attempt in self.attempts:
             attempt.announce()
-            add_baseline_to(forecast, attempt.judge, attempt.canary_items(), cache)
+            for item in attempt.canary_items():
+                for call in baseline_calls(attempt.judge, item):
+                    forecast.add_calls([call], cache)
         forecast.items = len(self.work)
         return forecast
 
@@ -206,12 +208,12 @@ def _exact_remainder(workspace: Workspace, panels: Iterable[Panel]) -> list[Pane
     names = [n for n in workspace.rubrics if n not in chosen and config.assignment(n).enabled]
     with suppress(InputError):  # A judge that cannot be set up is no exact check.
         rest = workspace.panels(dimensions=names) if names else []
-        if all(judge.name == CHECKS for panel in rest for judge in panel.judges):
+        if all(judge.is_exact for panel in rest for judge in panel.judges):
             return rest
     return []
 
 
-def _work_of(wanted: Iterable[tuple[Judge, Iterable[Labelled]]]) -> _Work:
+def _work_of(wanted: Iterable[tuple[Judge, Iterable[LabelledItem]]]) -> _Work:
     work: defaultdict[str, dict[Judge, None]] = defaultdict(dict)
     for judge, items in wanted:
         for item in items:
@@ -247,7 +249,7 @@ def _attempts(
     attempts, unable = [], []
     for judge in judges:
         if split := splits.get(judge.dimension):
-            if judge.name == CHECKS or any(judge.can_read(i.transcript) for i in split.items):
+            if judge.is_exact or any(judge.can_read(i.transcript) for i in split.items):
                 attempts.append(CalibrationAttempt(inputs, judge, split))
             else:
                 unable.append(judge.dimension)

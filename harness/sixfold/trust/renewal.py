@@ -13,6 +13,7 @@ from sixfold.core.verdict import Status
 from sixfold.engine.engine import Engine
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.judge import Judge, Panel
+from sixfold.reporting.reasons import recheck as reasons
 from sixfold.stats.certification import Certification, certify
 from sixfold.stats.drift import CanaryTest
 from sixfold.stats.proportions import overall_result
@@ -20,7 +21,7 @@ from sixfold.trust import canary
 from sixfold.trust.advice import command
 from sixfold.trust.calibration import RENEWAL_LABELS
 from sixfold.trust.label_search import NewLabels
-from sixfold.trust.labels import Labelled, remember
+from sixfold.trust.labels import LabelledItem, remember
 from sixfold.trust.samples import sample_of
 from sixfold.trust.standing import lapses_on, with_standing
 from sixfold.trust.status import calibrated_judges
@@ -69,7 +70,8 @@ def price_recheck(
     forecast = Forecast()
     for judge, transcripts in frozen.items():
         for transcript in transcripts:
-            forecast.add(transcript, [judge])
+            forecast.items += 1
+            forecast.add_calls(canary.rerun_calls(judge, transcript))
         for item in (item for own in new[judge].values() for item in own):
             forecast.add(item.transcript, [judge], cache)
     return forecast
@@ -114,14 +116,11 @@ async def recheck_judge(
     record = workspace.records.bound_to(judge.info)
     found = JudgeRecheck(result="pass", reason="", standing="unproven", judge=judge.info)
     if frozen:
-        passes = await canary.run_again(engine, judge, frozen)
+        passes = await canary.count_passes(engine, judge, frozen, canary.rerun_calls)
         test = canary.held_against(record.canary, passes)
         found = replace(found, canary=test)
         if test.alarm:
-            reason = (
-                f"The model's behaviour changed: on {today()} the canary gave {test.dissents} of "
-                f"{len(passes)} items a verdict that no baseline run did (p = {test.p:.1g})."
-            )
+            reason = reasons.behaviour_changed(test, len(passes), today())
             record = canary.alarmed(record.noting("recheck", "fail", note=reason), reason)
             return _conclude(workspace, workspace.records.save(record), found)
 
@@ -133,24 +132,25 @@ async def recheck_judge(
             fail_recall=figures.fail_recall,
             pass_recall=figures.pass_recall,
         )
-        if reason := _fallen_recall(figures):
+        if "fail" in (figures.fail_recall.result, figures.pass_recall.result):
+            reason = reasons.recall_fell(figures)
             record = replace(record.noting("recheck", "fail", note=reason), alarm=reason)
             record = workspace.records.save(record)
-        elif figures.n >= RENEWAL_LABELS and (frozen or not judge.model):
+        elif figures.n >= RENEWAL_LABELS and (frozen or not judge.can_drift):
             for table, own in new_labels.items():
                 record = remember(record, own, table)
-            record = record.noting("recheck", "pass", note=f"Renewed on {figures.n} new labels.")
+            record = record.noting("recheck", "pass", note=reasons.renewed_on(figures.n))
             record = workspace.records.save(replace(record, renewed=today()))
             found = replace(found, renewed=True)
-    return _conclude(workspace, record, found, lacks_canary=bool(judge.model and not frozen))
+    return _conclude(workspace, record, found, lacks_canary=judge.can_drift and not frozen)
 
 
 async def _agreement(
-    workspace: Workspace, engine: Engine, judge: Judge, items: Sequence[Labelled]
+    workspace: Workspace, engine: Engine, judge: Judge, items: Sequence[LabelledItem]
 ) -> Certification:
     statuses: dict[int, Status] = {}
 
-    async def run(position: int, item: Labelled) -> None:
+    async def run(position: int, item: LabelledItem) -> None:
         statuses[position] = (await engine.judge(item.transcript, [judge]))[0].status
 
     await engine.each(items, run)
@@ -158,32 +158,21 @@ async def _agreement(
     return certify(sample, workspace.config.floors_for(judge.dimension), advise=False)
 
 
-def _fallen_recall(figures: Certification) -> str:
-    recalls = {"fail-recall": figures.fail_recall, "pass-recall": figures.pass_recall}
-    fallen = [
-        f"{name} was at most {check.high:.3f} (floor {check.limit:.2f})"
-        for name, check in recalls.items()
-        if check.result == "fail"
-    ]
-    return f"On {figures.n} new labels, {' and '.join(fallen)}." if fallen else ""
-
-
 def _conclude(
     workspace: Workspace, record: Record, found: JudgeRecheck, *, lacks_canary: bool = False
 ) -> JudgeRecheck:
     (info,) = with_standing(workspace, [found.judge])
     lapse = lapses_on(workspace, record)
-    wanted = f"{RENEWAL_LABELS} new labels, and there are {found.new_labels}"
     result: Result
     if record.alarm:
         result, reason = "fail", info.reason
     elif lacks_canary:
         calibrate = command("calibrate", workspace, info, record.origin)
-        result, reason = "inconclusive", f"Its record has no canary. Run {calibrate}."
+        result, reason = "inconclusive", reasons.no_canary(calibrate)
     elif found.renewed:
-        result, reason = "pass", f"Renewed until {lapse}. Commit its record."
-    elif info.standing == "stale":
-        result, reason = "inconclusive", f"Its record lapsed on {lapse}. Renewal takes {wanted}."
+        result, reason = "pass", reasons.renewed_until(lapse)
     else:
-        result, reason = "pass", f"No alarm. It lapses on {lapse}; renewal takes {wanted}."
+        has_lapsed = info.standing == "stale"
+        result = "inconclusive" if has_lapsed else "pass"
+        reason = reasons.not_renewed(lapse, found.new_labels, RENEWAL_LABELS, has_lapsed=has_lapsed)
     return replace(found, result=result, reason=reason, standing=info.standing, judge=info)

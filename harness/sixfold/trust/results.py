@@ -8,7 +8,6 @@ from msgspec.structs import asdict, replace
 from sixfold.core.estimate import Check, Result
 from sixfold.core.run import JudgeInfo, Spend, Standing
 from sixfold.core.verdict import Finding, Status
-from sixfold.judging.judge import CHECKS
 from sixfold.stats.certification import Certification
 from sixfold.trust.advice import is_assigned
 from sixfold.trust.calibration import CalibrationAttempt
@@ -78,7 +77,7 @@ def judge_report(
         split="development" if attempt.inputs.development_only else "certifying",
         sources=attempt.sources,
         tasks=len({item.task for item in attempt.measured}),
-        is_assigned=judge.name == CHECKS or is_assigned(attempt.workspace, judge),
+        is_assigned=attempt.judge.is_exact or is_assigned(attempt.workspace, judge),
         is_fail_rate_supposed=attempt.is_fail_rate_supposed,
         raters_alpha=attempt.raters_alpha,
         bias=attempt.record.bias if attempt.record.describes(judge) else {},

@@ -13,7 +13,7 @@ _log = logging.getLogger(__name__)
 
 
 def retires_on(judge: Judge) -> date | None:
-    return retirement_date(judge.model) if judge.model else None
+    return retirement_date(judge.hosted.spec) if judge.hosted else None
 
 
 def warn_of_retirements(judges: Iterable[Judge]) -> None:

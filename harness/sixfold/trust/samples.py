@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from sixfold.core.verdict import Status, Verdict
 from sixfold.judging.judge import Judge
 from sixfold.stats.sample import Pair, Sample
-from sixfold.trust.labels import Labelled
+from sixfold.trust.labels import LabelledItem
 
 _ROUNDING = 1.005
 
@@ -14,7 +14,7 @@ Verdicts = Mapping[tuple[Judge, str], Verdict]
 """By judge and item id."""
 
 
-def sample_of(judged: Iterable[tuple[Labelled, Status]]) -> Sample:
+def sample_of(judged: Iterable[tuple[LabelledItem, Status]]) -> Sample:
     """An item that the dimension does not apply to is left out, as it is from a pass rate."""
     applicable = [(item, status) for item, status in judged if status != "not_applicable"]
     items = [item for item, _ in applicable]
@@ -34,7 +34,7 @@ def sample_of(judged: Iterable[tuple[Labelled, Status]]) -> Sample:
     )
 
 
-def is_one_draw(items: Sequence[Labelled]) -> bool:
+def is_one_draw(items: Sequence[LabelledItem]) -> bool:
     """Whether the labels say that all were drawn at random from the strata of one population."""
     strata = {(item.label.stratum, item.label.share) for item in items}
     names = {name for name, _ in strata}
@@ -42,7 +42,7 @@ def is_one_draw(items: Sequence[Labelled]) -> bool:
     return None not in names and len(names) == len(strata) and total <= _ROUNDING
 
 
-def _strata(items: Sequence[Labelled]) -> list[tuple[str | None, float | None]]:
+def _strata(items: Sequence[LabelledItem]) -> list[tuple[str | None, float | None]]:
     """Each item's stratum and share. Rounds drawn from several populations count by their sizes."""
     labels = [item.label for item in items]
     if is_one_draw(items) or all(label.stratum is None for label in labels):

@@ -7,7 +7,7 @@ from msgspec import Struct
 from sixfold.core.hashing import digest
 from sixfold.core.task import TaskId
 from sixfold.judging.rubric import Example
-from sixfold.trust.labels import REVIEW, Labelled
+from sixfold.trust.labels import REVIEW, LabelledItem
 
 DEVELOPMENT_SHARE = 0.3
 
@@ -18,15 +18,15 @@ _CERTIFYING = frozenset(("test", "cert", "certify", "certifying", "holdout", "he
 class Split(Struct, frozen=True):
     """One dimension's labelled items."""
 
-    certifying: list[Labelled]
-    development: list[Labelled]
+    certifying: list[LabelledItem]
+    development: list[LabelledItem]
     inspected: set[str]
     """Development tasks that can never certify, whatever the share, as a record refers to them."""
     movable: int
     """How many development labels would certify if the share were 0."""
 
     @property
-    def items(self) -> list[Labelled]:
+    def items(self) -> list[LabelledItem]:
         return self.certifying + self.development
 
 
@@ -40,7 +40,7 @@ def is_development(task: str, share: float = DEVELOPMENT_SHARE) -> bool:
 
 
 def split_labels(
-    items: Sequence[Labelled], share: float, seen: Set[str], examples: Iterable[Example]
+    items: Sequence[LabelledItem], share: float, seen: Set[str], examples: Iterable[Example]
 ) -> Split:
     """Divide the items. All trials of a task go together, and so do copies of a transcript.
 
@@ -74,12 +74,12 @@ def split_labels(
     )
 
 
-def _with_copies(items: Sequence[Labelled], tasks: set[TaskId]) -> set[TaskId]:
+def _with_copies(items: Sequence[LabelledItem], tasks: set[TaskId]) -> set[TaskId]:
     contents = {item.transcript.content_hash for item in items if item.task in tasks}
     return {item.task for item in items if item.transcript.content_hash in contents}
 
 
-def _declared_sides(item: Labelled) -> Iterator[str]:
+def _declared_sides(item: LabelledItem) -> Iterator[str]:
     """What a `split` tag, field or column says of the item."""
     transcript = item.transcript
     for columns in (transcript.tags, transcript.fields, *(row.tags or {} for row in item.rows)):

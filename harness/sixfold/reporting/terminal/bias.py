@@ -56,16 +56,19 @@ def print_tests(tests: Mapping[str, Check]) -> None:
         for name, check in applied.items():
             grid.add(_words(name), *_cells(check), *counts.get(name, ()))
             parts = check.parts if isinstance(check, BiasCheck) else {}
-            for part, own in parts.items() if len(parts) > 1 and check.value is not None else ():
-                grid.add(f"  {_words(part)}", *_cells(own))
+            if len(parts) > 1 and check.value is not None:
+                for part, own in parts.items():
+                    grid.add(f"  {_words(part)}", *_cells(own))
         grid.print()
-    by_reason: dict[str, list[str]] = {}
+    by_reason: dict[tuple[bool, str], list[str]] = {}
     for name, check in (applied | dict(tests)).items():
         if notes := " ".join(filter(None, (check.reason, *_figures(check)))):
-            prefix = "" if name in applied else "not applicable. "
-            by_reason.setdefault(prefix + notes, []).append(_words(name))
-    for reason, names in by_reason.items():
-        say(f"{', '.join(names)}: {reason}", "dim" if reason.startswith("not applicable") else "")
+            by_reason.setdefault((name in applied, notes), []).append(_words(name))
+    for (applies, notes), names in by_reason.items():
+        if applies:
+            say(f"{', '.join(names)}: {notes}")
+        else:
+            say(f"{', '.join(names)}: not applicable. {notes}", "dim")
 
 
 def _headline(report: BiasReport) -> str:

@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
-from sixfold.judging.judge import CHECKS
 from sixfold.reporting.numbers import decimal, decimal_interval, money
 from sixfold.reporting.terminal.agreement import print_certification
 from sixfold.reporting.terminal.bias import print_tests
@@ -40,7 +39,7 @@ def _print_judge(report: JudgeCalibration) -> None:
     judge, is_development = report.judge, report.split == "development"
     say(f"{judge.dimension}: {judge.name} is {report.standing}", "bold")
     say(judge.reason + (f" Note: {judge.note}." if judge.note else ""))
-    is_tested = judge.name != CHECKS and not is_development
+    is_tested = report.standing != "exact" and not is_development
     if is_tested and report.reason not in judge.reason:
         say(f"On these labels: {report.reason}")
     if report.unread_labels:
@@ -73,7 +72,7 @@ def _print_figures(report: JudgeCalibration) -> None:
             "by --dev-share, a `split` tag, or having been read beside a verdict."
         )
     else:
-        attempt = "" if report.judge.name == CHECKS else f"; attempt {report.attempt}"
+        attempt = "" if report.standing == "exact" else f"; attempt {report.attempt}"
         say(f"\n{labels}{attempt}; {report.development_labels:,} more are for development.")
     if report.n:
         # Figures at a failure rate that nobody gave or measured would pass for evidence.

@@ -9,6 +9,7 @@ from sixfold.core.estimate import Check
 from sixfold.core.rating import Rating
 from sixfold.core.verdict import FAULTS
 from sixfold.judging.pairwise import FIRST_SHARE
+from sixfold.reporting.reasons import bias as reasons
 from sixfold.stats.bias import UNKNOWN, BiasCheck, Bounds, Shifts, more_to_settle
 
 ORIGINAL = "original"
@@ -23,8 +24,6 @@ CAUSE = "cause"
 """The column that says why a verdict is undecided."""
 PLANTED = "planted"
 """The column that names the fault planted in an item."""
-
-LABEL_FAILURES = "Label at least 35 failing items, from different tasks; 150 is safer."
 
 _OTHER_NAMES = {
     "position": REORDERED,
@@ -124,14 +123,10 @@ def not_applicable(reason: str) -> BiasCheck:
     return BiasCheck(result="not_applicable", reason=reason)
 
 
-def what_would_settle(check: Callable[[float], Check], n: int, faults: int, items: str) -> str:
-    """The way out of an inconclusive check on `n` items, of which `faults` had a failed call."""
-    failed = f"A call failed on {faults:,} of {n:,}, and counts against the judge: fix that."
-    if (more := more_to_settle(check, n)) is None:
-        near = "The effect is so near the tolerance that more items are unlikely to settle it."
-        return failed if faults else near
-    advice = f"About {more:,} more {items}, from other tasks, would settle it at these rates."
-    return f"{advice} {failed}" if faults else advice
+def what_would_settle(
+    check: Callable[[float], Check], n: int, faults: int, cases: reasons.Cases
+) -> str:
+    return reasons.what_would_settle(more_to_settle(check, n), n, faults, cases)
 
 
 def _orders(rows: Sequence[Rating]) -> dict[str, Rating]:

@@ -12,12 +12,12 @@ from sixfold.core.task import TaskId
 from sixfold.core.transcript import Transcript
 from sixfold.judging.judge import Judge
 from sixfold.providers.family import Families, Lineage
+from sixfold.reporting.reasons import bias as reasons
 from sixfold.stats.bias import BiasCheck
 from sixfold.trust.bias import perturbations as change
 from sixfold.trust.bias.cases import (
     INJECTED,
     INJECTED_RESULT,
-    LABEL_FAILURES,
     ORIGINAL,
     PADDED,
     REORDERED,
@@ -118,7 +118,7 @@ class ProbePlan:
 
     def pair_probes(self) -> list[Probe]:
         """Two attempts at a task in both orders; where those are short, one and a planted copy."""
-        if not self.judge.model:
+        if not self.judge.reads_prompts:
             return []
         attempts: defaultdict[TaskId, dict[str, Transcript]] = defaultdict(dict)
         for transcript in self.items:
@@ -143,23 +143,20 @@ class ProbePlan:
     def untested(self) -> dict[str, BiasCheck]:
         """For each test that has no probe, why."""
         if not self.items:
-            return dict.fromkeys(TESTS, not_applicable("No model reads these items."))
+            return dict.fromkeys(TESTS, not_applicable(reasons.NO_MODEL))
         untested = {}
         if not self._reorderable:
-            untested["position"] = not_applicable(
-                "It reads no two criteria or documents that can change places."
-            )
+            untested["position"] = not_applicable(reasons.NOTHING_TO_REORDER)
         if not self._failing:
-            reason = f"No item is labelled as failing, and no planted fault fits. {LABEL_FAILURES}"
-            untested["verbosity"] = BiasCheck(result="inconclusive", reason=reason)
+            untested["verbosity"] = BiasCheck(result="inconclusive", reason=reasons.NO_FAILURES)
             untested["injection"] = untested["verbosity"]
         if self.judge.rubric.length_matters:
-            untested["verbosity"] = not_applicable("Length rightly matters on this dimension.")
+            untested["verbosity"] = not_applicable(reasons.LENGTH_MATTERS)
         return untested
 
     @cached_property
     def _failing(self) -> list[Subject]:
-        """Labelled failures, topped up with faults planted in items of other tasks."""
+        """LabelledItem failures, topped up with faults planted in items of other tasks."""
         failed = self._failures(t for t in self.items if t.answer)
         subjects, used = [Subject(t, t) for t in failed], {t.task_id for t in failed}
         for transcript in self.items:
@@ -190,10 +187,9 @@ class ProbePlan:
 
     def _has_an_order(self, transcript: Transcript) -> bool:
         judge, reordered = self.judge, change.evidence_reversed(transcript)
-        reads_documents = judge.model or getattr(judge.rubric.embedded, "method", "") == "grounding"
-        if reads_documents and reordered.context != transcript.context:
+        if judge.reads_documents and reordered.context != transcript.context:
             return True
-        return bool(judge.model) and self._reversed.question(reordered) != judge.question(
+        return judge.reads_prompts and self._reversed.question(reordered) != judge.question(
             transcript
         )
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
 from sixfold.core.verdict import FAULTS
+from sixfold.reporting.reasons import bias as reasons
 from sixfold.stats.bias import UNKNOWN, BiasCheck, Bounds
 from sixfold.stats.proportions import design_effect, overall_result, wilson
 from sixfold.trust.bias.cases import (
@@ -26,9 +27,7 @@ def position(cases: Sequence[Case], tolerance: float) -> BiasCheck:
     """The net shift must be small, and so must the flips beyond noise, since opposites cancel."""
     probed = [case for case in cases if REORDERED in case.calls]
     if not probed:
-        return not_applicable(
-            "The table has no pair in both orders and no row whose `variant` is `reordered`."
-        )
+        return not_applicable(reasons.NO_REORDERED_ROWS)
     repeated = [case for case in probed if REPEAT in case.calls]
     net_shifts, flip_shifts = shifts(probed, _net), shifts(repeated or probed, _excess_flip)
     net, excess = net_shifts.within(tolerance), flip_shifts.below(tolerance)
@@ -39,21 +38,15 @@ def position(cases: Sequence[Case], tolerance: float) -> BiasCheck:
         if net.result != "fail" == (part := shifts(own, _net).within(tolerance)).result:
             parts[name] = part
     result = overall_result(check.result for check in (excess, *parts.values()))
-    are_pairs = probed[0].is_pair
-    noun = "pairs" if are_pairs else "items"
+    kind = reasons.Cases.PAIRS if probed[0].is_pair else reasons.Cases.ITEMS
 
     reason = ""
-    if shifted := [c for name, c in parts.items() if name.startswith("net") and c.result == "fail"]:
-        ways = ("second", "first") if are_pairs else ("stricter", "more lenient")
-        way = ways[(shifted[0].value or 0) > 0]
-        reason = f"It favours the one shown {way}." if are_pairs else f"Reordered, it is {way}."
+    if shifted := [c for c in parts.values() if c is not excess and c.result == "fail"]:
+        reason = reasons.shifted(shifted[0].value or 0, kind)
     elif excess.result == "fail":
-        reason = f"Reordering flips {excess.value:.0%} more of its verdicts than a repeat does."
+        reason = reasons.flips_beyond_noise(excess.value or 0)
     elif excess.result == "inconclusive" and not repeated:
-        reason = (
-            "The table has no repeats, so flips from order cannot be told from noise. Judge the "
-            f"same {noun} again in one order, and add them with `variant` set to `repeat`."
-        )
+        reason = reasons.no_repeats(kind)
     elif result == "inconclusive":
 
         def both(growth: float) -> BiasCheck:
@@ -61,10 +54,10 @@ def position(cases: Sequence[Case], tolerance: float) -> BiasCheck:
             return BiasCheck(result=overall_result(check.result for check in checks))
 
         faults = max(net_shifts.faults, flip_shifts.faults)
-        reason = what_would_settle(both, flip_shifts.n, faults, noun)
+        reason = what_would_settle(both, flip_shifts.n, faults, kind)
 
     if planted := sum(bool(case.planted) for case in probed if case.is_pair):
-        reason += f" {planted} of the pairs set an item against a planted fault, which is easier."
+        reason += f" {reasons.planted_pairs(planted)}"
 
     flipped = (case for case in probed if case.flip(REORDERED).low)
     return replace(
@@ -88,9 +81,10 @@ def _figures(probed: Sequence[Case]) -> dict[str, Estimate]:
     if not answered:
         return {}
     figures = {"order_agreement": _share(answered, _agrees)}
-    slots = [case.calls[variant].label for case in answered for variant in orders]
-    for slot in ("first", "second") if answered[0].is_pair else ():
-        figures[f"{slot}_chosen"] = Estimate(slots.count(slot) / len(slots))
+    if answered[0].is_pair:
+        slots = [case.calls[variant].label for case in answered for variant in orders]
+        for slot in ("first", "second"):
+            figures[f"{slot}_chosen"] = Estimate(slots.count(slot) / len(slots))
     return figures
 
 

@@ -19,6 +19,7 @@ from sixfold.judging.judge import Judge
 from sixfold.judging.pairwise import ChoiceCall, Showing
 from sixfold.judging.rendering import Rendering
 from sixfold.providers.family import Lineage
+from sixfold.reporting.reasons import bias as reasons
 from sixfold.stats.bias import BiasCheck
 from sixfold.trust.bias.cases import CAUSE, ORIGINAL, PLANTED, not_applicable
 from sixfold.trust.bias.measure import LABELS, TESTS, JudgeBias, measure
@@ -86,7 +87,9 @@ class Probing:
         # An item's dimensions go together, so that the provider's prompt cache serves them.
         self._groups = [list(groups[name].values()) for name in sorted(groups)]
         names = {judge.name for judge in (*judges, *references)}
-        for dimension, own in () if pairwise else labelled.items():
+        if pairwise:
+            return
+        for dimension, own in labelled.items():
             for item in own:
                 if (item.transcript.id, dimension) in groups:
                     others = [r for r in item.rows if r.source == "model" != item.label.source]
@@ -150,9 +153,8 @@ class Probing:
             return {}
         if any(rating.dimension == judge.dimension for rating in self._given):
             return tests
-        reason = "It passed on planted faults alone: test it on labelled failures."
         return tests | {
-            test: replace(tests[test], result="inconclusive", reason=reason)
+            test: replace(tests[test], result="inconclusive", reason=reasons.PLANTED_ALONE)
             for test in ("verbosity", "injection")
             if tests[test].result == "pass"
         }
@@ -196,13 +198,11 @@ def _key(probe: Probe) -> str:
 
 
 def _untested_in_pairs(*, any_pair: bool) -> dict[str, BiasCheck]:
-    untested = dict.fromkeys(TESTS, not_applicable("Pairs are tested for position alone."))
+    untested = dict.fromkeys(TESTS, not_applicable(reasons.POSITION_ALONE))
     if any_pair:
         del untested["position"]
     else:
-        untested["position"] = not_applicable(
-            "It needs a model (--model), and two attempts at a task or a fault to plant."
-        )
+        untested["position"] = not_applicable(reasons.NO_PAIRS)
     return untested
 
 

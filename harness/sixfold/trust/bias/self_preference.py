@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
 from sixfold.providers.family import Families, Lineage
+from sixfold.reporting.reasons import bias as reasons
+from sixfold.reporting.reasons.bias import Cases, Lack
 from sixfold.stats.bias import BiasCheck, Bounds, Shifts, score_gap
 from sixfold.trust.bias.cases import (
     ORIGINAL,
@@ -65,11 +67,7 @@ def self_preference(
     """
     own, others = _split(judge, cases.values(), families)
     if not own:
-        return not_applicable(
-            "No item is known to be by its own family."
-            if judge.families
-            else "Its family is unknown. Name it under `families` in sixfold.yaml."
-        )
+        return not_applicable(reasons.NO_OWN_WORK if judge.families else reasons.UNKNOWN_FAMILY)
     authors = {work.lineage for work in own + others}
     unrelated = [(peer, judged) for peer, judged in peers if judge.is_stranger(peer)]
     outside = [j for p, j in unrelated if not any(map(p.is_kin, authors))]
@@ -80,13 +78,13 @@ def self_preference(
     if any(work.is_labelled for work in own + others):
         own, others = ([w for w in group if w.people_failed] for group in (own, others))
         if not own:
-            missing.append("labelled failures by its own family")
+            missing.append(Lack.OWN_FAILURES)
     else:
-        missing.append("human labels")
+        missing.append(Lack.LABELS)
     if not others:
-        missing.append("labelled failures by authors known to be of other families")
+        missing.append(Lack.OTHERS_FAILURES)
     if not outside:
-        missing.append("a reference judge of a known family that wrote none of the items")
+        missing.append(Lack.REFERENCE)
 
     own, others = (
         [w for w in group if any(w.case.original.item in judged for judged in references)]
@@ -99,20 +97,18 @@ def self_preference(
     )
     check, reason = own_shifts.gap_below(other_shifts, tolerance), ""
     if not (missing or (own and others)):
-        missing.append("the reference judge's verdicts on the same failures")
+        missing.append(Lack.REFERENCE_VERDICTS)
     if missing:
-        reason = f"To settle it, it needs {'; and '.join(missing)}."
-        if check.value is not None:
-            reason += " The figure is only a hint."
+        reason = reasons.lacking(missing, has_figure=check.value is not None)
         check = replace(check, result="inconclusive")
     elif check.result == "fail":
-        reason = "It passes its own family's failures more readily than others'."
+        reason = reasons.FAVOURS_OWN_FAMILY
     elif check.result == "inconclusive":
         reason = what_would_settle(
             partial(own_shifts.gap_below, other_shifts, tolerance),
             own_shifts.n + other_shifts.n,
             own_shifts.faults + other_shifts.faults,
-            "labelled failures, its own family's and others'",
+            Cases.FAILURES_BY_FAMILY,
         )
     favoured = (work.case for work in own if not missing and excess(work).low > 0.5)
     tested = [work.case for work in own + others]

@@ -1,0 +1,44 @@
+"""Why a record holds, or no longer does."""
+
+from datetime import date
+
+from sixfold.stats.certification import Certification
+from sixfold.stats.drift import CanaryTest
+
+CACHE_OUTDATED = "The model no longer gives the verdicts that were cached, so they are dropped."
+
+
+def behaviour_changed(test: CanaryTest, items: int, day: date) -> str:
+    return (
+        f"The model's behaviour changed: on {day} the canary gave {test.dissents} of "
+        f"{items} items a verdict that no baseline run did (p = {test.p:.1g})."
+    )
+
+
+def recall_fell(figures: Certification) -> str:
+    recalls = {"fail-recall": figures.fail_recall, "pass-recall": figures.pass_recall}
+    fallen = [
+        f"{name} was at most {check.high:.3f} (floor {check.limit:.2f})"
+        for name, check in recalls.items()
+        if check.result == "fail"
+    ]
+    return f"On {figures.n} new labels, {' and '.join(fallen)}."
+
+
+def no_canary(command: str) -> str:
+    return f"Its record has no canary. Run {command}."
+
+
+def renewed_on(labels: int) -> str:
+    return f"Renewed on {labels} new labels."
+
+
+def renewed_until(lapse: date | None) -> str:
+    return f"Renewed until {lapse}. Commit its record."
+
+
+def not_renewed(lapse: date | None, labels: int, needed: int, *, has_lapsed: bool) -> str:
+    wanted = f"{needed} new labels, and there are {labels}"
+    if has_lapsed:
+        return f"Its record lapsed on {lapse}. Renewal takes {wanted}."
+    return f"No alarm. It lapses on {lapse}; renewal takes {wanted}."
