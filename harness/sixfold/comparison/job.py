@@ -13,9 +13,10 @@ from sixfold.comparison.reasons import Appraisal, Caveat, Refusal, Skipped, Uneq
 from sixfold.comparison.result import Comparison
 from sixfold.core.run import JudgeInfo
 from sixfold.core.transcript import Transcript
-from sixfold.engine.engine import Engine, together
+from sixfold.engine.engine import Engine, gather
 from sixfold.engine.pairwise import add_pair, prefer
-from sixfold.judging.judge import CHECKS, EMBEDDED, Judge, Panel
+from sixfold.judging.built_in import BUILT_IN
+from sixfold.judging.judge import Judge, Panel
 from sixfold.trust.standing import with_standing
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.runs import item_of
@@ -124,7 +125,7 @@ class ComparisonJob:
         if crashed := _crashed(attempts):
             loses = ("second", "first") if one.error is not None else ("first", "second")
             return dict.fromkeys(judges, ("tie", "tie") if crashed == 2 else loses)
-        found = await together([prefer(engine, judge, one, other) for judge in judges])
+        found = await gather([prefer(engine, judge, one, other) for judge in judges])
         return {j: (p.a_first.choice, p.b_first.choice) for j, p in zip(judges, found, strict=True)}
 
     def _fair_to(self, attempts: _Attempts) -> Iterator[Judge]:
@@ -143,8 +144,8 @@ class ComparisonJob:
     def _choose_panels(self, assigned: Sequence[Panel], *, only_assigned: bool) -> list[Panel]:
         """The assigned ones if they will do, or else any that are pinned."""
         sides = self.sides
-        is_enough = sides.method(assigned) in ("panel", "one_model") and not any(
-            judge.name == EMBEDDED for panel in assigned for judge in panel.judges
+        is_enough = sides.method(assigned) in ("panel", "one_model") and BUILT_IN.keys().isdisjoint(
+            _models(assigned)
         )
         offered = assigned
         if not (only_assigned or is_enough):
@@ -152,15 +153,14 @@ class ComparisonJob:
         is_stuck = sides.method(offered) == "none" and not self._has_labels
         falls_back = is_stuck and sides.method(assigned) != "none"
         chosen = sides.useful(assigned if falls_back else offered)
-        names = [{j.name for panel in panels for j in panel.judges} for panels in (offered, chosen)]
-        if unused := sorted(names[0] - names[1] - {CHECKS}):
+        if unused := sorted(_models(offered) - _models(chosen)):
             _log.info("Not called, as not known to be outside the families: %s.", ", ".join(unused))
         return chosen
 
     def _with_pinned(self, panel: Panel) -> Panel:
         """Every pinned model not refused, unless the user settled for exact checks alone."""
         workspace = self._workspace
-        if all(judge.name == CHECKS for judge in panel.judges):
+        if all(judge.is_exact for judge in panel.judges):
             return panel
         pinned = [workspace.judge(name, panel.dimension) for name in workspace.models.names()]
         standings = with_standing(workspace, [judge.info for judge in pinned])
@@ -172,6 +172,10 @@ class ComparisonJob:
     def _with_standing(self, judges: list[JudgeInfo]) -> list[JudgeInfo]:
         items = (item_of(transcript, {}) for transcript in self.sides)
         return with_standing(self._workspace, judges, items)
+
+
+def _models(panels: Sequence[Panel]) -> set[str]:
+    return {judge.name for panel in panels for judge in panel.judges if not judge.is_exact}
 
 
 def _holds_alike(judge: Judge, attempts: _Attempts) -> bool:
