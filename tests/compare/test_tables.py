@@ -204,3 +204,15 @@ def test_columns_are_found_however_a_spreadsheet_heads_them(compare):
     table = rows(GPT, 5, 10, Prompt="a", **columns) + rows(GPT, 10, 10, Prompt="b", **columns)
     author = compare(table, "--by", "prompt", "--json").json["authors"]["a"]
     assert (author["cost_per_pass_usd"], author["seconds_per_pass"]) == (0.5, 4)
+
+
+@pytest.mark.parametrize("source", ["human", "model"])
+def test_head_to_head_keeps_two_data_sets_tasks_apart(compare, source):
+    table = [
+        row
+        for dataset, labels in (("air", ("first", "second")), ("shop", ("second", "first")))
+        for order, label in zip(((GPT, CLAUDE), (CLAUDE, GPT)), labels, strict=True)
+        for row in games(*order, [label] * 20, dataset=dataset)
+    ]
+    (pair,) = compare(table, "--source", source, "--json").json["pairs"]
+    assert (pair["tasks"], pair["difference"]["value"], pair["winner"]) == (40, 0, None)

@@ -11,6 +11,7 @@ from sixfold.comparison.eligibility import Authorship, EligibleJudges, Panels, V
 from sixfold.comparison.tables import TableVoters, own_votes
 from sixfold.core.rating import Rating
 from sixfold.judging.pairwise import FIRST_SHARE
+from sixfold.ratings.items import one_id_each
 from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.stats.draws import Floats
 from sixfold.stats.ranking import Integers
@@ -66,11 +67,11 @@ class PairwiseChoices:
         self._choices[voter][pair][int(is_swapped), number] = own
 
     def add_ratings(self, ratings: Iterable[Rating], voters: TableVoters) -> None:
-        ratings = own_votes(ratings)
+        ratings = one_id_each(own_votes(ratings))
         people = settled_labels(r for r in ratings if r.source == "human")
         for r in (*people, *latest_ratings(r for r in ratings if r.source != "human")):
             if r.first and r.second:
-                self.add(voters.of(r), r.task or r.item, r.item, (r.first, r.second), r.label)
+                self.add(voters.of(r), str(r.task_id), r.item, (r.first, r.second), r.label)
 
     def eligible(self, authorships: Mapping[str, Authorship]) -> EligibleJudges:
         played: defaultdict[tuple[str, str], set[object]] = defaultdict(set)
