@@ -47,7 +47,9 @@ def test_one_command_picks_the_outside_judge_grades_and_ranks(cli, logs, pin, pr
     pin("gpt-judge", OUTSIDER)
     outcome = cli("compare", logs)
     assert outcome.code == 0
-    assert outcome.out.startswith(f"{GPT} beats {CLAUDE}. Standing of the judges: unproven.")
+    answer = outcome.out.splitlines()[0]
+    assert answer.startswith(f"{GPT} beats {CLAUDE}. Checked: outcome, process")
+    assert answer.endswith("Standing of the judges: unproven.")
     assert called(provider) == {OUTSIDER}
     assert f"{len(provider.requests)} model calls, about $" in outcome.err
     assert not any(GPT in request.prompt for request in provider.requests)

@@ -4,7 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sixfold.comparison.reasons import Appraisal, Caveat, NoSharedTask, Refusal, TooManyUndecided
+from sixfold.comparison.reasons import (
+    Appraisal,
+    Caveat,
+    NoSharedTask,
+    NothingApplies,
+    Refusal,
+    TooManyUndecided,
+)
 from sixfold.comparison.result import Author, Comparison, Method, Pair
 from sixfold.core.estimate import Estimate
 from sixfold.stats.differences import Difference, difference_from_sums, holm
@@ -87,10 +94,12 @@ def ranked(figures: Comparison, refusal: Refusal | None, caveats: list[Caveat]) 
     results = {pair.result for pair in figures.pairs}
     if refusal is None and results == {"no_tasks"}:
         refusal = NoSharedTask(figures.by)
+    elif refusal is None and not (figures.dimensions or figures.checked):
+        refusal = NothingApplies()
     elif refusal is None and results - {"no_tasks"} == {"undecided"}:
         refusal = TooManyUndecided()
     if refusal is None and figures.method != "pairs":
         wins = [(name, loser) for name in figures.authors for loser in figures.beaten_by(name)]
         for name, places in rank_intervals(list(figures.authors), wins).items():
             figures.authors[name].rank = places
-    return Appraisal(figures, refusal, caveats)
+    return Appraisal(figures.without_idle_judges(), refusal, caveats)

@@ -40,6 +40,10 @@ class NoSharedTask(Struct, frozen=True):
     by: str
 
 
+class NothingApplies(Struct, frozen=True):
+    """No dimension applied to any attempt."""
+
+
 class TooManyUndecided(Struct, frozen=True):
     """In every pair, undecided verdicts could give either side the lead."""
 
@@ -141,7 +145,9 @@ class OneOrder(Struct, frozen=True):
 
 
 NoFairJudge = NoSharedDimension | NoSharedJudge | UnknownFamily | NoOutsideJudge
-Refusal = NoFairJudge | NoSharedTask | TooManyUndecided | Disconnected | UnequalTerms
+Refusal = (
+    NoFairJudge | NoSharedTask | NothingApplies | TooManyUndecided | Disconnected | UnequalTerms
+)
 Caveat = (
     UnequalTerms
     | Lent

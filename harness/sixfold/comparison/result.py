@@ -1,9 +1,10 @@
 """What a comparison finds. This is what `compare --json` prints, and what is stored."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import Counts, JudgeInfo, Spend
@@ -127,6 +128,33 @@ class Comparison(Struct, kw_only=True):
         """Those that applied to some attempt."""
         rates = (both for author in self.authors.values() for both in author.dimensions.items())
         return list({name: None for name, rate in rates if rate.value is not None})
+
+    @property
+    def checked(self) -> list[str]:
+        """The dimensions that applied to every side, and on which something was decided."""
+        sides = [author.dimensions for author in self.authors.values()]
+        if not any(sides):  # Head to head, when each pair has judges of its own.
+            return list({name: None for pair in self.pairs for name in pair.dimensions})
+        return [
+            name
+            for name in self.dimensions
+            if all(name in own and own[name].value is not None for own in sides)
+            and any((own[name].low, own[name].high) != (0, 1) for own in sides)
+        ]
+
+    def without_idle_judges(self) -> Self:
+        """A copy that lists no judge for a dimension that applied to no attempt."""
+        applied = set(self.dimensions).union(*(pair.dimensions for pair in self.pairs))
+        judges = [judge for judge in self.judges if judge.dimension in applied]
+        idle = {judge.name for judge in self.judges} - {judge.name for judge in judges}
+        return replace(
+            self,
+            judges=judges,
+            panel={name: own for name, own in self.panel.items() if name in applied},
+            split_votes={name: n for name, n in self.split_votes.items() if name in applied},
+            pairs=[replace(p, judges=[n for n in p.judges if n not in idle]) for p in self.pairs],
+            views=[view for view in self.views if view.name not in idle],
+        )
 
     @property
     def deciders(self) -> list[JudgeInfo]:

@@ -2,9 +2,10 @@
 
 from sixfold.comparison.plan import ComparisonPlan
 from sixfold.comparison.result import Comparison, Method, Outcome, Pair
-from sixfold.core.run import Standing
+from sixfold.core.rating import OVERALL
+from sixfold.core.run import JudgeInfo, Standing
 
-METHODS: dict[Method, str] = {
+_METHODS: dict[Method, str] = {
     "panel": "The same judges, from outside every compared model family, judge all.",
     "one_model": "All ran on one model, so a judge of any family is fair.",
     "pairs": "No judge is outside every family, so each pair has judges from outside both. "
@@ -41,7 +42,7 @@ def describe_plan(plan: ComparisonPlan) -> str:
     shared = f"Tasks that all attempted: {plan.shared_tasks:,}. " if plan.shared_tasks else ""
     return (
         f"Comparing {sides}.\n"
-        f"Judges: {judges}. {METHODS[plan.method]}\n"
+        f"Judges: {judges}. {_why_fair(plan.method, plan.judges)}\n"
         f"{shared}Tasks needed to show a gap: about {gaps}.\n"
         f"{plan.items:,} transcripts: {plan}; {plan.cached_verdicts:,} verdicts are cached."
     )
@@ -65,21 +66,42 @@ def headline(comparison: Comparison) -> str:
         answer = f"Too close to call at the top, between {_listed(leaders)}"
     else:
         answer = f"{leaders[0] if leaders else 'None'} is unbeaten, and none beats every other"
+    if comparison.design != "unpaired" and comparison.shared_tasks < comparison.tasks:
+        counted = f"on the {comparison.shared_tasks:,} of {comparison.tasks:,}"
+        which = counted if len(pairs) == 1 else "each pair on the"
+        answer += f", {which} tasks that both attempted"
     if comparison.left_out:
         answer += f", leaving out {_listed(list(comparison.left_out))} where a side lacks it"
     return f"{answer}."
+
+
+def scope(comparison: Comparison) -> str:
+    """What the answer rests on, and what it says nothing of. It goes with the headline."""
+    checked = comparison.checked
+    if comparison.refusal or checked == [OVERALL]:
+        return ""
+    read = {j.dimension for j in comparison.deciders if j.model}
+    by_code = {j.dimension for j in comparison.deciders} - read
+    parts = []
+    if judged := [name for name in checked if name not in by_code]:
+        parts.append(_listed(judged))
+    if exact := [name for name in checked if name in by_code]:
+        parts.append(f"{_listed(exact)} by exact checks alone")
+    asked = {name: None for author in comparison.authors.values() for name in author.dimensions}
+    unchecked = [name for name in asked if name not in (*checked, *comparison.left_out)]
+    rest = f" Not checked: {_listed(unchecked)}." if unchecked else ""
+    return f"Checked: {'; '.join(parts) or 'nothing'}.{rest}"
 
 
 def method(comparison: Comparison) -> str:
     """Why the comparison is fair, and on what it was made."""
     lines = []
     if len(comparison.authors) > 1 and not comparison.refusal and comparison.deciders:
-        has_models = any(judge.model for judge in comparison.deciders)
-        lines.append(METHODS[comparison.method] if has_models else "Exact checks judge all alike.")
+        lines.append(_why_fair(comparison.method, comparison.deciders))
     if comparison.labellers:
         lines.append(f"The labels of {_listed(comparison.labellers)} are taken as true.")
-    if len(names := comparison.dimensions) > 1 and comparison.design != "head_to_head":
-        lines.append(f"An attempt must pass every dimension that applies: {', '.join(names)}.")
+    if len(comparison.dimensions) > 1 and comparison.design != "head_to_head":
+        lines.append("An attempt must pass every dimension that applies.")
     if comparison.design == "unpaired":
         lines.append("The sides share no tasks: this holds only if traffic was split at random.")
     return " ".join(lines)
@@ -102,6 +124,11 @@ def outcome(pair: Pair) -> str:
         why = "the undecided could close the gap" if pair.difference.value else "no gap to confirm"
         return f"{_OUTCOMES[pair.result]}; {why}"
     return _OUTCOMES[pair.result]
+
+
+def _why_fair(method: Method, judges: list[JudgeInfo]) -> str:
+    are_exact = not any(judge.model for judge in judges)
+    return "Exact checks judge all alike." if are_exact else _METHODS[method]
 
 
 def _listed(names: list[str]) -> str:

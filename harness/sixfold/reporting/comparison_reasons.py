@@ -44,6 +44,11 @@ def refusal_text(refusal: reasons.Refusal) -> str:
                 "the same `task`, or if this is live traffic that was split at random, use "
                 "--unpaired."
             )
+        case reasons.NothingApplies():
+            return (
+                "Nothing was checked, as no dimension applied to any attempt. `sixfold show PATH` "
+                "tells what each dimension needs."
+            )
         case reasons.TooManyUndecided():
             return (
                 "Too many verdicts are undecided to tell any two apart. `sixfold failures` gives "

@@ -51,5 +51,5 @@ def _stored(contents: Contents) -> Comparison | None:
         values = {item.tags.get(stored.by) for item in contents.items}
         if contents.has_text or values == {None} or values >= stored.authors.keys():
             judges = [today.get((judge.name, judge.fingerprint), judge) for judge in stored.judges]
-            return replace(stored, judges=judges)
+            return replace(stored, judges=judges).without_idle_judges()
     return None

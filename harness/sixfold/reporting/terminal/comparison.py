@@ -6,7 +6,7 @@ from itertools import pairwise
 from sixfold.comparison.result import Author, Comparison
 from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
-from sixfold.reporting.comparison import headline, method, outcome, split_votes
+from sixfold.reporting.comparison import headline, method, outcome, scope, split_votes
 from sixfold.reporting.numbers import (
     UNDEFINED,
     decimal_interval,
@@ -26,8 +26,8 @@ _MOST_LACKED = 3
 
 def print_comparison(comparison: Comparison) -> None:
     judges = [] if comparison.refusal else comparison.deciders
-    standing = f" Standing of the judges: {weakest(judges)}." if judges else ""
-    say(f"{headline(comparison)}{standing}\n", "bold")
+    standing = f"Standing of the judges: {weakest(judges)}." if judges else ""
+    say(" ".join(filter(None, (headline(comparison), scope(comparison), standing))) + "\n", "bold")
     _print_authors(comparison)
     _print_dimensions(comparison)
     _print_pass_k(comparison)
