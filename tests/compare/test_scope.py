@@ -1,5 +1,7 @@
 """A comparison says what it checked, and claims nothing beyond that."""
 
+import json
+
 import pytest
 
 import sixfold
@@ -46,3 +48,33 @@ def test_a_win_on_some_of_the_tasks_says_how_many():
     assert headline(compare_items(items, [judge(OUTSIDER)])) == (
         f"{GPT} beats {CLAUDE}, on the 20 of 50 tasks that both attempted."
     )
+
+
+def cut_short(workspace, broken):
+    """Each side fails its own 15 of 60 tasks, and some of the first side's failures are cut off."""
+    lines = []
+    for author, failing in ((GPT, range(15)), (CLAUDE, range(15, 30))):
+        for task, record in enumerate(attempts(author, 60, 60)):
+            line = json.dumps(record | {"max_words": 1 if task in failing else 5})
+            lines.append(line[:-9] if author == GPT and task < broken else line)
+    (path := workspace / "cut.jsonl").write_text("\n".join(reversed(lines)) + "\n")
+    return path
+
+
+@pytest.mark.parametrize("how", [{}, {"pairwise": True}, {"unpaired": True}])
+def test_failures_that_could_not_be_read_win_nothing(workspace, how):
+    options = {"model": "checks", "dimensions": "format"}
+    path = cut_short(workspace, 15)
+    run = sixfold.grade(path, **options)
+    for source in (path, run):
+        (pair,) = sixfold.compare(source, **options, **how).pairs
+        assert pair.difference.value > 0.2
+        assert (pair.winner, pair.difference.low < 0) == (None, True)
+    assert sixfold.compare(run).refusal.startswith("15 of the input's records could not be read")
+
+
+def test_a_win_that_the_unread_could_not_undo_stands(logs):
+    logs.write_text(logs.read_text() + '{"cut": \n')
+    comparison = sixfold.compare(logs, model="checks", dimensions="format")
+    assert (comparison.pairs[0].winner, comparison.pairs[0].difference.value) == (GPT, 1)
+    assert "1 record could not be read." in comparison.warnings

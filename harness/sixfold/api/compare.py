@@ -131,6 +131,11 @@ class _Arguments:
     def names(self) -> list[str]:
         return [run.id for run in self._runs] + input_names([*self._tables, *self.transcripts])
 
+    @property
+    def unread_by_runs(self) -> int:
+        """Judging a run's transcripts anew does not bring back the records that it lacks."""
+        return sum(run.summary.unread for run in self._runs)
+
     def ratings(self) -> Ratings:
         rows = [self._rows] if self._rows else []
         return self._load(*self._runs, *self._tables, *rows)
@@ -218,7 +223,9 @@ def _judge(given: _Arguments) -> Comparison:
         _log.info(describe_plan(_plan(given, work)))
         if not given.is_pairwise:
             return _grade(given, job, work)
-        comparison = run_blocking(lambda: _play(job, work))
+        comparison = run_blocking(
+            lambda: _play(job, work, job.report.unread + given.unread_by_runs)
+        )
     comparison.warnings[:0] = job.report.warnings()
     return comparison
 
@@ -228,21 +235,21 @@ def _grade(given: _Arguments, job: Job, work: ComparisonJob) -> Comparison:
         job = job.with_options(limit=len(work.sides))
     inputs, notes = input_names(given.transcripts), warning_lines(work.caveats)
     run = run_blocking(lambda: grade_transcripts(job, work.sides, inputs, "compare", notes=notes))
-    comparison = _count(given, Ratings(run), work.sides.by)
+    comparison = _count(given, Ratings(run), work.sides.by, given.unread_by_runs)
     comparison.spend = Spend(**{f: getattr(run.summary, f) for f in Spend.__struct_fields__})
     comparison.warnings += run.summary.warnings
     return comparison
 
 
-async def _play(job: Job, work: ComparisonJob) -> Comparison:
+async def _play(job: Job, work: ComparisonJob, unread: int) -> Comparison:
     spend = Spend()
     async with job.engine(spend=spend) as engine:
         with job.progress(engine, "Comparing", sum(1 for _ in work.sides.games())):
-            appraisal = await work.play(engine, partial(job.info, engine=engine))
+            appraisal = await work.play(engine, partial(job.info, engine=engine), unread)
     return replace(in_words(appraisal), spend=spend)
 
 
-def _count(given: _Arguments, ratings: Ratings, by: str | None) -> Comparison:
+def _count(given: _Arguments, ratings: Ratings, by: str | None, unread: int = 0) -> Comparison:
     appraisal = compare_ratings(
         given.job.workspace,
         ratings,
@@ -251,5 +258,6 @@ def _count(given: _Arguments, ratings: Ratings, by: str | None) -> Comparison:
         pairwise=given.is_pairwise,
         dimensions=given.dimensions,
         labels=given.labels,
+        unread=unread,
     )
     return in_words(appraisal)

@@ -11,10 +11,11 @@ from sixfold.comparison.reasons import (
     NothingApplies,
     Refusal,
     TooManyUndecided,
+    TooManyUnread,
 )
 from sixfold.comparison.result import Author, Comparison, Method, Pair
 from sixfold.core.estimate import Estimate
-from sixfold.stats.differences import Difference, difference_from_sums, holm
+from sixfold.stats.differences import Difference, difference_from_sums, difference_of, holm
 from sixfold.stats.draws import Floats
 from sixfold.stats.proportions import TAIL, z_score
 from sixfold.stats.ranking import rank_intervals
@@ -53,6 +54,15 @@ class Contrast(NamedTuple):
     def p(self) -> float:
         return max(extreme.p for extreme in self.extremes) if self.sure_gap else 1.0
 
+    def with_unseen(self, share: float) -> "Contrast":
+        """As if this share of all the tasks were unseen, and could all go to either side."""
+        seen = (
+            Estimate(*((1 - share) * (end or 0.0) for end in (e.value, e.low, e.high)))
+            for e in self.extremes
+        )
+        swings = [Estimate(swing, swing, swing) for swing in (-share, share)]
+        return Contrast(self.value, [difference_of(e, swing) for e in seen for swing in swings])
+
 
 def mean_gap(gaps: Floats) -> Difference:
     """The mean of one difference for each task, with its interval."""
@@ -64,9 +74,18 @@ def tasks_to_show(gap: float, deviation: float, pairs: int) -> int:
     return math.ceil(((z_score(TAIL / max(pairs, 1)) + z_score(_MISS)) * deviation / gap) ** 2)
 
 
-def decide(measured: Sequence[tuple[Pair, Contrast | None]]) -> list[Pair]:
-    """Fill in the difference and the result of each pair that could be measured."""
-    tested = [(pair, contrast) for pair, contrast in measured if contrast]
+def decide(measured: Sequence[tuple[Pair, Contrast | None]], unread: int) -> list[Pair]:
+    """Fill in the difference and the result of each pair that could be measured.
+
+    Args:
+        measured: Each pair, with its difference if it has one.
+        unread: Records that could not be read. Each may be a task that either side lost.
+    """
+    tested = [
+        (pair, contrast.with_unseen(unread / (unread + pair.tasks)) if unread else contrast)
+        for pair, contrast in measured
+        if contrast
+    ]
     for (pair, contrast), p in zip(tested, holm([c.p for _, c in tested]), strict=True):
         pair.difference, pair.p = contrast.estimate, p
         gap, unsettled = contrast.sure_gap, max(contrast.gaps) - min(contrast.gaps)
@@ -89,7 +108,9 @@ def in_order(authors: dict[str, Author], method: Method) -> dict[str, Author]:
     return dict(sorted(authors.items(), key=lambda both: -(both[1].rate.value or 0)))
 
 
-def ranked(figures: Comparison, refusal: Refusal | None, caveats: list[Caveat]) -> Appraisal:
+def ranked(
+    figures: Comparison, refusal: Refusal | None, caveats: list[Caveat], unread: int
+) -> Appraisal:
     """Give the authors their rank intervals, unless there is a `refusal` or the pairs make one."""
     results = {pair.result for pair in figures.pairs}
     if refusal is None and results == {"no_tasks"}:
@@ -97,7 +118,8 @@ def ranked(figures: Comparison, refusal: Refusal | None, caveats: list[Caveat]) 
     elif refusal is None and not (figures.dimensions or figures.checked):
         refusal = NothingApplies()
     elif refusal is None and results - {"no_tasks"} == {"undecided"}:
-        refusal = TooManyUndecided()
+        is_all_decided = not any(author.counts.undecided for author in figures.authors.values())
+        refusal = TooManyUnread(unread) if unread and is_all_decided else TooManyUndecided()
     if refusal is None and figures.method != "pairs":
         wins = [(name, loser) for name in figures.authors for loser in figures.beaten_by(name)]
         for name, places in rank_intervals(list(figures.authors), wins).items():

@@ -18,7 +18,10 @@ _Scores = dict[tuple[str, str], WinShares]
 
 
 def compare_choices(
-    choices: PairwiseChoices, authorships: Mapping[str, Authorship], by: str = "author"
+    choices: PairwiseChoices,
+    authorships: Mapping[str, Authorship],
+    by: str = "author",
+    unread: int = 0,
 ) -> Appraisal:
     """Win rates, Bradley-Terry strengths and winners. Nothing is read, written or called."""
     require_few(len(authorships), by)
@@ -66,7 +69,8 @@ def compare_choices(
         shared_tasks=len(set(choices.tasks).intersection(*(choices.tasks_of[n] for n in names))),
         authors=authors,
         pairs=decide(
-            [_pair(choices, a, b, eligible.for_pair(a, b)) for a, b in combinations(authors, 2)]
+            [_pair(choices, a, b, eligible.for_pair(a, b)) for a, b in combinations(authors, 2)],
+            unread,
         ),
         judges=eligible.judges([common]),
         panel={dimension: names_of(voters) for dimension, voters in common.items()},
@@ -75,7 +79,7 @@ def compare_choices(
     )
     used = members(*(eligible.for_pair(*pair) for pair in fair))
     one_sided = choices.in_one_order(used)
-    return ranked(comparison, refusal, [OneOrder(one_sided)] if one_sided else [])
+    return ranked(comparison, refusal, [OneOrder(one_sided)] if one_sided else [], unread)
 
 
 def _pair(choices: PairwiseChoices, a: str, b: str, panels: Panels) -> tuple[Pair, Contrast | None]:

@@ -93,12 +93,15 @@ class ComparisonJob:
         )
         return Appraisal(figures, self.refusal, [*self.caveats])
 
-    async def play(self, engine: Engine, info_of: Callable[[Judge], JudgeInfo]) -> Appraisal:
+    async def play(
+        self, engine: Engine, info_of: Callable[[Judge], JudgeInfo], unread: int
+    ) -> Appraisal:
         """Have every pair of attempts at a task judged head to head.
 
         Args:
             engine: Opened for the judges of `panels`.
             info_of: Says who a judge is, once its replies may have pinned its model.
+            unread: How many of the input's records could not be read.
         """
         games = list(self.sides.games())
         chosen: dict[int, _Choices] = {}
@@ -116,7 +119,7 @@ class ComparisonJob:
             for judge, (forward, backward) in chosen[position].items():
                 choices.add(voters[judge], task, str(trial), (a, b), forward)
                 choices.add(voters[judge], task, str(trial), (b, a), backward)
-        appraisal = compare_choices(choices, self.sides.authorships, self.sides.by)
+        appraisal = compare_choices(choices, self.sides.authorships, self.sides.by, unread)
         appraisal.caveats += [*self.caveats, *map(UnequalGames, sorted(unequal))]
         return appraisal
 

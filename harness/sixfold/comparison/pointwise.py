@@ -34,8 +34,8 @@ from sixfold.stats.ranking import all_pass
 _MOST_K = 10
 
 
-def compare_votes(matrix: VoteMatrix) -> Appraisal:
-    """Compare by the fairest method that the voters allow."""
+def compare_votes(matrix: VoteMatrix, unread: int = 0) -> Appraisal:
+    """Compare by the fairest method that the voters allow. `unread` is as for `decide`."""
     eligible, names = matrix.eligible, list(matrix.entries)
     common = eligible.for_rates(names)
     panels = {name: common or eligible.for_rates([name]) for name in names}
@@ -71,14 +71,14 @@ def compare_votes(matrix: VoteMatrix) -> Appraisal:
         tasks=len(matrix.tasks),
         shared_tasks=int(np.all(list(attempted.values()), axis=0).sum()) if matrix.paired else 0,
         authors=authors,
-        pairs=decide(pairs),
+        pairs=decide(pairs, unread),
         judges=eligible.judges(panels.values()),
         panel={dimension: names_of(panel) for dimension, panel in common.items()},
         split_votes=_split_votes(matrix, common),
         views=eligible.views(alone),
         left_out=tallies[names[0]].left_out if method != "none" else {},
     )
-    return ranked(comparison, eligible.obstacle() if method == "none" else None, caveats)
+    return ranked(comparison, eligible.obstacle() if method == "none" else None, caveats, unread)
 
 
 def _attempted(matrix: VoteMatrix, name: str) -> Mask:

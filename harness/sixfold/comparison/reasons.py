@@ -48,6 +48,12 @@ class TooManyUndecided(Struct, frozen=True):
     """In every pair, undecided verdicts could give either side the lead."""
 
 
+class TooManyUnread(Struct, frozen=True):
+    """In every pair, records that could not be read could give either side the lead."""
+
+    count: int
+
+
 class Disconnected(Struct, frozen=True):
     """Some groups of authors never met, even through third parties."""
 
@@ -146,7 +152,13 @@ class OneOrder(Struct, frozen=True):
 
 NoFairJudge = NoSharedDimension | NoSharedJudge | UnknownFamily | NoOutsideJudge
 Refusal = (
-    NoFairJudge | NoSharedTask | NothingApplies | TooManyUndecided | Disconnected | UnequalTerms
+    NoFairJudge
+    | NoSharedTask
+    | NothingApplies
+    | TooManyUndecided
+    | TooManyUnread
+    | Disconnected
+    | UnequalTerms
 )
 Caveat = (
     UnequalTerms

@@ -35,6 +35,7 @@ def compare_ratings(
     pairwise: bool = False,
     dimensions: Sequence[str] = (),
     labels: Sequence[Rating] = (),
+    unread: int = 0,
 ) -> Appraisal:
     """Compare the sides of runs and tables, whose verdicts are pooled.
 
@@ -46,6 +47,7 @@ def compare_ratings(
         pairwise: The ratings have to be choices.
         dimensions: Only these; by default all.
         labels: Ratings of a sample of the same attempts, to correct by.
+        unread: Records that could not be read, beyond those that the runs count.
 
     Raises:
         InputError: No item has a side, or equal task names hold different work.
@@ -80,7 +82,7 @@ def compare_ratings(
     if judged:
         rubrics = {name: rubric for name, rubric in workspace.rubrics.items() if name in judged}
         terms = discount_omissions(matrix, ratings.runs, rubrics)
-    appraisal = compare_votes(matrix)
+    appraisal = compare_votes(matrix, unread + sum(run.summary.unread for run in ratings.runs))
     appraisal.figures.runs = [run.id for run in ratings.runs]
     if terms and terms.withholds_passes and isinstance(appraisal.refusal, TooManyUndecided):
         appraisal.refusal = terms

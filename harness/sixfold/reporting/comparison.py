@@ -17,7 +17,7 @@ _METHODS: dict[Method, str] = {
 _OUTCOMES: dict[Outcome, str] = {
     "winner": "wins",
     "too_close": "too close to call",
-    "undecided": "left open by undecided verdicts",
+    "undecided": "left open by what is undecided",
     "no_judge": "no fair judge",
     "no_tasks": "no shared task",
 }

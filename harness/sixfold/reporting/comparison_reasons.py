@@ -55,6 +55,11 @@ def refusal_text(refusal: reasons.Refusal) -> str:
                 "the causes. Use a judge that can decide them (--model), or leave out the "
                 "dimensions that it cannot (--dimension)."
             )
+        case reasons.TooManyUnread(count):
+            return (
+                f"{count:,} of the input's records could not be read, and could give either side "
+                "the lead. `sixfold show PATH` lists them. Mend them, and compare again."
+            )
         case reasons.Disconnected():
             return (
                 "The games do not connect every author to every other, even through third "
