@@ -1,5 +1,9 @@
+import json
 import random
+import shutil
+from pathlib import Path
 
+import msgspec
 import pytest
 
 import sixfold
@@ -216,3 +220,18 @@ def test_head_to_head_keeps_two_data_sets_tasks_apart(compare, source):
     ]
     (pair,) = compare(table, "--source", source, "--json").json["pairs"]
     assert (pair["tasks"], pair["difference"]["value"], pair["winner"]) == (40, 0, None)
+
+
+def test_a_comparison_stored_by_the_first_release_opens_whole(tmp_path):
+    def holds(now, then):
+        if isinstance(then, dict):
+            return all(holds(now[key], value) for key, value in then.items())
+        if isinstance(then, list):
+            return all(holds(*both) for both in zip(now, then, strict=True))
+        return now == then
+
+    stored = Path(__file__).with_name("stored-by-0.1.0.json")
+    (tmp_path / "comparisons").mkdir()
+    shutil.copy(stored, tmp_path / "comparisons")
+    opened = json.loads(msgspec.json.encode(load_comparison(tmp_path)))
+    assert holds(opened, json.loads(stored.read_text()))
