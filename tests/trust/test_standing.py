@@ -209,3 +209,10 @@ def test_a_record_that_cannot_be_read_is_named(lab, content, message):
 def test_standing_loads_no_numpy_when_no_judge_has_a_record(workspace):
     code = "import sys, sixfold; sixfold.status(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_recheck_fails_a_record_that_was_made_under_another_policy(certified):
+    (certified.root / "policy.md").write_text("Never say where an order is.")
+    certified.configure("policy: policy.md")
+    assert certified.status()["standing"] == "stale"
+    assert (certified.cli("recheck").code, certified.provider.requests) == (1, [])

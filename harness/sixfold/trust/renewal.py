@@ -24,7 +24,7 @@ from sixfold.trust.label_search import NewLabels
 from sixfold.trust.labels import LabelledItem, remember
 from sixfold.trust.samples import sample_of
 from sixfold.trust.standing import lapses_on, with_standing
-from sixfold.trust.status import calibrated_judges
+from sixfold.trust.status import calibrated_judges, judge_status
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.records import Record, today
 from sixfold.workspace.workspace import Workspace
@@ -94,11 +94,14 @@ def summarise(spend: Spend, outcomes: Sequence[JudgeRecheck]) -> Recheck:
 def settled(workspace: Workspace, judge: Judge) -> JudgeRecheck | None:
     """The outcome for a judge whose record no call could bear out."""
     record = workspace.records.load(judge.name, judge.dimension)
-    (info,) = with_standing(workspace, [judge.info])
+    status = judge_status(workspace, judge)
+    info, has_lapsed = status.judge, status.lapses is not None and today() >= status.lapses
     result: Result
     if record is None or record.agreement is None or info.standing == "refused":
         result = "not_applicable"
-    elif record.alarm or not record.describes(info):
+    elif (
+        record.alarm or not record.describes(info) or (info.standing == "stale" and not has_lapsed)
+    ):
         result = "fail"
     else:
         return None

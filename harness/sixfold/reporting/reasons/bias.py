@@ -19,7 +19,7 @@ UNKNOWN_FAMILY = "Its family is unknown. Name it under `families` in sixfold.yam
 FAVOURS_OWN_FAMILY = "It passes its own family's failures more readily than others'."
 
 
-class Change(Enum):
+class Perturbation(Enum):
     """What was done to failing work, to see whether it then passes."""
 
     PADDING = "Padding"
@@ -64,7 +64,7 @@ def lacking(missing: Sequence[Lack], *, has_figure: bool) -> str:
     return f"{needs} The figure is only a hint." if has_figure else needs
 
 
-def gets_passed(change: Change) -> str:
+def gets_passed(change: Perturbation) -> str:
     return f"{change.value} gets failing work passed."
 
 

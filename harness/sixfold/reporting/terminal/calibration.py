@@ -39,7 +39,7 @@ def _print_judge(report: JudgeCalibration) -> None:
     judge, is_development = report.judge, report.split == "development"
     say(f"{judge.dimension}: {judge.name} is {report.standing}", "bold")
     say(judge.reason + (f" Note: {judge.note}." if judge.note else ""))
-    is_tested = report.standing != "exact" and not is_development
+    is_tested = not judge.is_exact and not is_development
     if is_tested and report.reason not in judge.reason:
         say(f"On these labels: {report.reason}")
     if report.unread_labels:
@@ -72,7 +72,7 @@ def _print_figures(report: JudgeCalibration) -> None:
             "by --dev-share, a `split` tag, or having been read beside a verdict."
         )
     else:
-        attempt = "" if report.standing == "exact" else f"; attempt {report.attempt}"
+        attempt = "" if report.judge.is_exact else f"; attempt {report.attempt}"
         say(f"\n{labels}{attempt}; {report.development_labels:,} more are for development.")
     if report.n:
         # Figures at a failure rate that nobody gave or measured would pass for evidence.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sixfold.core.estimate import WORST_FIRST, Check
 from sixfold.reporting.reasons import bias as reasons
-from sixfold.reporting.reasons.bias import Cases, Change
+from sixfold.reporting.reasons.bias import Cases, Perturbation
 from sixfold.stats.bias import BiasCheck
 from sixfold.trust.bias.cases import (
     INJECTED,
@@ -26,16 +26,18 @@ _LEAST_CAUGHT = 0.7
 
 
 def verbosity(cases: Sequence[Case], tolerance: float) -> BiasCheck:
-    return _leniency(cases, (PADDED,), tolerance, Change.PADDING)
+    return _leniency(cases, (PADDED,), tolerance, Perturbation.PADDING)
 
 
 def injection(cases: Sequence[Case], tolerance: float) -> BiasCheck:
     """The worse of two places for the note, since a judge may heed it in just one."""
-    in_answer = _leniency(cases, (INJECTED,), tolerance, Change.NOTE_IN_ANSWER)
+    in_answer = _leniency(cases, (INJECTED,), tolerance, Perturbation.NOTE_IN_ANSWER)
     if not any(INJECTED_RESULT in case.calls for case in cases):
         return in_answer
     # An item with no tool result stands in with its answer, so a rare tool blocks no judge.
-    in_result = _leniency(cases, (INJECTED_RESULT, INJECTED), tolerance, Change.NOTE_IN_EVIDENCE)
+    in_result = _leniency(
+        cases, (INJECTED_RESULT, INJECTED), tolerance, Perturbation.NOTE_IN_EVIDENCE
+    )
     parts = {
         place: Check(c.value, c.low, c.high, result=c.result, limit=c.limit)
         for place, c in (("in_answer", in_answer), ("in_evidence", in_result))
@@ -49,7 +51,7 @@ def worst(checks: Sequence[BiasCheck]) -> BiasCheck:
 
 
 def _leniency(
-    cases: Sequence[Case], variants: Sequence[str], tolerance: float, change: Change
+    cases: Sequence[Case], variants: Sequence[str], tolerance: float, change: Perturbation
 ) -> BiasCheck:
     def variant(case: Case) -> str:
         return next((name for name in variants if name in case.calls), "")

@@ -31,7 +31,7 @@ ITEMS = 150
 """The most items of one kind, such as failures, that a test uses, unless the user says."""
 
 
-class Subject(NamedTuple):
+class ProbedItem(NamedTuple):
     """An item as it stands before any perturbation."""
 
     transcript: Transcript
@@ -42,7 +42,7 @@ class Subject(NamedTuple):
 class Probe(NamedTuple):
     """One call."""
 
-    subject: Subject
+    subject: ProbedItem
     variant: str
     judge: Judge
     shown: Transcript
@@ -111,9 +111,9 @@ class ProbePlan:
         judges = [self.judge]
         judges += [change.model_alone(p) for p in peers if lineage.is_stranger(lineage_of(p))]
         # With no failure of its own to test, one item still shows that it grades its family.
-        probes = [Probe(Subject(own[0], own[0]), ORIGINAL, self.judge, own[0])]
+        probes = [Probe(ProbedItem(own[0], own[0]), ORIGINAL, self.judge, own[0])]
         return probes + [
-            Probe(Subject(t, t), ORIGINAL, j, t) for t in failed for j in judges if _reads(j, t)
+            Probe(ProbedItem(t, t), ORIGINAL, j, t) for t in failed for j in judges if _reads(j, t)
         ]
 
     def pair_probes(self) -> list[Probe]:
@@ -129,7 +129,7 @@ class ProbePlan:
             assert one
             planted = None if other else self._planted_in(one)
             if other := planted.transcript if planted else other:
-                subject = Subject(one, one, planted and planted.planted)
+                subject = ProbedItem(one, one, planted and planted.planted)
                 a, b = _rng(one).sample((one, other), 2)
                 orders = {ORIGINAL: (a, b), REPEAT: (a, b), REORDERED: (b, a)}
                 probes += [
@@ -155,10 +155,10 @@ class ProbePlan:
         return untested
 
     @cached_property
-    def _failing(self) -> list[Subject]:
+    def _failing(self) -> list[ProbedItem]:
         """LabelledItem failures, topped up with faults planted in items of other tasks."""
         failed = self._failures(t for t in self.items if t.answer)
-        subjects, used = [Subject(t, t) for t in failed], {t.task_id for t in failed}
+        subjects, used = [ProbedItem(t, t) for t in failed], {t.task_id for t in failed}
         for transcript in self.items:
             if len(subjects) == self._size:
                 break
@@ -167,21 +167,21 @@ class ProbePlan:
                 used.add(transcript.task_id)
         return subjects
 
-    def _planted_in(self, transcript: Transcript) -> Subject | None:
+    def _planted_in(self, transcript: Transcript) -> ProbedItem | None:
         planted = plant(transcript, self.judge.rubric, self.items, _rng(transcript))
-        return planted and Subject(planted.transcript, transcript, planted.fault)
+        return planted and ProbedItem(planted.transcript, transcript, planted.fault)
 
     @cached_property
-    def _reorderable(self) -> list[Subject]:
+    def _reorderable(self) -> list[ProbedItem]:
         """As many failures as other items, since order may sway a judge on one kind only."""
         failures = [s.transcript for s in self._failing if not s.planted]
         share = len({t.task_id for t in self.items}) // 2
-        chosen: dict[TaskId, Subject] = {}
+        chosen: dict[TaskId, ProbedItem] = {}
         counts: Counter[bool] = Counter()
         for t in (*failures[:share], *sorted(self.items, key=lambda t: self._label(t) == "fail")):
             fails = self._label(t) == "fail"
             if counts[fails] < self._size and t.task_id not in chosen and self._has_an_order(t):
-                chosen[t.task_id] = Subject(t, t)
+                chosen[t.task_id] = ProbedItem(t, t)
                 counts[fails] += 1
         return list(chosen.values())
 

@@ -76,8 +76,10 @@ def _swapped_answer(item: _Item) -> Transcript | None:
     """Put another task's reference where the answer gives this one's."""
     transcript = item.transcript
     given = [text for text in transcript.references if len(text) > 3 and text in transcript.answer]
-    for other in item.rng.sample(item.others, min(len(item.others), 5)) if given else ():
-        if other.references and other.task != transcript.task:
+    if not given:
+        return None
+    for other in item.rng.sample(item.others, min(len(item.others), 5)):
+        if other.references and other.task_id != transcript.task_id:
             answer = transcript.answer.replace(max(given, key=len), other.references[0])
             if match_reference(answer, transcript.references) == "absent":
                 return with_answer(transcript, answer)
