@@ -1,6 +1,7 @@
 import csv
 
 import pytest
+from msgspec.structs import replace
 
 import sixfold
 from sixfold.stats.certification import certify
@@ -36,7 +37,10 @@ def test_labelling_a_whole_run_by_verdict_proves_no_more_than_labelling_it_plain
     cells = {(False, False): 50, (False, True): 2, (True, False): 48, (True, True): 300}
     plain = [Pair(*cell) for cell, count in cells.items() for _ in range(count)]
     shares = {False: 98 / 400, True: 302 / 400}
-    guided = [Pair(*p[:3], str(p.judge_passes), shares[p.judge_passes], 400) for p in plain]
+    guided = [
+        replace(p, stratum=str(p.judge_passes), share=shares[p.judge_passes], pool=400)
+        for p in plain
+    ]
     lows = [
         certify(Sample.of(pairs), Floors(), draws=10_000, advise=False).pass_recall.low
         for pairs in (plain, guided)

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from pytest import approx
 
 from benchmarks.certification import GOOD, UNDER_A_FLOOR, certified_share
@@ -68,7 +69,7 @@ def test_a_second_attempt_needs_more_evidence():
 
 
 def test_repeated_trials_of_a_task_add_no_evidence():
-    once = [pair._replace(task=task) for task, pair in enumerate(pairs(9, 1, 1, 19))]
+    once = [replace(pair, task=task) for task, pair in enumerate(pairs(9, 1, 1, 19))]
     single, repeated = gate(once), gate(once * 10)
     assert repeated.result == "inconclusive"
     for name in ("agreement", "fail_recall", "pass_recall", "reference_kappa"):

@@ -62,7 +62,10 @@ def group_alike(reasons: Sequence[Explained]) -> list[Group]:
     names = ["_".join(re.findall(r"[^\W_]+", reason.name[:60].lower())) for reason in reasons]
     texts = [f"{name}. {gist}" for name, gist in zip(names, gists, strict=True)]
     # The judge's own name for the failure is also a term of its own, marked with `=`.
-    terms = [terms_of(t) + [f"={name}"] * bool(name) for t, name in zip(texts, names, strict=True)]
+    terms = [terms_of(text) for text in texts]
+    for own, name in zip(terms, names, strict=True):
+        if name:
+            own.append(f"={name}")
     vocabulary = Vocabulary(terms, tasks)
     weights = {term: _weight(term, vocabulary) for term in vocabulary.counts}
     vectors = [

@@ -9,7 +9,6 @@ from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import DimensionSummary, Item, JudgeInfo
 from sixfold.ratings.items import table_items
 from sixfold.ratings.runs import Gap, gaps_in, in_outline, run_ratings
-from sixfold.ratings.truth import named_raters, true_labels
 from sixfold.workspace.runs import Run
 
 
@@ -82,10 +81,6 @@ class Ratings:
         if dimensions:
             named = {row.dimension or OVERALL for table in self.tables for row in table.rows}
             self._require(dimensions, sorted(named.union(*(run.dimensions for run in self.runs))))
-
-    def truth(self, raters: Sequence[str] = ()) -> list[Rating]:
-        """The true label of each item and dimension; `raters` are as `--truth` names them."""
-        return true_labels(self.rows, named_raters(self.rows, raters) if raters else None)
 
     @cached_property
     def items(self) -> list[Item]:

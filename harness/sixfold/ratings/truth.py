@@ -9,9 +9,10 @@ not votes, and an item that is ruled so has no label.
 Each function takes rows in the order in which they were written.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import count, groupby
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -36,8 +37,7 @@ def latest_ratings(ratings: Iterable[Rating]) -> list[Rating]:
     item is rated apart. The ratings come back in the order in which they were last written.
     """
     ratings = list(ratings)
-    # Most tables repeat nothing, which hashes show with less memory than the keys would take.
-    if len(set(map(hash, map(_SUBJECT_AND_RATER, ratings)))) < len(ratings):
+    if _may_repeat(map(_SUBJECT_AND_RATER, ratings), len(ratings)):
         latest: dict[tuple[object, bool], Rating] = {}
         for r in ratings:
             key = (_SUBJECT_AND_RATER(r), r.round == RULING)
@@ -95,14 +95,26 @@ def named_raters(ratings: Iterable[Rating], names: Sequence[str]) -> set[str]:
     return found
 
 
+def _may_repeat(keys: Iterable[object], size: int) -> bool:
+    """Most tables repeat nothing, which hashes show with less memory than the keys would take."""
+    return len(set(map(hash, keys))) < size
+
+
 def _winners(ratings: Iterable[Rating], *, by_source: bool) -> list[Rating]:
-    by_subject: defaultdict[object, list[Rating]] = defaultdict(list)
-    for rating in ratings:
-        by_subject[_SUBJECT(rating)].append(rating)
-    labels = (
-        rows[0] if len(rows) == 1 else _winner(rows, by_source) for rows in by_subject.values()
-    )
+    rows = list(ratings)
+    labels: Iterable[Rating | None] = rows
+    if _may_repeat(map(_SUBJECT, rows), len(rows)):
+        labels = (own[0] if len(own) == 1 else _winner(own, by_source) for own in _by_subject(rows))
     return [label for label in labels if label is not None and label.label not in _NO_VOTE]
+
+
+def _by_subject(ratings: list[Rating]) -> Iterator[list[Rating]]:
+    """By sorting, since a million lists held at once would keep the garbage collector busy."""
+    first_rows: dict[object, int] = {}
+    subjects = list(map(first_rows.setdefault, map(_SUBJECT, ratings), count()))
+    in_order = sorted(range(len(ratings)), key=subjects.__getitem__)
+    for _, places in groupby(in_order, subjects.__getitem__):
+        yield [ratings[place] for place in places]
 
 
 def _winner(rows: list[Rating], by_source: bool) -> Rating | None:

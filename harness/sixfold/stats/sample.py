@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ _ROUNDING = 0.005
 """How far from 1 the strata's shares may add up, having been rounded."""
 
 
-class Pair(NamedTuple):
+class Pair(Struct, frozen=True, gc=False):
     """One labelled item and the judge's verdict on it."""
 
     label_passes: bool
@@ -43,7 +43,7 @@ class Confusion(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, pairs: Iterable[Pair]) -> Self:
-        count = Counter(pair[:2] for pair in pairs)
+        count = Counter((pair.label_passes, pair.judge_passes) for pair in pairs)
         return cls(
             count[False, False],
             count[False, True] + count[False, None],

@@ -1,6 +1,5 @@
 """Stored runs: writing one, finding one, and reading it back."""
 
-import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -93,8 +92,9 @@ class Run:
     def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
         """What was graded: the transcript of each of `items`, by default of every item."""
         decompressor = zstandard.ZstdDecompressor()
+        wanted = self if items is None else items
         with open_database(self._folder) as database:
-            for item in self if items is None else items:
+            for item in wanted:
                 query = "SELECT transcript FROM transcripts WHERE key = ?"
                 (packed,) = database.execute(query, (item.transcript_key,)).fetchone()
                 yield replace(
@@ -237,16 +237,3 @@ def latest_whole_run(folder: Path) -> Run:
         f"Grade all of one agent's transcripts with `sixfold grade PATH`, or name a run, such as "
         f"{latest.id}."
     )
-
-
-def find_run_or_file(folder: Path, given: str | os.PathLike[str] | Run) -> Run | Path:
-    """A run's name has no dot or slash, so a mistyped path is reported as a path."""
-    if isinstance(given, Run):
-        return given
-    path = Path(given)
-    if path.is_file() or path.suffix or len(path.parts) > 1:
-        return path
-    try:
-        return find_run(folder, str(given))
-    except InputError as error:
-        raise InputError(f"{given}: no such file. {error}") from error

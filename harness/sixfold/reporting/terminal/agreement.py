@@ -81,8 +81,10 @@ def _print_dimension(name: str, found: DimensionAgreement) -> None:
         say(f"A judge's kappa against any one of them has a ceiling of about {ceiling}.")
 
     if len(found.pairs) > 1 or not found.raters:
-        weighted = any(pair.weighted_kappa for pair in found.pairs)
-        grid = Grid("Rater", "Rater", ">Items", "Cohen's kappa", *["Weighted"][:weighted])
+        headers = ["Rater", "Rater", ">Items", "Cohen's kappa"]
+        if any(pair.weighted_kappa for pair in found.pairs):
+            headers.append("Weighted")
+        grid = Grid(*headers)
         for pair in found.pairs:
             kappas = filter(None, (pair.kappa, pair.weighted_kappa))
             grid.add(pair.a, pair.b, pair.n, *(decimal_interval(kappa, 4) for kappa in kappas))

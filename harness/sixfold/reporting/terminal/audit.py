@@ -51,15 +51,19 @@ def _print_slice(found: ErrorSlice, truth: str) -> None:
 
 def _print_defects(audit: Audit, truth: str) -> None:
     say()
-    alphas = [">Alpha among them"] * any(len(one.raters) > 1 for one in audit.rounds)
-    grid = Grid("Dimension", "Round", "Rater", ">Labels", f"Differ from {truth}", *alphas)
+    headers = ["Dimension", "Round", "Rater", ">Labels", f"Differ from {truth}"]
+    if any(len(one.raters) > 1 for one in audit.rounds):
+        headers.append(">Alpha among them")
+    grid = Grid(*headers)
     for one in audit.rounds:
         worst = sorted(one.raters.items(), key=lambda entry: -(entry[1].rate.low or 0))
-        rows = worst[:_MOST_RATERS] + [("all of them", one.defects)] * (len(worst) > 1)
-        for rater, defects in rows:
-            alpha = [decimal(one.alpha) if defects is one.defects else ""] * len(alphas)
+        rows = [(rater, defects, "") for rater, defects in worst[:_MOST_RATERS]]
+        if len(worst) > 1:
+            rows.append(("all of them", one.defects, decimal(one.alpha)))
+        for rater, defects, alpha in rows:
             rate = percent_interval(defects.rate)
-            grid.add(one.dimension, one.round or "all", rater, defects.n, rate, *alpha)
+            cells = (one.dimension, one.round or "all", rater, defects.n, rate, alpha)
+            grid.add(*cells[: len(headers)])
     grid.print()
 
 

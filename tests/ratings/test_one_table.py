@@ -1,11 +1,14 @@
 """One table means the same to every command."""
 
 import csv
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import sixfold
+from tests.support.provider import Provider
+from tests.support.transcripts import conversation, write_jsonl
 
 ITEMS = 80
 
@@ -19,7 +22,7 @@ def write(rows, name="table.csv"):
 
 
 def hard_rows():
-    """Ann passes the even items. Two models, a program and her own earlier rows say otherwise."""
+    """Ann passes the even items. Models, colleagues and her own earlier rows say otherwise."""
     for number in range(ITEMS):
         true, false = ("fail", "pass") if number % 2 else ("pass", "fail")
         said = [
@@ -62,7 +65,15 @@ def test_every_command_counts_one_table_alike(workspace, cli, named):
         r for r in run("audit", table, "--truth", "human")["rounds"] if "gpt-4o" in r["raters"]
     )["defects"]
     wrong = round(audited["n"] * audited["rate"]["value"])
+    compared = run("compare", table)["authors"].values()
+    logs = write_jsonl(workspace / "logs.jsonl", map(conversation, range(ITEMS)))
+    with Provider() as provider:
+        judge = ["--model", "openai/mock", "--api-base", provider.url]
+        calibrated = run("calibrate", logs, "--labels", table, *judge, "--dev", "--dev-share", 1)
+    cells = calibrated["dimensions"]["outcome"]["table"]  # The judge passes everything.
     found = {
+        "calibrate": (cells["both_pass"], cells["missed"]),
+        "compare": halves(sum((Counter(side["counts"]) for side in compared), Counter())),
         "failures": halves(run("failures", table)["overall"]),
         "diff": halves(run("diff", table, table)["overall"]["after"]),
         "agree": halves({label: sum(row.values()) for label, row in confusion.items()}),

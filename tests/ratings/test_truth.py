@@ -1,7 +1,7 @@
 import pytest
 
 from sixfold.core.rating import Rating
-from sixfold.ratings.truth import settled_labels
+from sixfold.ratings.truth import settled_labels, true_labels
 
 
 def resolved(*rows, item="a"):
@@ -47,3 +47,23 @@ def test_a_ruling_keeps_the_stratum_that_the_item_was_drawn_from():
     vote = Rating("a", "ann", "pass", stratum="judged fail", share=0.1)
     [label] = settled_labels([vote, Rating("a", "bob", "fail", round="ruling")])
     assert (label.label, label.stratum, label.share) == ("fail", "judged fail", 0.1)
+
+
+def test_models_settle_what_people_left_but_are_never_the_truth_beside_them():
+    rows = [
+        Rating("a", "ann", "fail", source="human"),
+        Rating("a", "tests", "pass", source="program"),
+        Rating("b", "tests", "pass", source="program"),
+        Rating("c", "gpt", "pass", source="model"),
+        Rating("c", "gpt", "fail", source="model", dimension="cost"),
+    ]
+    assert [r.rater for r in settled_labels(rows)] == ["ann", "tests", "gpt", "gpt"]
+    assert true_labels(rows) == [rows[0], rows[2], rows[4]]
+    assert true_labels(rows, {"gpt"}) == rows[3:]
+
+
+def test_a_models_ruling_does_not_overrule_a_person():
+    vote = Rating("a", "ann", "fail", source="human")
+    assert settled_labels([vote, Rating("a", "gpt", "pass", source="model", round="ruling")]) == [
+        vote
+    ]
