@@ -72,7 +72,7 @@ class Baseline(Struct, frozen=True, kw_only=True):
         return any(word[place] in "pf" for row in self.tasks for word in row.trials.split())
 
 
-class Change(Struct, frozen=True):
+class BaselineChange(Struct, frozen=True):
     """The pass rate now minus the baseline's, on the baseline's tasks."""
 
     estimate: Estimate
@@ -144,7 +144,7 @@ class SinceBaseline:
             raise InputError(f"The baseline and run {now.run} have no task in common.")
         self._pairs = [(row, new[partner[t]] if t in partner else None) for t, row in old.items()]
 
-    def change(self, dimension: str | None) -> Change:
+    def change(self, dimension: str | None) -> BaselineChange:
         """On one dimension, or on the conjunction."""
         pairs = [
             (earlier, new and _rates(self._now, new, dimension))
@@ -157,7 +157,7 @@ class SinceBaseline:
             paired_difference([(later or _UNKNOWN)[0] - was[1] for was, later in pairs]).low,
             paired_difference([(later or _UNKNOWN)[1] - was[0] for was, later in pairs]).high,
         )
-        return Change(estimate, len(pairs), sum(later is None for _, later in pairs))
+        return BaselineChange(estimate, len(pairs), sum(later is None for _, later in pairs))
 
     def worse(self, margin: float) -> list[Drop]:
         """Whatever is shown to have dropped by more than the margin."""

@@ -30,7 +30,7 @@ _Evidence = dict[str, dict[str, Finding]]
 """By item, then by each dimension that it fails."""
 
 
-class Flip(Struct, frozen=True):
+class ChangedItem(Struct, frozen=True):
     """An item whose status changed."""
 
     item: str
@@ -55,9 +55,9 @@ class Change(Struct, kw_only=True):
     """The second pass rate minus the first. Its interval lets undecided items go either way."""
     result: Literal["better", "worse", "unclear"] = "unclear"
     """It allows for all the measures that were tested, which the interval does not."""
-    newly_failing: list[Flip]
-    newly_passing: list[Flip]
-    newly_undecided: list[Flip]
+    newly_failing: list[ChangedItem]
+    newly_passing: list[ChangedItem]
+    newly_undecided: list[ChangedItem]
 
 
 class DimensionChange(Change, kw_only=True):
@@ -265,14 +265,14 @@ def _change(
     least, most = paired_difference(worst), paired_difference(best)
     # An outage on one side must not pass for a change in the agent.
     nearest = least if sum(worst) > 0 else most if sum(best) < 0 else Difference()
-    flips: defaultdict[Status, list[Flip]] = defaultdict(list)
+    flips: defaultdict[Status, list[ChangedItem]] = defaultdict(list)
     for one, other in pairs:
         if (was := status(one)) != (now := status(other)):
             found = evidence[1].get(other.id, {}) if now == "fail" else evidence[0].get(one.id, {})
             own = {name: found[name] for name in dimensions if name in found}
             findings = found if list(own) == list(found) else own  # One copy, where it will do.
             same = bool(one.content_hash) and one.content_hash == other.content_hash
-            flips[now].append(Flip(other.id, one.id, was, now, same, findings))
+            flips[now].append(ChangedItem(other.id, one.id, was, now, same, findings))
     return Change(
         before=before,
         after=after,

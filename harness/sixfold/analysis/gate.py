@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sixfold.analysis.baseline import Baseline, Change, SinceBaseline
+from sixfold.analysis.baseline import Baseline, BaselineChange, SinceBaseline
 from sixfold.analysis.rates import (
     Correction,
     PassRate,
@@ -31,7 +31,6 @@ from sixfold.workspace.workspace import Workspace
 
 _MUST_PASS = "must_pass"
 _UNSET = frozenset(("", "false", "no", "n", "0", "none", "null"))
-_LISTED = 5
 
 _Finding = tuple[Result, str]
 
@@ -49,7 +48,7 @@ class Demands(Struct, frozen=True, kw_only=True):
     allow_unproven: bool = False
 
 
-class Held(Struct, frozen=True, kw_only=True):
+class RateCheck(Struct, frozen=True, kw_only=True):
     """One pass rate against its limits."""
 
     rate: PassRate
@@ -73,7 +72,7 @@ class Gate(Struct, frozen=True, kw_only=True):
     """The conjunction, dimensions and criteria that are shown to have dropped by too much."""
     reasons: list[str]
     """Why it does not hold. Empty if it does."""
-    rates: dict[str, Held]
+    rates: dict[str, RateCheck]
     """By dimension, or `overall`."""
     must_pass: dict[str, Status]
     """The must-pass items that did not pass."""
@@ -100,14 +99,14 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     findings: list[_Finding] = [
         ("fail", reasons.worse(d.dimension, d.criterion, d.change, demands.max_drop)) for d in worse
     ]
-    rates: dict[str, Held] = {}
+    rates: dict[str, RateCheck] = {}
     for dimension, rate in measured.items():
         floor, found = _against_floor(rate, demands.min_pass_rate)
         change = None
         if since:
             change, more = _against_baseline(since.change(dimension), demands.max_drop)
             found += [] if worse else more
-        rates[dimension or OVERALL] = Held(rate=rate, pass_rate=floor, change=change)
+        rates[dimension or OVERALL] = RateCheck(rate=rate, pass_rate=floor, change=change)
         findings += [(r, f"{dimension}: {why}" if dimension else why) for r, why in found]
 
     is_rated = demands.min_pass_rate is not None or demands.baseline is not None
@@ -144,7 +143,7 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     )
 
 
-def _badness(held: Held) -> tuple[int, float]:
+def _badness(held: RateCheck) -> tuple[int, float]:
     results = (check.result for check in (held.pass_rate, held.change) if check)
     return WORST_FIRST.index(overall_result(results)), held.pass_rate.low or 0.0
 
@@ -154,57 +153,42 @@ def _against_floor(rate: PassRate, floor: float | None) -> tuple[Check, list[_Fi
     if floor is None:
         return Check(used.value, used.low, best.high, result="not_applicable"), []
     check = at_least(Estimate(used.value, used.low, best.high), floor)
-    name, counts = f"The {'corrected' if rate.corrected else 'raw'} pass rate", rate.counts
+    is_corrected = rate.corrected is not None
     if check.result == "pass" and floor and rate.may_be_all_misses:
-        why = f"{name} is no more than the judges would give if every item were a failure."
+        why = reasons.may_be_all_misses(is_corrected=is_corrected)
         return replace(check, result="inconclusive"), [("inconclusive", why)]
     if check.result == "pass":
         return check, []
-    if not counts.applicable:
-        return check, [("inconclusive", "No item has a verdict.")]
+    if not rate.counts.applicable:
+        return check, [("inconclusive", reasons.NO_VERDICT)]
+    why = reasons.floor_missed(check, rate.counts, is_corrected=is_corrected)
     if check.result == "fail":
-        return check, [("fail", f"{name} is at most {check.high:.1%}; the floor is {floor:.1%}.")]
-    why = f"{name} may be as low as {check.low:.1%}; the floor is {floor:.1%}."
-    if counts.undecided:
-        why += f" {counts.undecided:,} of {counts.applicable:,} items are undecided."
+        return check, [("fail", why)]
     if floor == 1:
-        why += f" No run can prove 100%: to demand every item, tag them `{_MUST_PASS}`."
+        why += f" {reasons.FLOOR_OF_ONE}"
     elif rate.reach < floor:
-        why += (
-            f" This run is too small ever to clear it: it is worth {rate.effective_items:,.0f} "
-            f"independent items, and even if all passed the bound would be {rate.reach:.1%}."
-        )
-        if not rate.corrected:
-            why += f" It would take {math.ceil(z_score() ** 2 * floor / (1 - floor)):,} or more."
+        needed = None if is_corrected else math.ceil(z_score() ** 2 * floor / (1 - floor))
+        why += f" {reasons.too_small_for_floor(rate.effective_items, rate.reach, needed)}"
     elif (check.value or 0) > floor:
-        why += f" More tasks{' and labels' if rate.corrected else ''} would narrow the interval."
+        why += f" {reasons.more_would_narrow(is_corrected=is_corrected)}"
     return check, [("inconclusive", why)]
 
 
-def _against_baseline(change: Change, max_drop: float) -> tuple[Check, list[_Finding]]:
+def _against_baseline(change: BaselineChange, max_drop: float) -> tuple[Check, list[_Finding]]:
     check = at_least(change.estimate, -max_drop)
     if check.result == "pass":
         return check, []
     if check.low is None or check.high is None:
-        return check, [("inconclusive", "The baseline has no verdict to compare with.")]
-    allowed = f"since the baseline; {max_drop * 100:g} are allowed."
+        return check, [("inconclusive", reasons.NO_BASELINE_VERDICT)]
     if check.result == "fail":
-        return check, [("fail", f"It dropped by at least {-check.high * 100:.1f} points {allowed}")]
-    why = f"It may have dropped by {-check.low * 100:.1f} points {allowed}"
+        return check, [("fail", reasons.dropped(-check.high, max_drop))]
+    why = reasons.may_have_dropped(-check.low, max_drop)
     if change.missing:
-        why += (
-            f" This run lacks {change.missing:,} of the baseline's {change.tasks:,} tasks, which "
-            "could have gone either way: if they are gone for good, save a new baseline."
-        )
+        why += f" {reasons.tasks_missing(change.missing, change.tasks)}"
     # This is the half-width of the interval when no verdict has changed.
     if (reach := z_score() * math.sqrt(2)) / (change.tasks + 2) > max_drop:
-        needed = (
-            f"{math.ceil(reach / max_drop) - 2:,} tasks" if max_drop else "a --max-drop above 0"
-        )
-        why += (
-            f" With {change.tasks:,} tasks the run is too small to show it even if no verdict "
-            f"changed: that takes {needed}."
-        )
+        needed = math.ceil(reach / max_drop) - 2 if max_drop else None
+        why += f" {reasons.too_small_for_drop(change.tasks, needed)}"
     return check, [("inconclusive", why)]
 
 
@@ -240,26 +224,20 @@ def _has(columns: Mapping[str, Any], tag: str) -> bool:
 
 
 def _unmet(items: Mapping[str, Status]) -> Iterator[_Finding]:
-    kinds: tuple[tuple[Status, Result, str], ...] = (
-        ("fail", "fail", "fail"),
-        ("undecided", "inconclusive", "are undecided"),
-    )
-    for status, result, verb in kinds:
+    kinds: dict[Status, Result] = {"fail": "fail", "undecided": "inconclusive"}
+    for status, result in kinds.items():
         if names := [name for name, own in items.items() if own == status]:
-            more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-            yield result, f"Must-pass items {verb}: {', '.join(names[:_LISTED])}{more}."
+            yield result, reasons.must_pass_unmet(names, status)
 
 
 def _gaps(run: Run) -> Iterator[_Finding]:
     summary = run.summary
     if not summary.complete:
-        cause = summary.stop_reason or "It was interrupted, or is still going."
-        yield "inconclusive", f"The run is incomplete. {cause} Grading again resumes it."
+        yield "inconclusive", reasons.incomplete(summary.stop_reason)
     elif not summary.items:
-        yield "inconclusive", "The run has no items."
+        yield "inconclusive", reasons.NO_ITEMS
     if summary.unread:
-        why = f"{summary.unread:,} of the input's records could not be read, and could be failures."
-        yield "inconclusive", f"{why} `sixfold show PATH` names them."
+        yield "inconclusive", reasons.unread(summary.unread)
 
 
 def _untested(dimensions: Mapping[str, DimensionSummary], demands: Demands) -> Iterator[_Finding]:
@@ -287,8 +265,6 @@ def _distrust(judges: Sequence[JudgeInfo], allow_unproven: bool) -> Iterator[_Fi
     dimensions: dict[str, list[str]] = {}
     for judge in judges:
         if judge.standing == "refused" or (judge.standing not in TRUSTED and not allow_unproven):
-            hint = "" if judge.standing == "refused" else " Or pass --allow-unproven."
-            why = f"the judge {judge.name} is {judge.standing}. {judge.reason}{hint}"
-            dimensions.setdefault(why, []).append(judge.dimension)
+            dimensions.setdefault(reasons.distrusted(judge), []).append(judge.dimension)
     for why, names in dimensions.items():
         yield "inconclusive", f"{', '.join(names)}: {why}"

@@ -10,7 +10,8 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import TRUSTED, Counts, DimensionSummary, Item, JudgeInfo, changed_parts
 from sixfold.core.verdict import Status
-from sixfold.judging.judge import CHECKS
+from sixfold.reporting.reasons import correction as notes
+from sixfold.reporting.reasons import standing as reasons
 from sixfold.stats.proportions import design_effect, wilson, z_score
 from sixfold.stats.sample import Confusion
 from sixfold.trust.joint import known_errors, pool_hash
@@ -20,14 +21,6 @@ from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
 Correction = Literal["none", "post_stratified", "rogan_gladen"]
-
-_ASSUMPTIONS: dict[Correction, str] = {
-    "post_stratified": "Corrected by post-stratification, with labels drawn from this run.",
-    "rogan_gladen": (
-        "Corrected by Rogan and Gladen's method, which assumes that the judges catch failures and "
-        "clear passes here as often as they did on their labels."
-    ),
-}
 
 
 class PassRate(Struct, frozen=True, kw_only=True):
@@ -111,7 +104,7 @@ def pass_rate(
     errors = known_errors(workspace.records, judges)
     rate = replace(rate, is_unlike_calibration=any(j.is_unlike_calibration for j in judges))
     if obstacle := _obstacle(workspace, rate, judges, errors):
-        return replace(rate, note=f"Not corrected: {obstacle}.")
+        return replace(rate, note=obstacle)
     assert errors
     return _corrected(rate, errors, run, deff)
 
@@ -141,17 +134,16 @@ def _corrected(rate: PassRate, errors: Agreement | Joint, run: Run, deff: float)
         )
         reach = flawless.low or 0.0
     if corrected.value is None:
-        return replace(rate, note="Not corrected: on the labels, the verdicts tell too little.")
+        return replace(rate, note=notes.UNINFORMATIVE)
     if correction == "rogan_gladen" and (side := clipped_side(table, counts.passed, n)):
-        note = "Not corrected: no true rate would give this one with the errors seen on the labels."
-        return replace(rate, note=note, may_be_all_misses=side < 0)
+        return replace(rate, note=notes.UNEXPLAINED, may_be_all_misses=side < 0)
     return replace(
         rate,
         reach=reach,
         corrected=corrected,
         corrected_at_best=best,
         correction=correction,
-        note=_ASSUMPTIONS[correction],
+        note=notes.ROGAN_GLADEN if correction == "rogan_gladen" else notes.POST_STRATIFIED,
     )
 
 
@@ -161,14 +153,12 @@ def _unless_edited(workspace: Workspace, judge: JudgeInfo) -> JudgeInfo:
     try:
         (panel,) = workspace.panels(dimensions=[judge.dimension], models=[judge.name])
     except InputError as error:
-        return replace(judge, standing="stale", reason=f"It is no longer set up. {error}")
+        return replace(judge, standing="stale", reason=reasons.no_longer_set_up(error))
     (present,) = panel.judges
     if present.fingerprint == judge.fingerprint:
         return judge
-    parts = " and ".join(changed_parts(judge.parts, present.parts))
-    return replace(
-        judge, standing="stale", reason=f"Its {parts} changed after this run. Grade again."
-    )
+    parts = changed_parts(judge.parts, present.parts)
+    return replace(judge, standing="stale", reason=reasons.changed_since_run(parts))
 
 
 def _obstacle(
@@ -178,25 +168,24 @@ def _obstacle(
     errors: Agreement | Joint | None,
 ) -> str:
     if not rate.counts.applicable:
-        return "no item was judged"
-    if all(judge.name == CHECKS for judge in judges):
-        return "exact checks alone decide it"
+        return notes.NO_ITEMS
+    if all(judge.is_exact for judge in judges):
+        return notes.EXACT
     if (worst := least_trusted(judges)).standing in ("refused", "stale"):
-        return f"the {worst.dimension} judge is {worst.standing}"
+        return notes.distrusted(worst)
     if rate.is_unlike_calibration:
-        return "no item is like those that the judge's errors were measured on"
+        return notes.UNLIKE
     if errors is None:
         if len(judges) == 1:
-            return "no calibration on people's labels covers this judge"
-        together = "no calibration on people's labels covers these judges together"
+            return notes.UNCALIBRATED
         is_each_known = all(judge.standing in TRUSTED for judge in judges)
-        return f"{together}. Calibrate them again, in one command" if is_each_known else together
-    floors = (workspace.config.floors_for(j.dimension) for j in judges if j.name != CHECKS)
+        return notes.uncalibrated_together(is_each_known=is_each_known)
+    floors = (workspace.config.floors_for(j.dimension) for j in judges if not j.is_exact)
     table, fewest = errors.sample.table, max(floor.labels_per_class for floor in floors)
     if min(table.fails, table.passes) < fewest:
-        return f"it takes {fewest} labelled failures and {fewest} labelled passes"
+        return notes.too_few_labels(fewest)
     if any(not stratum.table.n for stratum in errors.sample.strata):
-        return "a stratum has no labels"
+        return notes.EMPTY_STRATUM
     return ""
 
 

@@ -4,9 +4,11 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
 from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sixfold.analysis.gate import Demands, Gate, hold
+from sixfold.api.options import WorkspaceOptions, takes_options
 from sixfold.core.errors import InputError
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -14,6 +16,7 @@ from sixfold.workspace.workspace import Workspace
 _log = logging.getLogger(__name__)
 
 
+@takes_options
 def gate(
     run: str | Run | None = None,
     *,
@@ -24,7 +27,7 @@ def gate(
     dimensions: str | Sequence[str] | None = None,
     allow_unproven: bool = False,
     save_baseline: str | os.PathLike[str] | None = None,
-    workspace: str | Path | None = None,
+    **options: Unpack[WorkspaceOptions],
 ) -> Gate:
     """Say whether the evidence shows that a run is good enough. No model is called.
 
@@ -37,7 +40,7 @@ def gate(
         dimensions: Hold each of these, and not the conjunction of all.
         allow_unproven: Accept judges that are unproven or stale. Never one that is refused.
         save_baseline: Write the run to this file, unless a check does not hold.
-        workspace: By default, the nearest.
+        options: `workspace`.
 
     Raises:
         InputError: Nothing is demanded, or the baseline is not comparable.
@@ -47,19 +50,19 @@ def gate(
             raise InputError(f"{flag} is a share from 0 to 1, such as 0.05 or 0.9, not {share:g}.")
     if (baseline is None) != (max_drop is None):
         raise InputError("--baseline and --max-drop go together, as in --max-drop 0.05.")
-    home = Workspace.find(workspace)
-    held = home.run(run, whole=True)
-    if run is None and (latest := home.run()).id != held.id:
+    workspace = Workspace.find(options.get("workspace"))
+    held = workspace.run(run, whole=True)
+    if run is None and (latest := workspace.run()).id != held.id:
         _log.info("Reading run %s, as the later run %s is no whole grade.", held.id, latest.id)
     demands = Demands(
         dimensions=_names(dimensions),
         min_pass_rate=min_pass_rate,
-        baseline=None if baseline is None else _baseline(home, baseline),
+        baseline=None if baseline is None else _baseline(workspace, baseline),
         max_drop=max_drop or 0.0,
         must_pass=_names(must_pass),
         allow_unproven=allow_unproven,
     )
-    result = hold(home, held, demands, may_be_idle=save_baseline is not None)
+    result = hold(workspace, held, demands, may_be_idle=save_baseline is not None)
     if demands.baseline and not demands.baseline.has_criteria:
         _log.warning("%s names no criteria, so none was compared. Save it again.", baseline)
     if save_baseline is not None and result.reasons:

@@ -13,6 +13,7 @@ from sixfold.engine.engine import Engine
 from sixfold.judging.judge import Judge
 from sixfold.reporting.reasons.certification import explained
 from sixfold.reporting.reasons.recheck import CACHE_OUTDATED
+from sixfold.reporting.reasons.standing import source_problem
 from sixfold.stats.certification import Certification, attempt_tail, certify
 from sixfold.stats.sample import Sample
 from sixfold.trust import canary
@@ -22,7 +23,7 @@ from sixfold.trust.joint import drawn_from, pool_hash
 from sixfold.trust.labels import raters_alpha, remember, seen_labels, warn_of_items
 from sixfold.trust.samples import Verdicts, is_one_draw, sample_of
 from sixfold.trust.split import Split
-from sixfold.trust.standing import can_certify, source_problem
+from sixfold.trust.standing import can_certify
 from sixfold.workspace.records import Agreement, Event, LabelSource, Record, today
 from sixfold.workspace.workspace import Workspace
 

@@ -12,8 +12,9 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check, Result
 from sixfold.core.policy import is_prose
 from sixfold.core.run import TRUSTED, Item, JudgeInfo, Standing, changed_parts
-from sixfold.judging.judge import CHECKS, EMBEDDED
+from sixfold.judging.built_in import BUILT_IN
 from sixfold.providers.family import Lineage
+from sixfold.reporting.reasons import standing as reasons
 from sixfold.stats.proportions import at_least
 from sixfold.trust.advice import command
 from sixfold.trust.inputs import Drift, Inputs, given_policies
@@ -79,20 +80,13 @@ def can_certify(sources: Iterable[str]) -> bool:
     return set(sources) <= {"human", "program"}
 
 
-def source_problem(sources: Iterable[str]) -> str:
-    return (
-        f"Its labels' source is {' and '.join(sources)}, and only `human` or `program` labels "
-        "certify. If people gave them, calibrate with `--source human`."
-    )
-
-
 def under_policy(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -> JudgeInfo:
     """The judge, bound to as much of these policy files as it reads."""
     return replace(judge, policy=_policy_read(workspace, judge, given))
 
 
 def _policy_read(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -> str:
-    is_hosted, sees_rules = judge.name not in (CHECKS, EMBEDDED), _sees_rules(workspace, judge)
+    is_hosted, sees_rules = judge.name not in BUILT_IN, _sees_rules(workspace, judge)
     read = {policy for policy in given if sees_rules or (is_hosted and is_prose(policy))}
     return " ".join(sorted(read - {""}))
 
@@ -108,11 +102,11 @@ def _with_standing(
     workspace: Workspace, judge: JudgeInfo, inputs: Callable[[], Inputs]
 ) -> JudgeInfo:
     if judge.policy is None:
-        may_read_policy = judge.name not in (CHECKS, EMBEDDED) or _sees_rules(workspace, judge)
+        may_read_policy = judge.name not in BUILT_IN or _sees_rules(workspace, judge)
         if may_read_policy and inputs().given_policies:
             judge = under_policy(workspace, judge, inputs().given_policies)
-    if judge.name == CHECKS:
-        return replace(judge, standing="exact", reason="Exact checks need no calibration.")
+    if judge.is_exact:
+        return replace(judge, standing="exact", reason=reasons.EXACT)
     record = workspace.records.load(judge.name, judge.dimension)
     standing: Standing
     if record and (record.agreement or record.bias):
@@ -120,7 +114,7 @@ def _with_standing(
         standing, reason = _Review(workspace, judge, record).ruling(inputs(), drift)
     else:
         drift, calibrate = Drift(), command("calibrate", workspace, judge, LabelSource())
-        standing, reason = "unproven", f"No record yet. Run {calibrate}."
+        standing, reason = "unproven", reasons.no_record(calibrate)
     is_current = standing in ("certified", "unproven")
     return replace(
         judge,
@@ -137,56 +131,43 @@ class _Review:
     def __init__(self, workspace: Workspace, judge: JudgeInfo, record: Record) -> None:
         self.workspace, self.judge, self.record = workspace, judge, record
         self.calibrate = command("calibrate", workspace, judge, record.origin)
+        self.calibrate_anew = command("calibrate", workspace, judge, LabelSource())
         self.bias = command("bias", workspace, judge, record.origin)
 
     def ruling(self, inputs: Inputs, drift: Drift) -> _Ruling:
         if change := self._change():
             return "stale", change
         problems = [*self._agreement_problems(), *self._bias_problems()]
-        if refusals := " ".join(reason for standing, reason in problems if standing == "refused"):
-            return "refused", f"{refusals} Improve the rubric or the model, then calibrate."
+        if refusals := [reason for standing, reason in problems if standing == "refused"]:
+            return "refused", reasons.refused(refusals)
         # After the refusals, or leaving out the policy would let `--allow-unproven` accept it.
         if change := self._policy_change():
             return "stale", change
         lapse = lapses_on(self.workspace, self.record)
         if lapse and today() >= lapse:
-            return "stale", (
-                f"Its record lapsed on {lapse}, {self.workspace.config.renew_after_days} days "
-                "after it was last renewed. Label recent items, then run `sixfold recheck`."
-            )
-        calibrate = command("calibrate", self.workspace, self.judge, LabelSource())
+            return "stale", reasons.lapsed(lapse, self.workspace.config.renew_after_days)
         moved = list(drift.moved)
         if _sees_rules(self.workspace, self.judge):
             moved += filter(None, [inputs.unseen_policy(self.record.inputs)])
         if moved:
-            return "stale", (
-                "These items have drifted from those it was calibrated on: "
-                f"{', '.join(moved)}. Label some like them, then run {calibrate}."
-            )
+            return "stale", reasons.drifted(moved, self.calibrate_anew)
         if problems:
             return "unproven", " ".join(reason for _, reason in problems)
         if drift.is_outside:
-            return "unproven", (
-                "No item is like those it was calibrated on, in length, turns, tool calls or "
-                f"category. Label some like them, then run {calibrate}."
-            )
+            return "unproven", reasons.unlike_calibration(self.calibrate_anew)
         return self._on_these_authors(inputs)
 
     def _change(self) -> str:
         """Why the record no longer speaks for this judge; nothing if it does."""
         record, judge = self.record, self.judge
         if record.fingerprint != judge.fingerprint:
-            parts = " and ".join(changed_parts(record.parts, judge.parts)) or "fingerprint"
-            return f"Its {parts} changed: the record is of another version. Run {self.calibrate}."
+            return reasons.changed(changed_parts(record.parts, judge.parts), self.calibrate)
         if record.alarm:
-            return f"{record.alarm} Run {self.calibrate}."
+            return reasons.alarmed(record.alarm, self.calibrate)
         if record.epoch != judge.epoch:
-            return "The model's behaviour changed after these verdicts were given. Grade again."
+            return reasons.BEHAVIOUR_CHANGED
         if not record.describes(judge):
-            return (
-                f"The served model changed: the record is of {record.served!r}, and this is "
-                f"{judge.served!r}. Run {self.calibrate}."
-            )
+            return reasons.served_changed(record.served, judge.served, self.calibrate)
         return ""
 
     def _policy_change(self) -> str:
@@ -198,20 +179,16 @@ class _Review:
             given = [_UNKNOWN_POLICY if record.origin.reading.get("policy") else ""]
         if judge.policy == _policy_read(self.workspace, judge, given):
             return ""
-        if not judge.policy:
-            return (
-                "It was calibrated under a policy, and these items were given none. Name the "
-                "file with `policy:` in sixfold.yaml, and grade again."
-            )
-        calibrate = command("calibrate", self.workspace, judge, LabelSource())
-        return f"It was not calibrated under this policy. With this one, run {calibrate}."
+        return (
+            reasons.other_policy(self.calibrate_anew) if judge.policy else reasons.POLICY_LEFT_OUT
+        )
 
     def _agreement_problems(self) -> Iterator[_Ruling]:
         if (agreement := self.record.agreement) is None:
-            yield "unproven", f"Its agreement with people is not measured. Run {self.calibrate}."
+            yield "unproven", reasons.no_agreement(self.calibrate)
             return
         if not can_certify(agreement.sources):
-            yield "unproven", source_problem(agreement.sources)
+            yield "unproven", reasons.source_problem(agreement.sources)
             return
         # The floors are today's, which may not be those that the record was held against.
         floors = self.workspace.config.floors_for(self.judge.dimension)
@@ -225,10 +202,10 @@ class _Review:
         table = agreement.sample.table
         if min(table.fails, table.passes) < floors.labels_per_class:
             results["labels in each class"] = "inconclusive"
-        if missed := " and ".join(name for name, result in results.items() if result != "pass"):
+        if missed := [name for name, result in results.items() if result != "pass"]:
             reason = agreement.advice
             if not reason or any(check.limit != floor for check, floor in bounds.values()):
-                reason = f"It does not clear today's floor on {missed}. Run {self.calibrate}."
+                reason = reasons.below_floors(missed, self.calibrate)
             yield "refused" if "fail" in results.values() else "unproven", reason
 
     def _bias_problems(self) -> Iterator[_Ruling]:
@@ -236,15 +213,14 @@ class _Review:
         for test, check in self.record.bias.items():
             name = test.replace("_", "-")
             if check.result == "fail":
-                yield "refused", f"It fails the {name} test."
+                yield "refused", reasons.biased(name)
             elif test != _SELF_PREFERENCE and not self._holds(test, check):
                 advice = check.reason if check.result == "inconclusive" else ""
-                unsettled.setdefault(advice or f"Run {self.bias}.", []).append(name)
+                unsettled.setdefault(advice, []).append(name)
         for advice, names in unsettled.items():
-            tests = f"{' and '.join(names)} {'tests are' if len(names) > 1 else 'test is'}"
-            yield "unproven", f"The {tests} inconclusive. {advice}"
-        if missing := ", ".join(test for test in _ALWAYS_TESTED if test not in self.record.bias):
-            yield "unproven", f"Its bias tests ({missing}) were not run. Run {self.bias}."
+            yield "unproven", reasons.bias_unsettled(names, advice, self.bias)
+        if missing := [test for test in _ALWAYS_TESTED if test not in self.record.bias]:
+            yield "unproven", reasons.bias_untested(missing, self.bias)
 
     def _holds(self, test: str, check: Check) -> bool:
         """A pass counts only if the tolerance has not been tightened since."""
@@ -255,25 +231,16 @@ class _Review:
 
     def _on_these_authors(self, inputs: Inputs) -> _Ruling:
         assert self.record.agreement
-        reason = f"It cleared the floors on {self.record.agreement.n:,} labels, and the bias tests."
+        labels, families = self.record.agreement.n, self.judge.families
         check = self.record.bias.get(_SELF_PREFERENCE, Check(result="inconclusive"))
         if check.result == "pass" and self._holds(_SELF_PREFERENCE, check):
-            return "certified", reason
+            return "certified", reasons.certified(labels)
         model = self.judge.model or self.judge.name
-        lineage = Lineage.of_judge(model, self.judge.families)
+        lineage = Lineage.of_judge(model, families)
         own = unknown = 0
         for names, count in inputs.writers.items():
             own += count * lineage.is_kin(Lineage.of_work(None, names, self.workspace.families))
             unknown += count * (not any(map(self.workspace.families, names)))
-        family = " and ".join(self.judge.families)
         if own:
-            return "unproven", (
-                f"{own:,} of these items are by its own family ({family or model}), and it "
-                "has not passed the self-preference test. Use a judge of another family; or label "
-                "failures by its family and by others, and calibrate with `--reference JUDGE`."
-            )
-        if family:
-            reason += f" That does not cover work by its own family ({family})."
-            if unknown:
-                reason += f" The family behind {unknown:,} of these items is unknown."
-        return "certified", reason
+            return "unproven", reasons.own_family(own, families or [model])
+        return "certified", reasons.certified_for_other_families(labels, families, unknown)

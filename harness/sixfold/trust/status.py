@@ -10,7 +10,8 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check
 from sixfold.core.policy import policy_hash
 from sixfold.core.run import JudgeInfo, Standing
-from sixfold.judging.judge import EMBEDDED, Judge
+from sixfold.judging.built_in import BUILT_IN
+from sixfold.judging.judge import Judge
 from sixfold.readers.policy import read_policy
 from sixfold.trust.retirement import retires_on
 from sixfold.trust.standing import lapses_on, under_policy, weakest_member, with_standing
@@ -87,7 +88,7 @@ def doubted_on_latest_run(workspace: Workspace, statuses: Iterable[JudgeStatus])
 
 def calibrated_judges(workspace: Workspace, dimension: str) -> list[Judge]:
     """Every judge with evidence on this dimension, whether it is assigned or not."""
-    set_up = {EMBEDDED, *workspace.models.names()}
+    set_up = {*BUILT_IN, *workspace.models.names()}
     records = workspace.records.of_dimension(dimension)
     names = [r.judge for r in records if r.judge in set_up and (r.agreement or r.bias)]
     judges = (workspace.judge(name, dimension) for name in names)

@@ -2,8 +2,89 @@
 
 from collections.abc import Sequence
 
-from sixfold.core.estimate import Estimate
+from sixfold.core.estimate import Check, Estimate
 from sixfold.core.rating import OVERALL
+from sixfold.core.run import Counts, JudgeInfo
+from sixfold.core.verdict import Status
+
+NO_ITEMS = "The run has no items."
+NO_VERDICT = "No item has a verdict."
+NO_BASELINE_VERDICT = "The baseline has no verdict to compare with."
+FLOOR_OF_ONE = "No run can prove 100%: to demand every item, tag them `must_pass`."
+
+_LISTED = 5
+
+
+def floor_missed(check: Check, counts: Counts, *, is_corrected: bool) -> str:
+    name, floor = _rate_name(is_corrected), f"the floor is {check.limit:.1%}."
+    if check.result == "fail":
+        return f"{name} is at most {check.high:.1%}; {floor}"
+    why = f"{name} may be as low as {check.low:.1%}; {floor}"
+    if counts.undecided:
+        why += f" {counts.undecided:,} of {counts.applicable:,} items are undecided."
+    return why
+
+
+def may_be_all_misses(*, is_corrected: bool) -> str:
+    name = _rate_name(is_corrected)
+    return f"{name} is no more than the judges would give if every item were a failure."
+
+
+def too_small_for_floor(worth: float, reach: float, needed: int | None) -> str:
+    return (
+        f"This run is too small ever to clear it: it is worth {worth:,.0f} independent items, and "
+        f"even if all passed the bound would be {reach:.1%}."
+    ) + (f" It would take {needed:,} or more." if needed else "")
+
+
+def more_would_narrow(*, is_corrected: bool) -> str:
+    return f"More tasks{' and labels' if is_corrected else ''} would narrow the interval."
+
+
+def dropped(least: float, max_drop: float) -> str:
+    return f"It dropped by at least {_since_baseline(least, max_drop)}"
+
+
+def may_have_dropped(most: float, max_drop: float) -> str:
+    return f"It may have dropped by {_since_baseline(most, max_drop)}"
+
+
+def tasks_missing(missing: int, tasks: int) -> str:
+    return (
+        f"This run lacks {missing:,} of the baseline's {tasks:,} tasks, which could have gone "
+        "either way: if they are gone for good, save a new baseline."
+    )
+
+
+def too_small_for_drop(tasks: int, needed: int | None) -> str:
+    takes = "a --max-drop above 0" if needed is None else f"{needed:,} tasks"
+    return (
+        f"With {tasks:,} tasks the run is too small to show it even if no verdict changed: that "
+        f"takes {takes}."
+    )
+
+
+def must_pass_unmet(items: Sequence[str], status: Status) -> str:
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    verb = "fail" if status == "fail" else "are undecided"
+    return f"Must-pass items {verb}: {', '.join(items[:_LISTED])}{more}."
+
+
+def incomplete(stop_reason: str | None) -> str:
+    cause = stop_reason or "It was interrupted, or is still going."
+    return f"The run is incomplete. {cause} Grading again resumes it."
+
+
+def unread(records: int) -> str:
+    return (
+        f"{records:,} of the input's records could not be read, and could be failures. "
+        "`sixfold show PATH` names them."
+    )
+
+
+def distrusted(judge: JudgeInfo) -> str:
+    hint = "" if judge.standing == "refused" else " Or pass --allow-unproven."
+    return f"the judge {judge.name} is {judge.standing}. {judge.reason}{hint}"
 
 
 def measure_name(dimension: str, criterion: str | None) -> str:
@@ -31,3 +112,11 @@ def no_longer_tested(dimensions: Sequence[str]) -> str:
         f"{', '.join(dimensions)}: tested in the baseline, and on no item of this run. If that is "
         "meant, save a new baseline."
     )
+
+
+def _rate_name(is_corrected: bool) -> str:
+    return f"The {'corrected' if is_corrected else 'raw'} pass rate"
+
+
+def _since_baseline(drop: float, max_drop: float) -> str:
+    return f"{drop * 100:.1f} points since the baseline; {max_drop * 100:g} are allowed."

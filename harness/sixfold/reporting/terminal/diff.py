@@ -1,6 +1,6 @@
 """Two runs side by side: the items that flipped, then whether anything really moved."""
 
-from sixfold.analysis.diff import Change, Diff, DimensionChange, Flip
+from sixfold.analysis.diff import Change, ChangedItem, Diff, DimensionChange
 from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
 from sixfold.reporting.headline import moves
@@ -104,7 +104,7 @@ def _print_judge_changes(diff: Diff) -> None:
         )
 
 
-def _print_flips(title: str, flips: list[Flip]) -> None:
+def _print_flips(title: str, flips: list[ChangedItem]) -> None:
     if flips:
         say(f"  {title}: {len(flips):,}", "cyan")
     for flip in flips[:_MOST_ITEMS]:

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from sixfold.analysis.gate import Gate, Held
+from sixfold.analysis.gate import Gate, RateCheck
 from sixfold.core.estimate import Check, Estimate
 from sixfold.reporting.headline import checked, unchecked
 from sixfold.reporting.numbers import decimal, decimal_interval, percent, percent_interval
@@ -41,7 +41,7 @@ def print_gate(gate: Gate) -> None:
     print_judge_notes(gate.judges, said=said)
 
 
-def _add_rows(grid: Grid, name: str, held: Held, gate: Gate) -> None:
+def _add_rows(grid: Grid, name: str, held: RateCheck, gate: Gate) -> None:
     rate, check = held.rate, held.pass_rate
     if rate.corrected:
         raw = Estimate(rate.raw.value, rate.raw.low, rate.at_best.high)

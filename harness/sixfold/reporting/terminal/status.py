@@ -29,8 +29,8 @@ def print_status(status: Status, *, history: bool) -> None:
     if status.others:
         say("\nNot assigned: use one with --model NAME, or name it in sixfold.yaml.", "bold")
         _print_judges(status.others)
-    for one in (*assigned, *status.others) if history else ():
-        if one.history:
+    for one in (*assigned, *status.others):
+        if history and one.history:
             say(f"\n{one.judge.dimension}: {one.judge.name}", "bold")
             grid = Grid("Date", "Command", "Fingerprint", ">Attempt", "Result", "")
             for e in one.history:
