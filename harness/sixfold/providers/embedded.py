@@ -105,7 +105,6 @@ LARGE = EmbeddedModel(
 )
 MODELS = {"embedded": BASE, "embedded-large": LARGE}
 """By the name that `--model` takes."""
-MODEL_ID = BASE.id
 
 
 @cache
@@ -148,9 +147,7 @@ def _original(model: EmbeddedModel, name: str, sha256: str) -> Path:
 
 
 def _download(model: EmbeddedModel, name: str) -> Path:
-    # The hub's client reads this when it is imported.
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
     if name == _WEIGHTS:
         _log.warning(
@@ -158,6 +155,8 @@ def _download(model: EmbeddedModel, name: str) -> Path:
             model.repository,
             model.gigabytes,
         )
+    # The client read the variable of this name when it was imported, perhaps by the host program.
+    setting, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
         # The model is public, so the user's token has no need to travel.
         return Path(hf_hub_download(model.repository, name, revision=model.commit, token=False))
@@ -167,6 +166,8 @@ def _download(model: EmbeddedModel, name: str) -> Path:
             f"Try again, or put its {_WEIGHTS} and {_TOKENIZER} in a folder and name that "
             "in SIXFOLD_MODEL_FILES, or judge with another model (--model)."
         ) from error
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = setting
 
 
 def _convert(model: EmbeddedModel, folder: Path) -> None:

@@ -104,19 +104,20 @@ def _converted(number: Fraction, amount: Amount, target: Fraction) -> Iterator[F
         yield number / 100
     elif 0 < abs(number) < 1 <= abs(target):
         yield number * 100
-    if unit := _unit(amount):
+    if unit := unit_of(amount):
         size, sizes = unit
         yield from (number * Fraction(size / other) for other in sizes if other != size)
 
 
-def _unit(amount: Amount) -> tuple[float, tuple[float, ...]] | None:
+def unit_of(amount: Amount) -> tuple[float, tuple[float, ...]] | None:
+    """The size of its unit and of all units of that kind, if it is a known one."""
     name = amount.currency or amount.unit.lower()
     return _UNITS.get(name) or _UNITS.get(name.removesuffix("s"))
 
 
 def _adds_up_units(amounts: Sequence[Amount]) -> bool:
     """As in "1 hour 30 minutes"."""
-    units = set(filter(None, map(_unit, amounts)))
+    units = set(filter(None, map(unit_of, amounts)))
     return len(units) > len({sizes for _, sizes in units})
 
 
