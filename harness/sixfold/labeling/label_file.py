@@ -15,7 +15,7 @@ from filelock import FileLock
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Rating
 from sixfold.readers.ratings import read_ratings
-from sixfold.readers.tables import column_key
+from sixfold.readers.tables import column_key, csv_reader
 from sixfold.reporting.text import printable, spreadsheet_cell
 from sixfold.stats.consensus import UNCLEAR, WITHDRAWN, standing_ratings
 
@@ -133,7 +133,7 @@ class LabelFile:
         return whole
 
     def _is_whole(self, line: bytes) -> bool:
-        cells = next(csv.reader([line.decode(errors="replace")], delimiter=self._separator))
+        cells = next(csv_reader([line.decode(errors="replace")], delimiter=self._separator))
         if len(cells) < len(self._columns) or line.count(b'"') % 2:
             return False
         label = cells[self._columns.index("label")]

@@ -5,11 +5,7 @@ our own `Connection`: litellm's would follow redirects with the key, and reconne
 """
 
 import asyncio
-import gc
 import logging
-import os
-import sys
-import warnings
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +15,8 @@ import httpx
 import msgspec
 from yarl import URL
 
+from sixfold.core.environment import environment
+from sixfold.providers import SKIP_OPENAI_LIBRARY
 from sixfold.providers.call import ProviderError, Reply, Request
 from sixfold.providers.catalog import OLLAMA_PROVIDERS, context_tokens, split_id
 from sixfold.providers.chat import ChatFormat, Completion
@@ -34,8 +32,6 @@ _OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_OFFLINE_MODE": "true",
 }
-# Makes litellm skip OpenAI's library, which saves a fifth of a call's CPU and sends the same body.
-_SKIP_OPENAI_LIBRARY = "EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER"
 # The providers that litellm always calls with its own HTTP handler, and not with OpenAI's library.
 _HANDLER_PROVIDERS = (
     *OLLAMA_PROVIDERS,
@@ -57,16 +53,16 @@ _HANDLER_PROVIDERS = (
 
 @cache
 def _litellm() -> Any:
-    os.environ.update(_OFFLINE)
-    if "litellm" not in sys.modules:  # A program that uses litellm itself keeps its own choice.
-        os.environ.setdefault(_SKIP_OPENAI_LIBRARY, "True")
-    import litellm
+    with environment(_OFFLINE):
+        import litellm
+        from litellm.anthropic_beta_headers_manager import get_unsupported_headers
 
-    gc.freeze()  # Or every full collection would walk all that the import has just built.
+        get_unsupported_headers("anthropic")  # Or the first call would download that list.
+    # No argument of a call stops these two: a download, and advice printed among our results.
+    litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
-    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL + 1)
-    warnings.filterwarnings("ignore", "coroutine 'Logging.async_success_handler' was never awaited")
-    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .*`ReadOnly`")
+    # Its log of our calls may hold a key. That of the host program's own calls is left as it is.
+    logging.getLogger("LiteLLM").addFilter(lambda _: _EXCHANGE.get(None) is None)
     return litellm
 
 
@@ -155,7 +151,7 @@ class HostedClient:
             )
         if provider != "openai" and provider not in self._litellm.openai_compatible_providers:
             return None
-        if self._litellm.get_secret_bool(_SKIP_OPENAI_LIBRARY):
+        if self._litellm.get_secret_bool(SKIP_OPENAI_LIBRARY):
             return AsyncHTTPHandler(client=http)
         # Only on this path does litellm put the provider before the served id.
         self._added_prefix = "" if provider == "openai" else f"{provider}/"

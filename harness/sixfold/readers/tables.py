@@ -1,11 +1,11 @@
 """Rows of CSV, TSV, XLSX, JSONL and JSON files, as people save them."""
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
+from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -26,10 +26,25 @@ Row = dict[str, Any]
 _Cells = tuple[int, list[str]]
 
 MAX_ROW_CHARACTERS = 32 << 20
-csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
 _HEADER_WITHIN_ROWS = 30
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s_-]+")
+
+
+def _own_csv_parser() -> Any:
+    """Our own copy of the parser behind `csv`, whose limit on a cell is the whole process's."""
+    spec = find_spec("_csv")
+    assert spec
+    assert spec.loader
+    parser = module_from_spec(spec)
+    spec.loader.exec_module(parser)
+    parser.field_size_limit(MAX_ROW_CHARACTERS)
+    return parser
+
+
+_csv = _own_csv_parser()
+csv_reader = _csv.reader
+"""`csv.reader`, for cells as long as a row may be."""
 
 
 def read_rows(path: Path, known: Collection[str] = ()) -> Iterator[tuple[int, Row]]:
@@ -155,7 +170,7 @@ def _separator(head: bytes, known: Collection[str]) -> str:
     sample = head[: 1 << 16].decode(errors="replace")
 
     def fit(separator: str) -> tuple[int, bool, float, int]:
-        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+        rows = csv_reader(io.StringIO(sample, newline=""), delimiter=separator)
         return _fit(list(islice(rows, _HEADER_WITHIN_ROWS)), known)
 
     return max(",;\t|", key=fit)
@@ -175,7 +190,7 @@ def _text_cells(content: FileContent, known: Collection[str], on_bad: OnBad) -> 
             yield text
 
     line = 1
-    reader = csv.reader(
+    reader = csv_reader(
         bounded(iter(partial(content.text().readline, MAX_ROW_CHARACTERS + 1), "")),
         delimiter=_separator(content.head, known),
         skipinitialspace=True,
@@ -188,7 +203,7 @@ def _text_cells(content: FileContent, known: Collection[str], on_bad: OnBad) -> 
                     yield line, row
                 line = reader.line_num + 1
             return
-        except csv.Error:
+        except _csv.Error:
             on_bad(line, 'a quote is left open or out of place; inside a quoted cell write ""')
             line = reader.line_num + 1
 
