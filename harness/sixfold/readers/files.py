@@ -2,6 +2,8 @@
 
 import codecs
 import io
+import logging
+import traceback
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,19 +25,29 @@ ZIP_MAGIC = b"PK\x03\x04"
 OnBad = Callable[[int, str], None]
 """Told the line and the cause of each record that cannot be read."""
 
+_log = logging.getLogger(__name__)
+
 
 class BadRecordError(Exception):
     """One record cannot be read. The message gives the cause and the fix, but not the place."""
 
 
-RECORD_ERRORS = (BadRecordError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
-"""The others are what a value of the wrong type causes, deep in a record that looked right."""
+RECORD_ERRORS = (BadRecordError, RecursionError, AttributeError, LookupError, TypeError, ValueError)
+"""What costs one record, and not the rest. All but the first two are bugs in a reader."""
 
 
 def describe(error: Exception) -> str:
+    """The cause of one of `RECORD_ERRORS`. A bug of ours is never blamed on the record."""
     if isinstance(error, BadRecordError):
         return str(error)
-    return f"a value is not of the type that this format has there ({error}); mend the record"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply to read; flatten it"
+    _log.debug("A reader failed.", exc_info=error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"a bug in sixfold stopped the reading ({type(error).__name__} at "
+        f"{Path(frame.filename).name}:{frame.lineno}: {str(error)[:200]}); please report it"
+    )
 
 
 def refuse(path: Path) -> OnBad:

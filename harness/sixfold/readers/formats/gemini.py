@@ -102,7 +102,8 @@ def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
             continue
         for line, event in group:
             if _opens_stream(event):
-                yield from [draft] if draft.steps else ()
+                if draft.steps:
+                    yield draft
                 row = {"id": event["session_id"], "model": event.get("model")}
                 draft = Draft(record=row, line=line)
             elif event.get("type") == "result":
@@ -115,7 +116,8 @@ def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
                 add_messages(draft, [event | {"id": event.get("tool_id")}])
             elif event.get("type") != "error":
                 reading.skip(event.get("type"))
-    yield from [draft] if draft.steps else ()
+    if draft.steps:
+        yield draft
 
 
 def _is_adk_event(record: Record) -> bool:
@@ -145,8 +147,8 @@ def _read_adk_events(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
 def _read_adk_results(results: Record, reading: ReadContext) -> Iterator[Draft]:
     """What `adk eval` saves: each case's whole session, beside its scores."""
     for case in dicts(results["eval_case_results"]):
-        if not (session := as_dict(case.get("session_details"))):
-            reading.on_bad(0, f"the case {case.get('eval_id')!r} has no `session_details`")
+        if "events" not in (session := as_dict(case.get("session_details"))):
+            reading.on_bad(0, f"the case {case.get('eval_id')!r} has no `session_details.events`")
             continue
         for draft in _read_adk_session(session, reading):
             draft.record |= {"task": case.get("eval_id"), "status": case.get("final_eval_status")}

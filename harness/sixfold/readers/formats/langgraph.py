@@ -49,9 +49,11 @@ def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
         if fullest and _begins(fullest.record, state):
             fullest.record = state
         elif not (fullest and _begins(state, fullest.record)):
-            yield from [fullest] if fullest else ()
+            if fullest:
+                yield fullest
             fullest = Draft(record=state, line=line)
-    yield from [fullest] if fullest else ()
+    if fullest:
+        yield fullest
 
 
 STATES = EventFormat(

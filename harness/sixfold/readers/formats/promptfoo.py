@@ -99,6 +99,9 @@ def _read_sheet(rows: Lines, reading: ReadContext) -> Iterator[Draft]:
         outputs = [
             (at, m) for at, key in enumerate(headers) if (m := _PROVIDER_COLUMN.fullmatch(key))
         ]
+        if not outputs:
+            reading.on_bad(line, "the row has no `[provider] prompt` column; mend or remove it")
+            continue
         variables = {key: row[key] for key in headers[: outputs[0][0]] if key != "Description"}
         key = next((key for key in variables if column_key(key) in ALIASES["reference"]), "")
         case = {"reference": variables.pop(key, None), "task": _task(variables)}

@@ -22,8 +22,8 @@ def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
     yield Draft(record=record | {"conversations": turns})
 
 
-def _untagged(turn: Record) -> Record:
-    if turn.get("from") not in ("gpt", "tool") or type(turn.get("value")) is not str:
+def _untagged(turn: Any) -> Any:
+    if as_dict(turn).get("from") not in ("gpt", "tool") or type(turn.get("value")) is not str:
         return turn
     opening, *pieces = _TAGGED.split(turn["value"])
     parts: list[Any] = [opening.strip()]
