@@ -30,32 +30,32 @@ def filled(path, answer=lambda number: "pass"):
 
 def test_a_line_cut_anywhere_loses_no_other_and_becomes_no_answer(tmp_path):
     path = tmp_path / "labels.csv"
-    LabelFile(path, tmp_path).add([row("a")])
+    LabelFile(Workspace(tmp_path), path).add([row("a")])
     start = path.stat().st_size
-    LabelFile(path, tmp_path).add([row("b", "fail")])
+    LabelFile(Workspace(tmp_path), path).add([row("b", "fail")])
     whole = path.read_bytes()
     for size in range(start, len(whole) + 1):
         path.write_bytes(whole[:size])
-        LabelFile(path, tmp_path).add([row("c")])
-        with LabelFile(path, tmp_path).locked() as ratings:
+        LabelFile(Workspace(tmp_path), path).add([row("c")])
+        with LabelFile(Workspace(tmp_path), path).locked() as ratings:
             assert "".join(r.item for r in ratings) == ("abc" if size >= len(whole) - 1 else "ac")
     assert whole[start:-2] in (tmp_path / "labels.csv.torn").read_bytes()
 
 
 def test_a_table_saved_from_excel_is_added_to_and_a_foreign_one_left_alone(tmp_path):
     path = tmp_path / "labels.csv"
-    LabelFile(path, tmp_path).add([row("a")])
+    LabelFile(Workspace(tmp_path), path).add([row("a")])
     rows = list(csv.reader(path.read_text().splitlines()))
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=";").writerows([*reversed(cells), "mine"] for cells in rows)
-    book = LabelFile(path, tmp_path)
-    book.add([row("b", "fail")])
-    with LabelFile(path, tmp_path).locked() as ratings:
+    label_file = LabelFile(Workspace(tmp_path), path)
+    label_file.add([row("b", "fail")])
+    with LabelFile(Workspace(tmp_path), path).locked() as ratings:
         assert [(r.item, r.label) for r in ratings] == [("a", "pass"), ("b", "fail")]
 
     path.write_text("item,label\na,pass\n")
     with pytest.raises(sixfold.InputError, match=r"--labels OTHER\.csv"):
-        book.add([row("b")])
+        label_file.add([row("b")])
     assert path.read_text() == "item,label\na,pass\n"
 
 
@@ -105,14 +105,14 @@ def test_a_rater_is_told_the_limits_that_apply_and_no_others(workspace):
 
 def test_writers_that_know_nothing_of_each_other_lose_no_row(tmp_path):
     def write(name):
-        book = LabelFile(tmp_path / "labels.csv", tmp_path)
+        label_file = LabelFile(Workspace(tmp_path), tmp_path / "labels.csv")
         for number in range(30):
-            book.add([row(f"{name}{number}")])
-        return book
+            label_file.add([row(f"{name}{number}")])
+        return label_file
 
     with ThreadPoolExecutor() as pool:
-        book, *_ = pool.map(write, "abc")
-    with book.locked() as ratings:
+        label_file, *_ = pool.map(write, "abc")
+    with label_file.locked() as ratings:
         assert len({rating.item for rating in ratings}) == len(ratings) == 90
 
 

@@ -13,7 +13,6 @@ from sixfold.core.errors import InputError
 from sixfold.labeling.label_file import LabelFile
 from sixfold.labeling.rounds import (
     Purpose,
-    rounds_folder,
     stored_rounds,
 )
 from sixfold.labeling.sample_request import SampleRequest, round_for
@@ -89,9 +88,7 @@ def label(
         run = next((one.run for one in stored_rounds(found) if one.purpose == "certify"), None)
     source = found.run(run)
     rater = rater_name(rater) if rater else ""
-    label_file = LabelFile(
-        Path(labels or found.datasets_folder / DEFAULT_LABELS), rounds_folder(found)
-    )
+    label_file = LabelFile(found, Path(labels or found.datasets_folder / DEFAULT_LABELS))
     if import_from:
         return import_sheet(found, label_file, Path(import_from), rater, dry_run=dry_run)
 

@@ -91,6 +91,7 @@ def takes_options(function: Callable[P, T]) -> Callable[P, T]:
             )
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True  # pytest then ends a traceback at the caller's line.
         refuse_others(kwargs)
         return function(*args, **kwargs)
 

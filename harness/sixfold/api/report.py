@@ -14,7 +14,7 @@ from sixfold.reporting.exports.junit import render_junit
 from sixfold.reporting.exports.markdown import render_markdown
 from sixfold.reporting.exports.table import Cell, render_csv, table_rows
 from sixfold.workspace.deletion import REPORT_SUFFIXES, reports_folder
-from sixfold.workspace.runs import Run, find_run, stored_runs
+from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
 Format = Literal["html", "md", "junit", "csv", "jsonl"]
@@ -103,7 +103,7 @@ def _is_data(path: Path, contents: Contents) -> bool:
 
 def _contents(run: str | Run | None, has_text: bool, workspace: str | Path | None) -> Contents:
     home = Workspace.find(workspace)
-    return Contents(home, find_run(home.runs_folder, run), has_text=has_text)
+    return Contents(home, home.run(run), has_text=has_text)
 
 
 def _render(contents: Contents, format: Format) -> str:

@@ -10,7 +10,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.run import RunSummary
 from sixfold.workspace import deletion
 from sixfold.workspace.database import store_path, write_database
-from sixfold.workspace.runs import Run, find_run, stored_runs
+from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
 _DAY = 24 * 3600
@@ -24,7 +24,7 @@ class Runs(Struct, frozen=True):
 
 def load_run(run: str | None = None, *, workspace: str | Path | None = None) -> Run:
     """A stored run: by its id or the start of it, `latest` (the default) or `latest~N`."""
-    return find_run(Workspace.find(workspace).runs_folder, run)
+    return Workspace.find(workspace).run(run)
 
 
 def runs(*, workspace: str | Path | None = None) -> Runs:
@@ -63,9 +63,9 @@ def delete(
         raise InputError("--older-than goes alone, without a RUN or --item.")
     if older_than is not None and not older_than >= 0:
         raise InputError(f"--older-than must be 0 days or more, not {older_than}.")
-    home = Workspace.find(workspace)
-    folder = home.runs_folder
-    names = {find_run(folder, run).id for run in runs}
+    found = Workspace.find(workspace)
+    folder = found.runs_folder
+    names = {found.run(run).id for run in runs}
     if not store_path(folder).exists():
         raise InputError(f"Nothing is stored in {folder}.")
     before = 0.0 if older_than is None else time.time() - older_than * _DAY
@@ -78,7 +78,7 @@ def delete(
                 if ids or run.summary.created.timestamp() < before
             }
             return deletion.delete(
-                home, database, chosen, items=ids, cached_before=before, dry_run=dry_run
+                found, database, chosen, items=ids, cached_before=before, dry_run=dry_run
             )
 
     return run_blocking(under_lock)

@@ -6,10 +6,14 @@ from msgspec import Struct
 
 from sixfold.analysis.survey import Survey, survey
 from sixfold.api.job import Job, Sources
-from sixfold.api.options import Options
+from sixfold.api.options import JudgeOptions, ReadingOptions, takes_options
 from sixfold.core.errors import InputError
 from sixfold.judging.rendering import Rendering
 from sixfold.providers.call import Request
+
+
+class ShowOptions(ReadingOptions, JudgeOptions, total=False):
+    """How to read the input, and whose view of it is wanted."""
 
 
 class Prompts(Struct):
@@ -22,7 +26,8 @@ class Prompts(Struct):
     """False where no hosted model is assigned: `requests` is then what one would be sent."""
 
 
-def show(*sources: Sources, **options: Unpack[Options]) -> Survey:
+@takes_options
+def show(*sources: Sources, **options: Unpack[ShowOptions]) -> Survey:
     """What the readers find in the input, and what each dimension has to go on."""
     job = Job(options)
     found = survey(job.transcripts(sources), job.panels)
@@ -31,7 +36,8 @@ def show(*sources: Sources, **options: Unpack[Options]) -> Survey:
     return found
 
 
-def prompts(*sources: Sources, item: str, **options: Unpack[Options]) -> list[Prompts]:
+@takes_options
+def prompts(*sources: Sources, item: str, **options: Unpack[ShowOptions]) -> list[Prompts]:
     """Exactly what each judge is sent about the item with this id. Nothing is sent now."""
     job = Job(options)
     transcript = next((t for t in job.transcripts(sources) if t.id == item), None)
@@ -43,7 +49,7 @@ def prompts(*sources: Sources, item: str, **options: Unpack[Options]) -> list[Pr
             judge.dimension,
             judge.name,
             judge.requests(rendering) if judge.criteria(transcript) else [],
-            is_sent=judge.model is not None,
+            is_sent=judge.reads_prompts,
         )
         for judge in job.judges
     ]

@@ -1,10 +1,9 @@
 """`assert_passes`: a judge's verdict as a test's assertion."""
 
-from itertools import chain
 from typing import Unpack
 
 from sixfold.api.job import Job, Sources, run_blocking
-from sixfold.api.options import Options
+from sixfold.api.options import Options, takes_options
 from sixfold.core.errors import InputError
 from sixfold.core.plural import plural
 from sixfold.core.run import DimensionSummary, Item
@@ -17,6 +16,7 @@ from sixfold.workspace.runs import item_of
 _MOST_SHOWN = 10
 
 
+@takes_options
 def assert_passes(*sources: Sources, **options: Unpack[Options]) -> list[Item]:
     """Assert that each transcript passes on every dimension. Undecided is not a pass.
 
@@ -44,9 +44,11 @@ def assert_passes(*sources: Sources, **options: Unpack[Options]) -> list[Item]:
     blocked = [item for item in items if item.status != "pass"]
     if not blocked:
         return items
-    lines = chain.from_iterable(_lines(item, dimensions) for item in blocked[:_MOST_SHOWN])
-    count = [f"{len(blocked):,} of {plural(len(items), 'transcript')} did not pass."]
-    raise AssertionError(printable("\n".join([*(count if len(items) > 1 else ()), *lines])))
+    lines = [line for item in blocked[:_MOST_SHOWN] for line in _lines(item, dimensions)]
+    if len(items) > 1:
+        count = f"{len(blocked):,} of {plural(len(items), 'transcript')} did not pass."
+        lines.insert(0, count)
+    raise AssertionError(printable("\n".join(lines)))
 
 
 async def _judge(

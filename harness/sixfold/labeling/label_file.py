@@ -13,11 +13,12 @@ import msgspec
 from filelock import FileLock
 
 from sixfold.core.errors import InputError
-from sixfold.core.rating import Rating
-from sixfold.readers.ratings import read_ratings
+from sixfold.core.rating import UNCLEAR, WITHDRAWN, Rating
+from sixfold.ratings import load
+from sixfold.ratings.truth import latest_ratings
 from sixfold.readers.tables import column_key, csv_reader
 from sixfold.reporting.text import printable, spreadsheet_cell
-from sixfold.stats.consensus import UNCLEAR, WITHDRAWN, standing_ratings
+from sixfold.workspace.workspace import Workspace
 
 ANSWERS = ("pass", "fail", UNCLEAR)
 # The label comes last, so that a line cut short can never pass for an answer.
@@ -26,6 +27,11 @@ _COLUMNS = (
     *("stratum", "share", "pool", "overall_stratum", "overall_share", "note", "label"),
 )
 _log = logging.getLogger(__name__)
+
+
+def rounds_folder(workspace: Workspace) -> Path:
+    """Where the rounds are kept, and the lock that servers share."""
+    return workspace.runs_folder / "labelling"
 
 
 def note_cell(note: str) -> str:
@@ -38,18 +44,19 @@ def latest_answers(ratings: Iterable[Rating]) -> list[Rating]:
     rows, by_content = list(ratings), defaultdict(list)
     for row in rows:
         by_content[row.content_hash].append(row)
-    kept = {id(row) for own in by_content.values() for row in standing_ratings(own)}
+    kept = {id(row) for own in by_content.values() for row in latest_ratings(own)}
     return [row for row in rows if id(row) in kept]
 
 
 class LabelFile:
     """A CSV file of labels. Rows are only ever added: a later one replaces or withdraws another."""
 
-    def __init__(self, path: Path, locks_folder: Path) -> None:
+    def __init__(self, workspace: Workspace, path: Path) -> None:
         if path.suffix.casefold() != ".csv":
             raise InputError(f"`label` adds to a CSV file, so --labels must end in .csv: {path}")
         self.path = path
-        self._lock = FileLock(locks_folder / "labels.lock")
+        self._workspace = workspace
+        self._lock = FileLock(rounds_folder(workspace) / "labels.lock")
         self._ratings: list[Rating] = []
         self._stamp: tuple[int, int] | None = None
         self._separator, self._columns = ",", list(_COLUMNS)
@@ -101,7 +108,8 @@ class LabelFile:
         self._take_header(content.splitlines()[0].decode("utf-8-sig", "replace"))
         if not content.endswith((b"\n", b"\r")):
             content = self._mended(content)
-        return read_ratings(self.path) if len(content.strip().splitlines()) > 1 else []
+        has_rows = len(content.strip().splitlines()) > 1
+        return load(self._workspace, self.path, scores=True).rows if has_rows else []
 
     def _take_header(self, line: str) -> None:
         """A spreadsheet may have saved the file with another separator, or with more columns."""

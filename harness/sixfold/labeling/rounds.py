@@ -5,7 +5,6 @@ import random
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -13,12 +12,11 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
-from sixfold.core.rating import OVERALL, Rating
+from sixfold.core.rating import OVERALL, RULING, Rating
 from sixfold.core.run import Item
-from sixfold.labeling.label_file import latest_answers
+from sixfold.labeling.label_file import latest_answers, rounds_folder
 from sixfold.labeling.plan import MOST_LABELS
 from sixfold.labeling.sampling import WHOLE, Population, applies, flags
-from sixfold.stats.consensus import RULING
 from sixfold.trust.calibration import RENEWAL_LABELS
 from sixfold.trust.labels import REVIEW
 from sixfold.trust.split import DEVELOPMENT_SHARE, is_development
@@ -73,10 +71,6 @@ class LabelRound(Struct, frozen=True, kw_only=True):
     def column(self) -> str:
         """The `round` of its labels."""
         return {"review": REVIEW, "rulings": RULING}.get(self.purpose, self.name)
-
-
-def rounds_folder(workspace: Workspace) -> Path:
-    return workspace.runs_folder / "labelling"
 
 
 def stored_rounds(workspace: Workspace) -> list[LabelRound]:

@@ -4,7 +4,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
-from sixfold.judging.judge import CHECKS
 from sixfold.labeling.label_file import LabelFile
 from sixfold.labeling.rounds import (
     LabelRound,
@@ -85,7 +84,7 @@ def _dimensions(workspace: Workspace, request: SampleRequest) -> list[str]:
     run = request.run
     if absent := [name for name in request.dimensions if name not in run.dimensions]:
         raise InputError(f"Run {run.id} was not graded on {absent[0]}. Grade it on that first.")
-    judged = [judge.dimension for judge in run.judges if judge.name != CHECKS]
+    judged = [judge.dimension for judge in run.judges if not judge.is_exact]
     if request.purpose == "reference":
         samples = (r for r in stored_rounds(workspace) if (r.purpose, r.run) == ("certify", run.id))
         judged = next((list(one.dimensions) for one in samples), judged)

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 
 from sixfold.analysis.rates import judges_now
 from sixfold.core.errors import InputError
+from sixfold.core.rating import UNCLEAR
 from sixfold.core.settings import parse_settings
 from sixfold.core.transcript import Transcript
 from sixfold.judging.rubric import Example
@@ -22,7 +23,6 @@ from sixfold.readers.redaction import Redactor
 from sixfold.reporting.html.assets import bundle, content_policy
 from sixfold.reporting.html.transcript import transcript_data
 from sixfold.reporting.text import one_line
-from sixfold.stats.consensus import UNCLEAR
 from sixfold.workspace.config import Redaction
 from sixfold.workspace.workspace import Workspace
 

@@ -7,16 +7,15 @@ from typing import NamedTuple, Self
 
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
-from sixfold.core.rating import OVERALL, Rating
+from sixfold.core.rating import OVERALL, RULING, UNCLEAR, WITHDRAWN, Rating
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.labeling.label_file import LabelFile, latest_answers, note_cell
 from sixfold.labeling.rounds import LabelRound, new_round
 from sixfold.labeling.sampling import applies, stratum_of
 from sixfold.reporting.labelling import LabelProgress
-from sixfold.stats.consensus import RULING, UNCLEAR, WITHDRAWN
 from sixfold.trust.labels import warn_of_items
-from sixfold.workspace.runs import Run, find_run, stored_runs
+from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
 _CHARACTERS_A_SECOND = 20
@@ -73,7 +72,7 @@ class LabelSession:
 
     @classmethod
     def of_round(cls, workspace: Workspace, label_file: LabelFile, drawn: LabelRound) -> Self:
-        run = find_run(workspace.runs_folder, drawn.run)
+        run = workspace.run(drawn.run)
         items = {drawn.key(item): item for item in run.items}
         dimensions = [name for name in drawn.dimensions if name in workspace.rubrics]
         twice = set(sorted(drawn.keys)[: round(drawn.overlap * len(drawn.keys))])
