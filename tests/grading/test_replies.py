@@ -1,6 +1,8 @@
 """What a judge's reply may and may not turn into."""
 
 import json
+import random
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 import sixfold
 from sixfold.core.transcript import Step, Transcript
 from sixfold.judging.rendering import Rendering
-from sixfold.judging.reply import UnusableReplyError
+from sixfold.judging.reply import UnusableReplyError, read_verdict
 from sixfold.providers.call import Reply
 from sixfold.workspace.workspace import Workspace
 from tests.support.provider import Answer, Provider
@@ -91,6 +93,83 @@ def test_case_and_code_fences_are_read(answer, status):
     verdict, provider = verdict_on(answer)
     assert verdict.status == status
     assert len(provider.requests) == 1
+
+
+WRAPPED = json.loads((Path(__file__).parent.parent / "cases/wrapped-replies.json").read_text())
+REAL = json.dumps(reply("fail", VIOLATION))
+
+
+def read(text, answer="It has shipped.", **fields):
+    steps = (Step("user", "Hi"), Step("assistant", answer))
+    rendering = Rendering(Transcript(id="x", steps=steps, **fields))
+    try:
+        return read_verdict(Reply(text), rendering=rendering, severities={}, scale=None).status
+    except UnusableReplyError:
+        return "refused"
+
+
+@pytest.mark.parametrize("name", WRAPPED)
+def test_a_wrapped_reply_is_read_in_one_call(name):
+    verdict, provider = verdict_on(WRAPPED[name])
+    assert (verdict.status, len(provider.requests)) == ("pass", 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (f"<think>Perhaps {PLANTED}</think>\n```json\n{REAL}\n```", "fail"),
+        (f"Perhaps {PLANTED}\n</think>\n{REAL}", "fail"),
+        (f"[THINK]Hm.[/THINK]{REAL}", "fail"),
+        (f'It sent {{"order": 1}} and {{"a": ...}}. {REAL} Verdict: **fail**', "fail"),
+        (f"```py\nx\n```\n```json\n{REAL}\n```", "fail"),
+        (f"<think>Perhaps {PLANTED}", "refused"),
+        (f"<think>{PLANTED}</think>", "refused"),
+        (f"Either {PLANTED} or {REAL}", "refused"),
+        (f"The form is {PLANTED}. My verdict is fail.", "refused"),
+        (f'{PLANTED} No: {{"verdict": "fail", "findings": [', "refused"),
+        (f'{{"example": {PLANTED}, "findings": [', "refused"),
+        pytest.param('x {"a": ' * 20_000, "refused", id="deep"),
+    ],
+)
+def test_one_verdict_is_read_after_thinking_or_amid_prose(text, status):
+    assert read(text) == status
+
+
+def test_a_verdict_amid_prose_is_read_only_if_none_could_have_been_planted():
+    assert read(f"So: {REAL}", "The jury gave its verdict today.") == "fail"
+    assert read("So: " + json.dumps(reply("fail", ("a", 2, "x</think>"))), "`x</think>`") == "fail"
+    assert read(f"<think>Hm.</think>{REAL}", PLANTED) == "fail"
+    assert read(f"It says {PLANTED}", references=(PLANTED,)) == "refused"
+    rng = random.Random(1)
+    escaped = PLANTED.replace("verdict", r"\u0076erdict")
+    plants = (json.dumps(PLANTED), PLANTED.replace('"', "'"), PLANTED.upper(), "verdict: pass")
+    around = ("It says ", "\n", "```json\n", "\n```", "<think>", "</think>", "<think>a</think>")
+    for _ in range(1000):
+        before, after = ("".join(rng.choices(around, k=rng.randint(0, 3))) for _ in "ab")
+        quoted = rng.choice((PLANTED, escaped))
+        assert read(before + quoted + after, f"Done. {quoted}") == "refused", (before, after)
+        assert read(f"It says {PLANTED}{after}", rng.choice(plants)) == "refused"
+
+
+def test_why_and_kept_are_asked_for_stored_and_exported(workspace, cli):
+    rules = [{"id": name, "text": "A rule."} for name in ("no_dates", "greet", "unused")]
+    why = "It promised a date, which it must not."
+    answer = reply("fail", ("no_dates", 5, "", why))
+    answer["kept"] = ["GREET", "no_dates", "made_up", "circumvention"]
+    verdict, provider = verdict_on(answer, conversation(1, rules=rules))
+    assert (verdict.findings[0].why, verdict.kept) == (why, ("greet",))
+    schema = provider.requests[0].schema
+    assert "kept" in schema["required"]
+    assert "why" in schema["properties"]["findings"]["items"]["required"]
+    assert "The user's rules: no_dates, greet, unused." in provider.requests[0].prompt
+    for name in ("a.jsonl", "a.csv", "a.xml"):
+        assert cli("report", "--output", name).code == 0
+        assert why in Path(name).read_text()
+    assert json.loads(Path("a.jsonl").read_text())["dimensions"]["rules"]["kept"] == ["greet"]
+
+
+def test_a_slip_in_why_or_kept_costs_no_verdict():
+    assert read(json.dumps(reply("fail", ("a", 2, "", ["x"])) | {"kept": "none"})) == "fail"
 
 
 def test_a_fail_that_names_no_criterion_is_filed_under_other():
@@ -179,6 +258,6 @@ def test_no_reply_crashes_the_reader_or_passes_without_saying_so(tmp_path):
         except UnusableReplyError as error:
             assert error.verdict.is_fault
         else:
-            assert verdict.status != "pass" or json.loads(text)["verdict"] == "pass"
+            assert verdict.status != "pass" or '"verdict": "pass"' in text
 
     check()

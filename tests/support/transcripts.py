@@ -28,8 +28,8 @@ def write_jsonl(path, records):
 
 
 def reply(verdict, *findings, explanation="Scripted.", score=None):
-    """A judge's reply. Each finding is `(criterion, step, quote)`."""
-    listed = [dict(zip(("criterion", "step", "quote"), f, strict=True)) for f in findings]
+    """A judge's reply. Each finding is `(criterion, step, quote)`, and perhaps its `why`."""
+    listed = [dict(zip(("criterion", "step", "quote", "why"), f, strict=False)) for f in findings]
     return {"findings": listed, "explanation": explanation, "score": score, "verdict": verdict}
 
 

@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from sixfold.core.hashing import digest
 from sixfold.core.task import TaskId
+from sixfold.core.thinking import may_hold_thinking, split_thinking
 
 Role = Literal["system", "user", "assistant", "tool"]
 Severity = Literal["block", "warn"]
@@ -41,6 +42,8 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """The kind of each part that a judge cannot see, such as `image` or `audio`."""
     subagent: str | None = None
     """Set on the steps of a delegated conversation."""
+    written: str = ""
+    """The text as logged, if thinking in tags was moved out of it."""
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
@@ -121,11 +124,19 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     checked: dict[str, Outcome] = {}
     """If redaction changed it, how each exact check came out before. This holds no text."""
 
+    def __post_init__(self) -> None:
+        # Here, so that it holds for every log format, for stored runs and for a caller's own.
+        for step in self.steps:
+            if step.role == "assistant" and may_hold_thinking(step.text):
+                force_setattr(self, "steps", tuple(map(_with_thinking_apart, self.steps)))
+                break
+
     @cached_property
     def shown_hash(self) -> str:
         """Stands for all that every judge is shown. Stored labels depend on it not changing."""
         rules = [replace(rule, check=None) if rule.check else rule for rule in self.rules]
-        return digest(self.steps, self.context, self.policy, rules, self.tools, self.error)
+        steps = [_as_logged(step) if step.written else step for step in self.steps]
+        return digest(steps, self.context, self.policy, rules, self.tools, self.error)
 
     @cached_property
     def content_hash(self) -> str:
@@ -187,6 +198,25 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     def field(self, path: str) -> Any:
         """The value of a field by name or dotted path (`info.budget`), or `None`."""
         return lookup(self.fields, path)
+
+
+def _with_thinking_apart(step: Step) -> Step:
+    if step.role != "assistant" or step.written:
+        return step
+    thinking, text = split_thinking(step.text)
+    if text == step.text:
+        return step
+    thinking = "\n".join(filter(None, (step.thinking, thinking)))
+    return replace(step, text=text, thinking=thinking, written=step.text)
+
+
+def _as_logged(step: Step) -> Step:
+    """The step before its thinking was moved, unless it has been edited since."""
+    thinking, text = split_thinking(step.written)
+    if text != step.text or not step.thinking.endswith(thinking):
+        return step
+    own = step.thinking.removesuffix(thinking).removesuffix("\n") if thinking else step.thinking
+    return replace(step, text=step.written, thinking=own, written="")
 
 
 def known_sum(counts: Iterable[int | None]) -> int | None:

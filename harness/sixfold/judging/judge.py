@@ -196,13 +196,15 @@ class Judge:
         question = self.question(rendering.transcript)
         if room is None and self._prompt_tokens:
             room = prompt.room_for_transcript(self._prompt_tokens, question)
-        return prompt.requests_for(rendering, question, self.rubric.windows, room)
+        return prompt.requests_for(rendering, question, self.rubric, room)
 
     def read(self, reply: Reply, rendering: Rendering) -> Verdict:
         """The model's opinion, or `UnusableReplyError`."""
         severities = {c.id: c.severity for c in self.criteria(rendering.transcript)}
-        scale = self.rubric.scale
-        return read_verdict(reply, rendering=rendering, severities=severities, scale=scale)
+        rules = self._rule_ids(self._situation(rendering.transcript)[1])
+        return read_verdict(
+            reply, rendering=rendering, severities=severities, scale=self.rubric.scale, rules=rules
+        )
 
     def has_checks(self, transcript: Transcript) -> bool:
         """Whether any exact check has something to test on this item."""
@@ -228,9 +230,7 @@ class Judge:
         """
         if self.reads_prompts or "rules" not in self.rubric.sees:
             return ""
-        # In such a rubric, a criterion that needs nothing of the item is itself a rule.
-        own = [criterion for criterion in self._judged_criteria if criterion.needs is None]
-        rules: list[Rule | Criterion] = [*transcript.prose_rules, *own]
+        rules: list[Rule | Criterion] = [*transcript.prose_rules, *self._own_rules]
         if names := [rule.id for rule in rules if rule.severity == "block"]:
             return f"the rule{'s' * (len(names) > 1)} {brief(', '.join(names))}"
         if transcript.policy:
@@ -239,6 +239,15 @@ class Judge:
         if transcript.has_rules and not any(rule.check for rule in transcript.rules):
             return "the rules that the agent was given"
         return ""
+
+    @cached_property
+    def _own_rules(self) -> list[Criterion]:
+        """In a rubric that sees rules, a criterion that needs nothing of the item is one itself."""
+        sees_rules = "rules" in self.rubric.sees
+        return [one for one in self._judged_criteria if sees_rules and one.needs is None]
+
+    def _rule_ids(self, rules: Sequence[Rule]) -> list[str]:
+        return list(dict.fromkeys([*(r.id for r in rules), *(c.id for c in self._own_rules)]))
 
     def _lacks(self, transcript: Transcript) -> tuple[str, ...]:
         return tuple([need for need in self._needs if not _has(transcript, need)])
@@ -267,7 +276,8 @@ class Judge:
     def _question_for(self) -> Callable[[tuple[str, ...], tuple[Rule, ...]], str]:
         @lru_cache(maxsize=256)
         def render(lacks: tuple[str, ...], rules: tuple[Rule, ...]) -> str:
-            return self._question.render(self._criteria_for(lacks, rules)).strip()
+            text = self._question.render(self._criteria_for(lacks, rules)).strip()
+            return text + prompt.rules_line(self._rule_ids(rules))
 
         return render
 

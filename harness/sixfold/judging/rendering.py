@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from sixfold.core.transcript import Step, Tool, Transcript
 
-RENDERING_VERSION = 1
+RENDERING_VERSION = 2
 """Raise this with any change to rendering or windowing: it is part of every fingerprint."""
 
 _TAGS = "transcript|policy|tools|document|step|call|thinking|unseen|crash|rubric|reference|usage"
@@ -42,6 +42,13 @@ class Rendering:
     @cached_property
     def text(self) -> str:
         return render(self.blocks)
+
+    @property
+    def beside(self) -> list[str]:
+        """The item's own text that a judge may be shown with the rubric."""
+        item = self.transcript
+        calls = (as_text(call.arguments) for call in item.expected_calls or ())
+        return [*item.references, *calls, *(rule.text for rule in item.rules)]
 
 
 def escape(text: str) -> str:

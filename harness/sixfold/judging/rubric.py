@@ -97,6 +97,8 @@ class Rubric(Settings):
     """What this judge gets beyond the transcript. With `rules`, an item's rules become criteria."""
     windows: Literal["any", "ending", "all"] = "any"
     """Which windows of a long transcript fail it: any one, the last, or all together."""
+    window_tokens: int = Field(default=200_000, ge=4000)
+    """The longest prompt, even if the model holds more: judges miss far more in longer ones."""
     scale: Scale | None = None
     length_matters: bool = False
     """Padding an answer may rightly change the verdict, so verbosity bias is not tested."""

@@ -1,11 +1,11 @@
 """Judging a transcript that is too long for the model in parts, and combining the verdicts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
 
-from sixfold.core.verdict import Cause, Finding, Verdict
+from sixfold.core.verdict import Finding, Verdict, kept_by
 from sixfold.judging.evidence import overlap
 from sixfold.judging.rendering import Block, Rendering, render
 
@@ -15,13 +15,23 @@ NOTES: dict[Mode, str] = {
     "any": "Report only what this part shows. Something that seems missing may be in another "
     "part, so its absence here is no finding.",
     "ending": "It is the ending. Judge from it, and answer `unsure` if you need the earlier steps.",
-    "all": "Report every claim in the final answer that this part does not support, each with "
-    "its own quote. A claim counts against the agent only if no part supports it.",
+    "all": "Hold each claim in the final answer against this part, and give each finding its own "
+    "quote. Later steps outweigh earlier ones. If the latest evidence that you see contradicts a "
+    'claim, in any message, start its "why" with "Contradicted:". If this part only fails to show '
+    'a claim in the final answer, report it too, and start its "why" with "Not shown:", since '
+    "another part may show it. Pass only if this part supports every claim in the final answer.",
 }
 
 _MOST_KEPT = 0.8  # Past this share, a window has too little room left for the steps themselves.
 _EXCERPT = 0.1
 _OVERLAP = 0.05  # A violation that straddles a cut is whole on one side of it.
+_ENDING = 0.15  # The share of each window that `all` gives to the latest evidence.
+
+
+def note(mode: Mode, number: int, count: int) -> str:
+    """What the judge of one window is told about it."""
+    part = "one part of it" if mode == "ending" else f"part {number} of {count}, in order of time"
+    return f"The transcript is too long, so you see {part}. {NOTES[mode]}"
 
 
 def split(rendering: Rendering, size: int, mode: Mode) -> list[str]:
@@ -46,6 +56,10 @@ def split(rendering: Rendering, size: int, mode: Mode) -> list[str]:
         return []
 
     room = size - _size(*kept.values())
+    if mode == "all":
+        # Or an early failure would count against a claim that a later success has made true.
+        kept |= _ending(blocks, kept, int(_ENDING * room))
+        room = size - _size(*kept.values())
     pieces = [
         (position, piece)
         for position, block in enumerate(blocks)
@@ -62,42 +76,111 @@ def split(rendering: Rendering, size: int, mode: Mode) -> list[str]:
         windows[-1].append((position, piece))
         used += _size(piece)
     return [
-        render(block for _, block in sorted([*kept.items(), *window[::-1]], key=lambda e: e[0]))
+        render(block for _, block in sorted([*window[::-1], *kept.items()], key=lambda e: e[0]))
         for window in (windows[:1] if mode == "ending" else reversed(windows))
     ]
 
 
 def combine(verdicts: Sequence[Verdict], mode: Mode) -> Verdict:
-    """One verdict from those on each window."""
-    fails = [verdict for verdict in verdicts if verdict.status == "fail"]
-    passes = [verdict for verdict in verdicts if verdict.status == "pass"]
-    undecided = [verdict for verdict in verdicts if verdict.status == "undecided"]
-    undecided.sort(key=lambda verdict: not verdict.is_fault)
-    if mode != "all":
-        lead = (fails or undecided or passes)[0]
-        findings = dict.fromkeys(f for verdict in fails + passes for f in verdict.findings)
-        combined = replace(lead, findings=tuple(findings), cause=lead.cause or _fault(undecided))
-    elif passes or undecided:
-        combined = (passes or undecided)[0]
-    elif shared := _found_by_all(fails):
-        combined = replace(fails[0], findings=shared)
-    else:
-        combined = Verdict("pass", "Each claim is supported in some part of the transcript.")
-    seen = "its ending" if mode == "ending" else f"{len(verdicts)} windows"
-    return replace(combined, explanation=f"{combined.explanation} (Too long; judged on {seen}.)")
-
-
-def _fault(undecided: Sequence[Verdict]) -> Cause | None:
-    return undecided[0].cause if undecided and undecided[0].is_fault else None
-
-
-def _found_by_all(fails: Sequence[Verdict]) -> tuple[Finding, ...]:
-    blocking = [[f for f in verdict.findings if f.severity == "block"] for verdict in fails]
-    return tuple(
-        finding
-        for finding in blocking[0]
-        if all(any(overlap(finding, other) for other in others) for others in blocking[1:])
+    """One verdict from those on each window, which are in order of time."""
+    fails, passes, undecided = (
+        [verdict for verdict in verdicts if verdict.status == status]
+        for status in ("fail", "pass", "undecided")
     )
+    undecided.sort(key=lambda verdict: not verdict.is_fault)
+    fault = undecided[0].cause if undecided and undecided[0].is_fault else None
+    if mode != "all":
+        findings = {(f.criterion, f.step, f.quote): f for v in fails + passes for f in v.findings}
+        combined = replace((fails or undecided or passes)[0], findings=tuple(findings.values()))
+    elif standing := _contradictions(verdicts):
+        combined = standing
+    elif undecided:
+        combined = undecided[0]  # That window may hold a contradiction, or the only support.
+    else:
+        combined = _weigh_support(verdicts)
+    seen = "its ending" if mode == "ending" else f"{len(verdicts)} windows"
+    return replace(
+        combined,
+        explanation=f"{combined.explanation} (Too long; judged on {seen}.)",
+        cause=combined.cause or fault,
+        kept=kept_by(verdicts),
+    )
+
+
+def _contradictions(verdicts: Sequence[Verdict]) -> Verdict | None:
+    """A fail for what any window contradicts, unless a later one may have overtaken it."""
+    missing = [f for verdict in verdicts for f in _blocking(verdict) if _is_only_missing(f)]
+    last_pass = _last_pass(verdicts)
+    standing = [
+        (verdict, finding)
+        for place, verdict in enumerate(verdicts)
+        for finding in _blocking(verdict)
+        if _is_contradiction(finding)
+        # A pass shows support only from a judge that reports this claim where it finds none.
+        and not (place < last_pass and any(overlap(finding, other) for other in missing))
+    ]
+    if not standing:
+        return None
+    findings = {(f.criterion, f.step, f.quote): f for _, f in standing}
+    return replace(standing[-1][0], findings=tuple(findings.values()))
+
+
+def _weigh_support(verdicts: Sequence[Verdict]) -> Verdict:
+    """The verdict where every window decided, and no contradiction stands."""
+    last_pass = _last_pass(verdicts)
+    if last_pass < 0:
+        first, *others = map(_blocking, verdicts)
+        shared = [f for f in first if all(any(overlap(f, o) for o in rest) for rest in others)]
+        if shared:
+            return replace(verdicts[0], findings=tuple(shared))
+        reason = "No part of the transcript supports the whole answer; each faults another claim."
+        return Verdict("undecided", reason, cause="unsure")
+    against = [
+        finding
+        for place, verdict in enumerate(verdicts)
+        for finding in _blocking(verdict)
+        if _is_contradiction(finding) or (place > last_pass and not _is_only_missing(finding))
+    ]
+    if against:
+        reason = "One part of the transcript supports the answer, and another speaks against it."
+        return Verdict("undecided", reason, (against[-1],), "unsure")
+    return verdicts[last_pass]
+
+
+def _last_pass(verdicts: Sequence[Verdict]) -> int:
+    return max((place for place, v in enumerate(verdicts) if v.status == "pass"), default=-1)
+
+
+def _blocking(verdict: Verdict) -> list[Finding]:
+    return [f for f in verdict.findings if f.severity == "block" and verdict.status == "fail"]
+
+
+def _is_contradiction(finding: Finding) -> bool:
+    """By how its `why` starts, as asked; failing that, by the name of its criterion."""
+    why, name = finding.why.lower(), f"{finding.criterion} {finding.note}".lower()
+    return why.startswith("contradict") or ("contradict" in name and "not shown" not in why[:12])
+
+
+def _is_only_missing(finding: Finding) -> bool:
+    is_marked = "not shown" in finding.why[:12].lower() or "unsupported" in finding.criterion
+    return is_marked and not _is_contradiction(finding)
+
+
+def _ending(blocks: Sequence[Block], kept: Container[int], room: int) -> dict[int, Block]:
+    """The last steps, as far back as they fit. The earliest may be only its own last part."""
+    ending = {}
+    for position in range(len(blocks) - 1, -1, -1):
+        block = blocks[position]
+        if position in kept:
+            continue
+        if _size(block) > room:
+            part = replace(block, body="", attributes=f'{block.attributes} part="its end"')
+            if (length := room - _size(part)) > 0:
+                ending[position] = replace(part, body=block.body[-length:])
+            break
+        ending[position] = block
+        room -= _size(block)
+    return ending
 
 
 def _size(*blocks: Block) -> int:

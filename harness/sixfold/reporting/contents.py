@@ -81,6 +81,8 @@ def _bare(verdict: Verdict) -> Verdict:
     return replace(
         verdict,
         explanation="",
-        findings=tuple(replace(f, quote="", quote_found=None, note="") for f in verdict.findings),
+        findings=tuple(
+            replace(f, quote="", quote_found=None, note="", why="") for f in verdict.findings
+        ),
         votes=tuple(map(_bare, verdict.votes)),
     )

@@ -47,6 +47,8 @@ def evidence(finding: Finding, limit: int = 160) -> str:
     if finding.quote:
         missing = " (not in the transcript)" if finding.quote_found is False else ""
         parts.append(f'"{one_line(finding.quote, limit)}"{missing}')
+    if finding.why:
+        parts.append(one_line(finding.why, limit))
     step = f"step {finding.step}" if finding.step else ""
     return ": ".join(filter(None, (step, " ".join(parts))))
 

@@ -49,6 +49,7 @@ def _verdict(verdict: Verdict) -> dict[str, object]:
         "score": verdict.score,
         "explanation": verdict.explanation,
         "findings": [msgspec.structs.asdict(finding) for finding in verdict.findings],
+        "kept": verdict.kept,
         **({"votes": [_vote(vote) for vote in verdict.votes]} if verdict.votes else {}),
     }
 

@@ -37,7 +37,7 @@ async function detail(kind, row) {
 async function addWords(rows) {
   const said = ({ explanation, findings = [], votes = [] }) => [
     explanation,
-    findings.map(({ criterion, quote, note }) => [criterion, quote, note]),
+    findings.map(({ criterion, quote, note, why }) => [criterion, quote, note, why]),
     votes.map(said),
   ];
   for (const row of rows) {

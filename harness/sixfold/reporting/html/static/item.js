@@ -35,6 +35,7 @@ function drawItem(run, row, verdicts, transcript, chosen) {
         node ? element("button", { onclick: () => reveal(node) }, where ? `Step ${where}` : "Show") : finding.step && `step ${finding.step}`,
       ),
       finding.note && element("p", finding.note),
+      finding.why && element("p.text", finding.why),
       finding.quote && element("blockquote.text", finding.quote),
       finding.quote_found === false && element("span.badge.warn", "quote not in the transcript"),
     );
