@@ -156,7 +156,8 @@ def _may_plant(key: str, text: str) -> bool:
 
 def _objects(text: str) -> list[tuple[int, int]]:
     """Where each outermost JSON object starts and ends; none if there are too many to check."""
-    spans, position = [], 0
+    spans: list[tuple[int, int]] = []
+    position = 0
     for _ in range(_MOST_OBJECTS):
         if not (opening := _OPENS_OBJECT.search(text, position)):
             return spans
