@@ -135,3 +135,13 @@ def test_an_upgrade_hides_no_exact_check_added_to_the_policy(lab, new_release, c
     backdate(lab)
     policy.write_text(f"- {{id: brief, text: Be brief.{check}}}")
     assert lab.figures("--policy", policy)["attempt"] == attempt
+
+
+def test_bias_tests_passed_under_one_policy_do_not_certify_under_another(lab):
+    for name in ("shop", "clinic"):
+        (lab.root / f"{name}.md").write_text(f"Speak only of the {name}.")
+    lab.prepare()
+    lab.certify("--policy", "shop.md")
+    lab.prepare(start=100)
+    found = lab.figures("--policy", "clinic.md")
+    assert (found["result"], found["standing"], found["bias"]) == ("pass", "unproven", {})

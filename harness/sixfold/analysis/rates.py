@@ -16,7 +16,7 @@ from sixfold.stats.proportions import design_effect, wilson, z_score
 from sixfold.stats.sample import Confusion
 from sixfold.trust.joint import known_errors, pool_hash
 from sixfold.trust.standing import least_trusted, weakest, with_standing
-from sixfold.workspace.records import Agreement, Joint
+from sixfold.workspace.records import Joint, RecordedAgreement
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -109,7 +109,9 @@ def pass_rate(
     return _corrected(rate, errors, run, deff)
 
 
-def _corrected(rate: PassRate, errors: Agreement | Joint, run: Run, deff: float) -> PassRate:
+def _corrected(
+    rate: PassRate, errors: RecordedAgreement | Joint, run: Run, deff: float
+) -> PassRate:
     from sixfold.stats.correction import clipped_side, post_stratified, rogan_gladen
 
     counts, sample = rate.counts, errors.sample
@@ -165,7 +167,7 @@ def _obstacle(
     workspace: Workspace,
     rate: PassRate,
     judges: Sequence[JudgeInfo],
-    errors: Agreement | Joint | None,
+    errors: RecordedAgreement | Joint | None,
 ) -> str:
     if not rate.counts.applicable:
         return notes.NO_ITEMS
@@ -189,7 +191,7 @@ def _obstacle(
     return ""
 
 
-def _as_if_unstratified(errors: Agreement | Joint) -> Confusion:
+def _as_if_unstratified(errors: RecordedAgreement | Joint) -> Confusion:
     """A plain table with the population's recalls, and no more certain of them than the strata."""
     a, b, c, d = (
         sum(s.table.production_cells[cell] * s.share / s.table.n for s in errors.sample.strata)

@@ -7,6 +7,7 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
+from sixfold.core.estimate import Check
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.transcript import Transcript
 from sixfold.engine.engine import Engine
@@ -18,13 +19,13 @@ from sixfold.stats.certification import Certification, attempt_tail, certify
 from sixfold.stats.sample import Sample
 from sixfold.trust import canary
 from sixfold.trust.attempts import Numbering, number_attempt, with_tasks_spent
-from sixfold.trust.inputs import Inputs, Profiles
+from sixfold.trust.inputs import Inputs, Profiles, given_policies
 from sixfold.trust.joint import drawn_from, pool_hash
 from sixfold.trust.labels import raters_alpha, remember, seen_labels, warn_of_items
 from sixfold.trust.samples import Verdicts, is_one_draw, sample_of
 from sixfold.trust.split import Split
-from sixfold.trust.standing import can_certify
-from sixfold.workspace.records import Agreement, Event, LabelSource, Record, today
+from sixfold.trust.standing import can_certify, under_policy
+from sixfold.workspace.records import Event, LabelSource, Record, RecordedAgreement, today
 from sixfold.workspace.workspace import Workspace
 
 RENEWAL_LABELS = 25
@@ -231,7 +232,7 @@ class CalibrationAttempt:
                 "sample": msgspec.to_builtins(sample),
                 "drawn_from": drawn_from(self.inputs.run, self.measured, sample),
             },
-            Agreement,
+            RecordedAgreement,
         )
         seen = {one.content for one in seen_labels(record)}
         new_labels = sum(item.content not in seen for item in self.measured)
@@ -246,11 +247,22 @@ class CalibrationAttempt:
         return replace(
             record,
             agreement=agreement,
+            bias=self._bias_that_carries_over(),
             renewed=renewed,
             alarm=alarm,
             origin=self.inputs.origin,
             inputs=self.inputs.profiles,
         )
+
+    def _bias_that_carries_over(self) -> dict[str, Check]:
+        """Under another policy the tests must be passed again, and a fail is not cleared."""
+        record = self.record
+        if (before := given_policies(record.inputs)) is None:
+            return record.bias
+        sides = (before, given_policies(self.inputs.profiles) or [])
+        if len({under_policy(self.workspace, self.info, given).policy for given in sides}) == 1:
+            return record.bias
+        return {test: check for test, check in record.bias.items() if check.result == "fail"}
 
     def _with_attempt(self, record: Record, sample: Sample) -> Record:
         number, labels = self.numbering.number, self.numbering.labels

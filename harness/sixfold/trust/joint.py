@@ -20,7 +20,7 @@ from sixfold.trust.samples import Verdicts, is_one_draw, sample_of
 from sixfold.trust.split import Split
 from sixfold.trust.standing import can_certify
 from sixfold.workspace.config import Floors
-from sixfold.workspace.records import Agreement, Joint, Records
+from sixfold.workspace.records import Joint, RecordedAgreement, Records
 
 
 def joint_name(judges: Iterable[JudgeInfo]) -> str:
@@ -38,7 +38,7 @@ def pool_hash(content_hashes: Iterable[str]) -> str:
     return digest(sorted(content_hashes))
 
 
-def known_errors(records: Records, judges: Sequence[JudgeInfo]) -> Agreement | Joint | None:
+def known_errors(records: Records, judges: Sequence[JudgeInfo]) -> RecordedAgreement | Joint | None:
     """People's labels against the verdict of exactly these judges, if that has been measured."""
     if len(judges) != 1:
         joint = records.joints().get(joint_name(judges))

@@ -15,7 +15,7 @@ from sixfold.judging.judge import Judge
 from sixfold.readers.policy import read_policy
 from sixfold.trust.retirement import retires_on
 from sixfold.trust.standing import lapses_on, under_policy, weakest_member, with_standing
-from sixfold.workspace.records import Agreement, Event
+from sixfold.workspace.records import Event, RecordedAgreement
 from sixfold.workspace.workspace import Workspace
 
 
@@ -25,7 +25,7 @@ class JudgeStatus(Struct, frozen=True, kw_only=True):
     standing: Standing
     reason: str
     judge: JudgeInfo
-    agreement: Agreement | None = None
+    agreement: RecordedAgreement | None = None
     bias: dict[str, Check] = {}
     renewed: date | None = None
     lapses: date | None = None

@@ -32,7 +32,7 @@ _FLAT_LIST = re.compile(r"\[\n\s*([^\[\]{}]*?)\n\s*\]")
 StoredT = TypeVar("StoredT", bound=Struct)
 
 
-class Agreement(Struct, frozen=True, kw_only=True):
+class RecordedAgreement(Struct, frozen=True, kw_only=True):
     """A judge's verdicts against the labels of the certifying split."""
 
     result: Result
@@ -115,7 +115,7 @@ class Record(Struct, frozen=True, kw_only=True):
     """When new labels last bore the calibration out."""
     alarm: str = ""
     """What `recheck` found, until the judge is calibrated anew."""
-    agreement: Agreement | None = None
+    agreement: RecordedAgreement | None = None
     bias: dict[str, Check] = {}
     """By test: `position`, `verbosity`, `injection`, `self_preference`."""
     history: tuple[Event, ...] = ()
