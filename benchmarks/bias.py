@@ -83,7 +83,7 @@ def _calls(job, counts, test, *, in_pairs):
 
 
 def _rated(probe, prompt, scripts) -> Rating:
-    item, model = probe.subject.transcript, probe.judge.model.id
+    item, model = probe.subject.transcript, probe.judge.model_id
     row = {"dimension": "outcome", "author": item.author, "variant": probe.variant}
     if probe.against:
         row |= {"first": probe.shown.id, "second": probe.against.id}

@@ -42,7 +42,7 @@ class Voter:
 
     @classmethod
     def of(cls, judge: JudgeInfo) -> Self:
-        return cls(judge.name, judge.dimension, "model" if judge.model else "checks", judge)
+        return cls(judge.name, judge.dimension, "checks" if judge.is_exact else "model", judge)
 
     @cached_property
     def lineage(self) -> Lineage:

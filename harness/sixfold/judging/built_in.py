@@ -7,10 +7,12 @@ from functools import partial
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.judging.call import Channel
-from sixfold.judging.judge import CHECKS, Judge, needs_model
+from sixfold.judging.judge import Judge, needs_model
 from sixfold.judging.rendering import Rendering
 from sixfold.judging.rubric import Criterion
 from sixfold.providers.embedded import MODELS, EmbeddedModel
+
+CHECKS = "checks"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -22,10 +22,6 @@ from sixfold.judging.rendering import Rendering, escape
 from sixfold.judging.reply import read_verdict
 from sixfold.judging.rubric import Criterion, Rubric
 from sixfold.providers.call import Reply, Request
-from sixfold.providers.model import ModelSpec
-
-EMBEDDED = "embedded"
-CHECKS = "checks"
 
 _VERDICT = msgspec.json.Decoder(Verdict)
 
@@ -102,10 +98,6 @@ class Judge:
         return ""
 
     @property
-    def model(self) -> ModelSpec | None:
-        return self.hosted.spec if self.hosted else None
-
-    @property
     def is_exact(self) -> bool:
         """Code alone decides, so there is nothing to calibrate or to test for bias."""
         return self.model_id is None
@@ -144,12 +136,9 @@ class Judge:
     @cached_property
     def parts(self) -> dict[str, str]:
         """A hash of each thing that can change a verdict, by the name that a user knows it by."""
-        parts: dict[str, object] = {
-            # Defaults are left out, so that a new optional setting makes no record stale.
-            "rubric": self.rubric.model_dump(mode="json", exclude_defaults=True),
-            "checks": self._checks.definition,
-        }
-        return {name: digest(value) for name, value in (parts | self._own_parts()).items()}
+        parts = {"checks": self._checks.definition, **self._own_parts()}
+        hashes = {name: digest(value) for name, value in parts.items()}
+        return {"rubric": rubric_hash(self.rubric), **hashes}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -336,6 +325,11 @@ def _has(transcript: Transcript, need: str) -> bool:
     if need == "rules":
         return transcript.has_rules
     return bool(transcript.references or transcript.expected_calls)
+
+
+def rubric_hash(rubric: Rubric) -> str:
+    """Its part of a fingerprint. Defaults are left out, so a new setting makes no record stale."""
+    return digest(rubric.model_dump(mode="json", exclude_defaults=True))
 
 
 def needs_model(rubric: Rubric) -> bool:

@@ -80,7 +80,7 @@ def scope(comparison: Comparison) -> str:
     checked = comparison.checked
     if comparison.refusal or checked == [OVERALL]:
         return ""
-    read = {j.dimension for j in comparison.deciders if j.model}
+    read = {j.dimension for j in comparison.deciders if not j.is_exact}
     by_code = {j.dimension for j in comparison.deciders} - read
     parts = []
     if judged := [name for name in checked if name not in by_code]:
@@ -127,7 +127,7 @@ def outcome(pair: Pair) -> str:
 
 
 def _why_fair(method: Method, judges: list[JudgeInfo]) -> str:
-    are_exact = not any(judge.model for judge in judges)
+    are_exact = all(judge.is_exact for judge in judges)
     return "Exact checks judge all alike." if are_exact else _METHODS[method]
 
 

@@ -184,8 +184,9 @@ def _delete_files(
     deleted.files = sorted(map(str, paths))
     canaries = workspace.datasets_folder.glob(_CANARIES)
     deleted.canaries = sorted(str(path) for path in canaries if names_one(path))
-    for path in () if deleted.dry_run else paths:
-        path.unlink()
+    if not deleted.dry_run:
+        for path in paths:
+            path.unlink()
 
 
 def _recounted(summary: RunSummary, items: Iterable[Item]) -> RunSummary:

@@ -10,9 +10,9 @@ from typing import Any, Self
 
 from sixfold.core.errors import InputError
 from sixfold.core.settings import load_settings
-from sixfold.judging.built_in import BUILT_IN
+from sixfold.judging.built_in import BUILT_IN, CHECKS
 from sixfold.judging.call import HostedModel
-from sixfold.judging.judge import CHECKS, Judge, Panel, needs_model
+from sixfold.judging.judge import Judge, Panel, needs_model
 from sixfold.judging.model_judge import ModelJudge
 from sixfold.judging.rubric import Rubric, load_rubric
 from sixfold.providers.family import families_of

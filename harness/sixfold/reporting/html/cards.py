@@ -8,7 +8,7 @@ from msgspec import Struct
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check
 from sixfold.core.run import JudgeInfo
-from sixfold.judging.judge import CHECKS
+from sixfold.judging.judge import rubric_hash
 from sixfold.stats.proportions import at_least
 from sixfold.trust.standing import lapses_on
 from sixfold.workspace.records import Event, Record
@@ -34,9 +34,9 @@ def card_of(workspace: Workspace, judge: JudgeInfo) -> Card:
     card = Card(judge)
     with suppress(InputError):  # A run outlives the rubrics and judges that made it.
         if judge.dimension in workspace.rubrics:
-            present = workspace.judge(CHECKS, judge.dimension)  # It needs no model to be set up.
-            if present.parts.get("rubric") == judge.parts.get("rubric"):
-                card.question = present.rubric.question
+            rubric = workspace.rubrics[judge.dimension]
+            if rubric_hash(rubric) == judge.parts.get("rubric"):
+                card.question = rubric.question
     if (record := workspace.records.load(judge.name, judge.dimension)) is None:
         return card
     card.history = record.history

@@ -152,7 +152,7 @@ def _print_judges(comparison: Comparison) -> None:
     rows: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
     deciders = comparison.deciders
     for judge in comparison.judges:
-        family = " + ".join(judge.families) or ("unknown" if judge.model else "none")
+        family = " + ".join(judge.families) or ("none" if judge.is_exact else "unknown")
         name = judge.name if judge in deciders else f"{judge.name} (not counted)"
         rows[name, family, judge.standing].append(judge.dimension)
     if rows:
