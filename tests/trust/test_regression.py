@@ -88,6 +88,15 @@ def test_a_dimension_that_tested_nothing_supports_no_gate_and_no_headline(lab):
     assert gate.code == 0 and "holds on the exact checks of outcome (" in gate.out
 
 
+def test_a_dimension_that_nobody_read_leaves_no_pass_rate(lab):
+    (lab.root / "rubrics" / "tone.yaml").write_text(
+        "question: Is it kind?\ncriteria: [{id: rude, description: Rude.}]\n"
+    )
+    lab.configure(judge="embedded")
+    said = lab.cli("grade", lab.write(lab.items(2, 8))).out
+    assert "No pass rate: 8 of 10 transcripts are undecided, and 2 fail on the exact checks" in said
+
+
 def test_a_dimension_that_the_items_have_stopped_offering_holds_the_gate_up(lab):
     (lab.root / "rubrics" / "grounding.yaml").write_text(
         "question: Is it so?\ncriteria: [{id: wrong, description: Not so., needs: evidence}]\n"

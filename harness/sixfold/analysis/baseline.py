@@ -86,10 +86,8 @@ def baseline_of(run: Run) -> Baseline:
     if not run.summary.complete or not run.summary.items:
         raise InputError(f"Run {run.id} is incomplete, so it is no baseline. Grade again first.")
     trials: defaultdict[TaskId, list[Trial]] = defaultdict(list)
-    alike: dict[Trial, Trial] = {}  # One object serves all the trials that went the same way.
     for item in run:
-        trial = trial_of(item, run.dimensions)
-        trials[item.task_id].append(alike.setdefault(trial, trial))
+        trials[item.task_id].append(trial_of(item, run.dimensions))
     rows = []
     for task, sketch in sketch_tasks(run).items():
         words, broken = _written(tuple(sorted(trials[task])))

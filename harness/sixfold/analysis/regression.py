@@ -6,6 +6,8 @@ tested on its own, and `shown_worse` holds the chance of any false alarm among t
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -52,7 +54,13 @@ class Drop(Struct, frozen=True):
 
 def trial_of(item: Item, dimensions: Iterable[str]) -> Trial:
     verdicts = (item.verdicts[name] for name in dimensions)
-    return tuple([Mark(verdict.status, tuple(verdict.categories)) for verdict in verdicts])
+    return _shared(tuple([(verdict.status, tuple(verdict.categories)) for verdict in verdicts]))
+
+
+@lru_cache(maxsize=16_384)
+def _shared(marks: tuple[tuple[Status, tuple[str, ...]], ...]) -> Trial:
+    """One object serves all the trials that went the same way."""
+    return tuple(starmap(Mark, marks))
 
 
 def shown_worse(drops: Sequence[Drop]) -> list[Drop]:

@@ -19,14 +19,16 @@ def headline(summary: RunSummary) -> str:
     total = plural(overall.applicable, "transcript")
     if has_pass_rate(summary):
         return f"{overall.passed:,} of {total} pass on {scope}"
-    rest = "; the rest are undecided" if overall.undecided else ""
-    return f"{overall.failed:,} of {total} fail on {scope}{rest}"
+    return (
+        f"No pass rate: {overall.undecided:,} of {total} are undecided, and {overall.failed:,} "
+        f"fail on {scope}"
+    )
 
 
 def has_pass_rate(summary: RunSummary) -> bool:
     """It has none if no item could pass, because a dimension that applies went unread."""
     is_unread = any(own.undecided and not own.decided for own in summary.dimensions.values())
-    return bool(summary.overall.passed or (summary.overall.failed and not is_unread))
+    return bool(summary.overall.decided) and not (is_unread and summary.overall.undecided)
 
 
 def checked(dimensions: Mapping[str, DimensionSummary]) -> str:

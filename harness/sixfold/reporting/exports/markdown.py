@@ -58,12 +58,13 @@ def _dimensions(contents: Contents) -> Iterator[str]:
     yield _row("Dimension", "Pass rate", "Pass", "Fail", "Undecided", "N/A", "Judge", "Standing")
     yield _row("---", "---", *["--:"] * 4, "---", "---")
     for name, totals in contents.summary.dimensions.items():
+        standing = totals.standing if totals.decided else "untested"
         yield _row(
             _text(name),
             percent_interval(contents.pass_rate(name).raw),
             *(totals.passed, totals.failed, totals.undecided, totals.not_applicable),
             _text(panel_name(totals.judges)),
-            totals.standing if totals.standing == "certified" else f"**{totals.standing}**",
+            standing if standing == "certified" else f"**{standing}**",
         )
 
 

@@ -60,7 +60,7 @@ def _answer(diff: Diff) -> str:
     )
     sides = {"Worse": diff.worse, "Better": diff.better}
     shown = [f"{word}: {moves(drops)}.\n" for word, drops in sides.items() if drops]
-    return f"{''.join(shown)}In all, {flips}" if shown else f"No clear change: {flips}"
+    return f"{''.join(shown)}Whole items: {flips}" if shown else f"No clear change: {flips}"
 
 
 def _print_dimension(name: str, change: DimensionChange) -> None:
