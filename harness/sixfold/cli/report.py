@@ -41,12 +41,11 @@ def report(
     from sixfold.reporting.text import printable
 
     options |= {"format": kind, "output": output, "transcripts": not no_transcripts}
+    if not as_json and (output == "-" or (output is None and kind not in (None, "html"))):
+        options["output"] = sys.stdout.buffer  # These formats are UTF-8, whatever the terminal's.
     result = api.report(run, **options)
     warn(result.warnings)
     if as_json:
         print_json(result)
     elif result.path:
         print(printable(result.path))
-    else:
-        # These formats are UTF-8, whatever the terminal's encoding.
-        sys.stdout.buffer.write((result.text or "").encode())

@@ -29,7 +29,7 @@ class Contents:
 
     Args:
         workspace: Where the run and its judges' records are.
-        run: Take no text from it: use `summary`, `items` and `transcripts`.
+        run: Take no text from it: use `summary`, `items`, `outlines` and `transcripts`.
         has_text: If false, leave out all that a transcript says or that may repeat it.
     """
 
@@ -42,11 +42,19 @@ class Contents:
         self.cautions = gap_sentences(self._ratings.gaps)
         self.summary = today.summary
         self.judges = today.judges
-        self.items = run.items
         if not has_text:
             # A reader's warning or a provider's error may quote the record that caused it.
             self.summary = replace(self.summary, warnings=[], stop_reason=None)
-            self.items = [_without_text(item) for item in self.items]
+
+    def items(self, indexes: Iterable[int] | None = None) -> Iterator[Item]:
+        """The items at these places in `outlines`, by default all, read one at a time."""
+        items = iter(self.run) if indexes is None else self.run.at(indexes)
+        return items if self.has_text else map(_without_text, items)
+
+    @property
+    def outlines(self) -> list[Item]:
+        """Every item without its evidence, which is all of a large run that fits in memory."""
+        return self._ratings.items
 
     def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
         """The transcript of each of `items`, by default of all; or none, if text is left out."""

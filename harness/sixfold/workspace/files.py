@@ -1,18 +1,24 @@
 """Writing a user's files so that a crash never leaves half of one."""
 
 import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sixfold.core.errors import InputError
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace the file in one step, making its folder if need be."""
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            scratch.write_bytes(content)
+            with scratch.open("wb") as file:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(path, scratch)
+                file.writelines([content] if isinstance(content, bytes) else content)
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)

@@ -89,6 +89,16 @@ class Run:
         """The same items under another summary. Nothing is stored."""
         return Run(self._folder, self._number, summary)
 
+    def at(self, indexes: Iterable[int]) -> Iterator[Item]:
+        """`items[index]` for each of these, without holding them all in memory."""
+        with open_database(self._folder) as database:
+            query = "SELECT position FROM items WHERE run = ? ORDER BY position"
+            positions = [position for (position,) in database.execute(query, (self._number,))]
+            query = "SELECT item FROM items WHERE run = ? AND position = ?"
+            for index in indexes:
+                (item,) = database.execute(query, (self._number, positions[index])).fetchone()
+                yield _ITEM.decode(item)
+
     def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
         """What was graded: the transcript of each of `items`, by default of every item."""
         decompressor = zstandard.ZstdDecompressor()

@@ -1,6 +1,7 @@
 """JSON Lines: an object for each item, with all its verdicts and findings."""
 
 import json
+from collections.abc import Iterator
 
 import msgspec
 
@@ -11,7 +12,7 @@ from sixfold.reporting.wording import panel_name, panel_note
 _FORMAT_VERSION = 1
 
 
-def render_jsonl(contents: Contents) -> str:
+def render_jsonl(contents: Contents) -> Iterator[str]:
     summary = contents.summary
     judges = {
         name: {
@@ -36,10 +37,10 @@ def render_jsonl(contents: Contents) -> str:
             "run_complete": summary.complete,
             "version": _FORMAT_VERSION,
         }
-        for item in contents.items
+        for item in contents.items()
     )
     # In ASCII, so that no control character reaches a terminal or splits a line.
-    return "".join(f"{json.dumps(row)}\n" for row in rows)
+    return (f"{json.dumps(row)}\n" for row in rows)
 
 
 def _verdict(verdict: Verdict) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """JUnit XML: a test case for each item. An undecided item is an error, since a skip is green."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from sixfold.core.run import Item
@@ -8,7 +9,7 @@ from sixfold.reporting.text import printable
 from sixfold.reporting.wording import panel_name, panel_note, panel_reason, verdict_lines
 
 
-def render_junit(contents: Contents) -> str:
+def render_junit(contents: Contents) -> Iterator[str]:
     summary = contents.summary
     # Without a case of its own, a run that stopped after three passes would look green.
     missing = not summary.complete or bool(summary.unread)
@@ -27,7 +28,9 @@ def render_junit(contents: Contents) -> str:
     if missing:
         case = _add(suite, "testcase", classname="sixfold", name="every record was graded")
         _add(case, "error", type="incomplete", message=" ".join(contents.cautions))
-    for item in contents.items:
+    opening, end, closing = tostring(root, "unicode").rpartition("</testsuite>")
+    yield f'<?xml version="1.0" encoding="UTF-8"?>\n{opening}'
+    for item in contents.items():
         group = ".".join(filter(None, ("sixfold", item.dataset, item.author)))
         case = _add(suite, "testcase", classname=group, name=item.id)
         if item.status != "pass":
@@ -35,8 +38,9 @@ def render_junit(contents: Contents) -> str:
             lines = verdict_lines(item.verdicts, summary.dimensions)
             problem = _add(case, tag, type=item.status, message=_message(item))
             problem.text = printable("\n".join(lines))
-        case.tail = "\n"
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+        yield f"{tostring(case, 'unicode')}\n"
+        suite.clear()
+    yield f"{end}{closing}\n"
 
 
 def _add(parent: Element, tag: str, /, **attributes: str) -> Element:

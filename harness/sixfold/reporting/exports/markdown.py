@@ -17,10 +17,10 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _MENTION = re.compile(r"(?<!&)[@#]\w+")
 
 
-def render_markdown(contents: Contents) -> str:
+def render_markdown(contents: Contents) -> Iterator[str]:
     sections = (_headline, _dimensions, _top_failures, _undecided, _judges)
     blocks = ("\n".join(section(contents)) for section in sections)
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    yield "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _text(text: str, limit: int = 200) -> str:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.text import printable, spreadsheet_cell
@@ -16,42 +17,43 @@ _COLUMNS = (
     *("task", "dataset", "author", "content_hash", "file", "run", "run_complete"),
 )
 _LONGEST_QUOTE = 1000
+_PIECE_CHARACTERS = 1 << 16
 
 
 def table_rows(contents: Contents) -> Iterator[dict[str, Cell]]:
     """Flat rows that all have the same keys. Their text is as it was written."""
-    header = _header(contents)
-    return (dict(zip(header, row, strict=True)) for row in _rows(contents))
+    tags = _tags(contents)
+    header = _header(tags)
+    return (dict(zip(header, row, strict=True)) for row in _rows(contents, tags))
 
 
-def render_csv(contents: Contents) -> str:
-    file = io.StringIO()
+def render_csv(contents: Contents) -> Iterator[str]:
+    @lru_cache(maxsize=1024)  # Most cells repeat a recent one.
+    def safe(text: str) -> str:
+        return spreadsheet_cell(printable(text))
+
+    tags, file = _tags(contents), io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(printable, _header(contents)))
-    safe = _SafeCells()
-    writer.writerows(
-        [safe[cell] if isinstance(cell, str) else cell for cell in row] for row in _rows(contents)
-    )
-    return file.getvalue()
-
-
-class _SafeCells(dict[str, str]):
-    """Most cells repeat an earlier one."""
-
-    def __missing__(self, text: str) -> str:
-        return self.setdefault(text, spreadsheet_cell(printable(text)))
+    writer.writerow(map(printable, _header(tags)))
+    for row in _rows(contents, tags):
+        writer.writerow([safe(cell) if isinstance(cell, str) else cell for cell in row])
+        if file.tell() > _PIECE_CHARACTERS:
+            yield file.getvalue()
+            file.seek(0)
+            file.truncate()
+    yield file.getvalue()
 
 
 def _tags(contents: Contents) -> list[str]:
-    return sorted({name for item in contents.items for name in item.tags})
+    return sorted({name for item in contents.items() for name in item.tags})
 
 
-def _header(contents: Contents) -> list[str]:
-    return [*_COLUMNS, *(f"tag:{name}" for name in _tags(contents))]
+def _header(tags: list[str]) -> list[str]:
+    return [*_COLUMNS, *(f"tag:{name}" for name in tags)]
 
 
-def _rows(contents: Contents) -> Iterator[tuple[Cell, ...]]:
-    summary, tags = contents.summary, _tags(contents)
+def _rows(contents: Contents, tags: list[str]) -> Iterator[tuple[Cell, ...]]:
+    summary = contents.summary
     raters = {
         name: (
             panel_name(totals.judges),
@@ -61,7 +63,7 @@ def _rows(contents: Contents) -> Iterator[tuple[Cell, ...]]:
         )
         for name, totals in summary.dimensions.items()
     }
-    for item in contents.items:
+    for item in contents.items():
         facts = (
             *(item.task, item.dataset, item.author, item.content_hash, item.source),
             *(summary.run, summary.complete, *map(item.tags.get, tags)),

@@ -17,7 +17,7 @@ _MOST_AUTHORS = 20
 
 def comparison_in(contents: Contents) -> tuple[Comparison | None, str]:
     """The run's stored comparison, or else one of its authors; or why several are not compared."""
-    authors = {item.author for item in contents.items if item.author}
+    authors = {item.author for item in contents.outlines if item.author}
     comparison = _stored(contents)
     if comparison is None:
         if len(authors) < 2:
@@ -48,7 +48,7 @@ def _stored(contents: Contents) -> Comparison | None:
         if [contents.run.id] not in (stored.runs, stored.inputs) or len(stored.authors) < 2:
             continue
         # Its sides may be values of a tag that quote a user, and so were withheld.
-        values = {item.tags.get(stored.by) for item in contents.items}
+        values = {item.tags.get(stored.by) for item in contents.outlines}
         if contents.has_text or values == {None} or values >= stored.authors.keys():
             judges = [today.get((judge.name, judge.fingerprint), judge) for judge in stored.judges]
             return replace(stored, judges=judges).without_idle_judges()

@@ -1,5 +1,6 @@
 """The two pages. What needs no script is drawn here, so that it shows in a preview and prints."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -23,7 +24,7 @@ _ITEM_STYLES = ("transcript.css", "items.css")
 _ITEM_SCRIPTS = ("dom.js", "transcript.js", "evidence.js", "data.js", "item.js", "grid.js")
 
 
-def render_html(contents: Contents) -> str:
+def render_html(contents: Contents) -> Iterator[str]:
     """The report on a run."""
     comparison, why_not_compared = comparison_in(contents)
     return _render(
@@ -42,12 +43,12 @@ def render_html(contents: Contents) -> str:
 
 def render_comparison(comparison: Comparison) -> str:
     """A comparison on a page of its own."""
-    return _render("comparison_page.html", (), (), comparison=comparison)
+    return "".join(_render("comparison_page.html", (), (), comparison=comparison))
 
 
 def _render(
     template: str, styles: tuple[str, ...], scripts: tuple[str, ...], **data: object
-) -> str:
+) -> Iterator[str]:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -70,7 +71,7 @@ def _render(
         "today": today(),
     }
     style, script = bundle("theme.css", "page.css", *styles), bundle("controls.js", *scripts)
-    return environment.get_template(template).render(
+    return environment.get_template(template).generate(
         style=Markup(style), script=Markup(script), policy=content_policy(style, script), **data
     )
 

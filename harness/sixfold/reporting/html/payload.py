@@ -3,7 +3,7 @@
 import zlib
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -38,16 +38,14 @@ class Payload(Struct, frozen=True):
 
 def payload(contents: Contents) -> Payload:
     """A row for every item, then as much evidence and as many transcripts as there is room for."""
-    items, summary = contents.items, contents.summary
+    items, summary = contents.outlines, contents.summary
     order = _most_telling_first(items)
-    ranked = [items[position] for position in order]
     index = {
         "dimensions": [(name, STANDINGS[own.standing]) for name, own in summary.dimensions.items()],
         "causes": CAUSES,
         "has_text": contents.has_text,
-        "rows": [_row(item, summary.dimensions) for item in items],
     }
-    packed = _pack(index)
+    packed = _pack_with_rows(index, (_row(item, summary.dimensions) for item in items))
     parts: dict[str, str] = {}
 
     def fill(kind: str, values: Iterable[object], share: float) -> dict[int, int]:
@@ -59,10 +57,13 @@ def payload(contents: Contents) -> Payload:
             places |= dict.fromkeys(positions, number)
         return places
 
-    verdicts = ([_keyless(item.verdicts[d]) for d in summary.dimensions] for item in ranked)
+    verdicts = (
+        [_keyless(item.verdicts[d]) for d in summary.dimensions] for item in contents.items(order)
+    )
+    transcripts = map(transcript_data, contents.transcripts(contents.items(order)))
     places = {
         "verdicts": fill("verdicts", verdicts, _VERDICTS_SHARE if contents.has_text else 1),
-        "transcripts": fill("transcripts", map(transcript_data, contents.transcripts(ranked)), 1),
+        "transcripts": fill("transcripts", transcripts, 1),
     }
     lacking = (items[p].status for p in order if p not in places["transcripts"])
     no_evidence = len(items) - len(places["verdicts"])
@@ -122,6 +123,15 @@ def _batches(values: Iterable[tuple[int, object]]) -> Iterator[dict[int, msgspec
         size += len(encoded)
     if batch:
         yield batch
+
+
+def _pack_with_rows(head: Mapping[str, object], rows: Iterable[object]) -> str:
+    """`_pack` of the head with `rows` as its last key, without holding all of their JSON."""
+    packer = zlib.compressobj()
+    packed = bytearray(packer.compress(msgspec.json.encode(head)[:-1] + b',"rows":['))
+    for number, row in enumerate(rows):
+        packed += packer.compress(b"," * bool(number) + msgspec.json.encode(row))
+    return b64encode(packed + packer.compress(b"]}") + packer.flush()).decode()
 
 
 def _pack(value: object) -> str:
