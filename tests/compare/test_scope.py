@@ -22,7 +22,7 @@ def test_a_dimension_that_applied_to_no_item_has_no_judge_and_is_named(cli, logs
     flags = ("--model", "checks", "--dimension", "format", "--dimension", "grounding")
     result = cli("compare", logs, *flags, "--json").json
     assert [each["dimension"] for each in result["judges"]] == list(result["panel"]) == ["format"]
-    said = "Checked: format by exact checks alone. Not checked: grounding."
+    said = "Checked: only the exact checks of format. Not checked: grounding."
     out = cli("compare", logs, *flags, "--output", workspace / "page.html").out
     assert out.startswith(f"{GPT} beats {CLAUDE}. {said}")
     assert out.count("grounding") == 1

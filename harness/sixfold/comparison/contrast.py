@@ -13,7 +13,7 @@ from sixfold.comparison.reasons import (
     TooManyUndecided,
     TooManyUnread,
 )
-from sixfold.comparison.result import Author, Comparison, Method, Pair
+from sixfold.comparison.result import Author, AuthorPair, Comparison, Method
 from sixfold.core.estimate import Estimate
 from sixfold.stats.differences import Difference, difference_from_sums, difference_of, holm
 from sixfold.stats.draws import Floats
@@ -74,7 +74,7 @@ def tasks_to_show(gap: float, deviation: float, pairs: int) -> int:
     return math.ceil(((z_score(TAIL / max(pairs, 1)) + z_score(_MISS)) * deviation / gap) ** 2)
 
 
-def decide(measured: Sequence[tuple[Pair, Contrast | None]], unread: int) -> list[Pair]:
+def decide(measured: Sequence[tuple[AuthorPair, Contrast | None]], unread: int) -> list[AuthorPair]:
     """Fill in the difference and the result of each pair that could be measured.
 
     Args:

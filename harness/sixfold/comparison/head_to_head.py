@@ -9,7 +9,7 @@ from sixfold.comparison.choices import PairwiseChoices, WinShares
 from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, ranked
 from sixfold.comparison.eligibility import Authorship, Panels, members, names_of, require_few
 from sixfold.comparison.reasons import Appraisal, Disconnected, OneOrder, Refusal
-from sixfold.comparison.result import Author, Comparison, Pair
+from sixfold.comparison.result import Author, AuthorPair, Comparison
 from sixfold.comparison.tally import bounded_rate
 from sixfold.core.estimate import Estimate
 from sixfold.stats.ranking import bradley_terry
@@ -82,10 +82,12 @@ def compare_choices(
     return ranked(comparison, refusal, [OneOrder(one_sided)] if one_sided else [], unread)
 
 
-def _pair(choices: PairwiseChoices, a: str, b: str, panels: Panels) -> tuple[Pair, Contrast | None]:
+def _pair(
+    choices: PairwiseChoices, a: str, b: str, panels: Panels
+) -> tuple[AuthorPair, Contrast | None]:
     if not panels:
-        return Pair(a=a, b=b, result="no_judge"), None
-    pair = Pair(a=a, b=b, result="no_tasks", judges=names_of(members(panels)))
+        return AuthorPair(a=a, b=b, result="no_judge"), None
+    pair = AuthorPair(a=a, b=b, result="no_tasks", judges=names_of(members(panels)))
     if not (score := choices.score(a, b, panels)):
         return pair, None
     pair.tasks = len(score.task)

@@ -16,7 +16,7 @@ from sixfold.comparison.reasons import (
     UnequalDimension,
     UnjudgedDimension,
 )
-from sixfold.comparison.result import Author, Comparison, Pair
+from sixfold.comparison.result import Author, AuthorPair, Comparison
 from sixfold.comparison.tally import Mask, Shares, Tally, bounded_rate, tally
 from sixfold.comparison.votes import (
     FAIL,
@@ -145,9 +145,9 @@ def _price_passes(matrix: VoteMatrix, authors: dict[str, Author]) -> list[Caveat
     return caveats
 
 
-def _pair(matrix: VoteMatrix, a: str, b: str) -> tuple[Pair, Contrast | None]:
+def _pair(matrix: VoteMatrix, a: str, b: str) -> tuple[AuthorPair, Contrast | None]:
     if not (panels := matrix.eligible.for_pair(a, b)):
-        return Pair(a=a, b=b, result="no_judge"), None
+        return AuthorPair(a=a, b=b, result="no_judge"), None
     counted = tally(matrix, (a, b), panels)
 
     def measure(dimension: str | None = None) -> tuple[int, Contrast | None]:
@@ -155,7 +155,7 @@ def _pair(matrix: VoteMatrix, a: str, b: str) -> tuple[Pair, Contrast | None]:
         return _contrast(one, other, paired=matrix.paired)
 
     tasks, contrast = measure()
-    pair = Pair(
+    pair = AuthorPair(
         a=a,
         b=b,
         result="no_tasks",
@@ -195,16 +195,16 @@ def _contrast(one: Shares, other: Shares, *, paired: bool) -> tuple[int, Contras
 
 def _corrected_pair(
     a: str, b: str, tallies: dict[str, Tally], shared: Mask
-) -> tuple[Pair, Contrast | None]:
+) -> tuple[AuthorPair, Contrast | None]:
     matrix = tallies[a].matrix
     tasks = shared if matrix.paired else None
     if tasks is not None and not tasks.any():
-        return Pair(a=a, b=b, result="no_tasks"), None
+        return AuthorPair(a=a, b=b, result="no_tasks"), None
     one, other = (corrected_rate(tallies[name], name, tasks) for name in (a, b))
     if not (one and other):
-        return Pair(a=a, b=b, result="no_judge"), None
+        return AuthorPair(a=a, b=b, result="no_judge"), None
     count = shared.sum() if matrix.paired else min(_attempted(matrix, n).sum() for n in (a, b))
-    pair = Pair(a=a, b=b, result="no_tasks", tasks=int(count))
+    pair = AuthorPair(a=a, b=b, result="no_tasks", tasks=int(count))
     return pair, corrected_contrast(one.rate, other.rate)
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sixfold.comparison.result import Comparison
+from sixfold.ratings.runs import Gap
 
 
 class NoSharedDimension(Struct, frozen=True):
@@ -101,19 +102,6 @@ class Skipped(Struct, frozen=True):
     count: int
 
 
-class IncompleteRun(Struct, frozen=True):
-    """A run stopped before its last item."""
-
-    run: str
-
-
-class UnreadRecords(Struct, frozen=True):
-    """Some of a run's input could not be read."""
-
-    run: str
-    count: int
-
-
 class PartlyRecorded(Struct, frozen=True):
     """Only some of a side's attempts say what they took."""
 
@@ -164,8 +152,7 @@ Caveat = (
     UnequalTerms
     | Lent
     | Skipped
-    | IncompleteRun
-    | UnreadRecords
+    | Gap
     | PartlyRecorded
     | UnequalDimension
     | UnjudgedDimension

@@ -51,7 +51,7 @@ class Author(Struct, kw_only=True):
         return self.win_rate or self.pass_rate
 
 
-class Pair(Struct, kw_only=True):
+class AuthorPair(Struct, kw_only=True):
     """The difference between two authors."""
 
     a: str
@@ -105,7 +105,7 @@ class Comparison(Struct, kw_only=True):
     """Those that every author attempted."""
     authors: dict[str, Author]
     """The highest rate first; by name when `method` is `none`."""
-    pairs: list[Pair] = []
+    pairs: list[AuthorPair] = []
     judges: list[JudgeInfo] = []
     """Every judge behind a number here, with its standing."""
     panel: dict[str, list[str]] = {}

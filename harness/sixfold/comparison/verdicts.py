@@ -10,10 +10,7 @@ from sixfold.comparison.head_to_head import compare_choices
 from sixfold.comparison.pointwise import compare_votes
 from sixfold.comparison.reasons import (
     Appraisal,
-    Caveat,
-    IncompleteRun,
     TooManyUndecided,
-    UnreadRecords,
 )
 from sixfold.comparison.sides import default_sides
 from sixfold.comparison.tables import TableVoters
@@ -88,7 +85,7 @@ def compare_ratings(
         appraisal.refusal = terms
     elif terms:
         appraisal.caveats.append(terms)
-    appraisal.caveats += _gaps(ratings)
+    appraisal.caveats += ratings.gaps
     return appraisal
 
 
@@ -113,13 +110,3 @@ def _default_sides(ratings: Ratings, rows: Sequence[Rating]) -> str:
 
 def _on(rows: Iterable[Rating], dimensions: Sequence[str]) -> list[Rating]:
     return [row for row in rows if not dimensions or (row.dimension or OVERALL) in dimensions]
-
-
-def _gaps(ratings: Ratings) -> list[Caveat]:
-    gaps: list[Caveat] = []
-    for run in ratings.runs:
-        if not run.summary.complete:
-            gaps.append(IncompleteRun(run.id))
-        if run.summary.unread:
-            gaps.append(UnreadRecords(run.id, run.summary.unread))
-    return gaps

@@ -1,9 +1,10 @@
 """A comparison in words, the same in every output."""
 
 from sixfold.comparison.plan import ComparisonPlan
-from sixfold.comparison.result import Comparison, Method, Outcome, Pair
+from sixfold.comparison.result import AuthorPair, Comparison, Method, Outcome
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import JudgeInfo, Standing
+from sixfold.reporting.text import in_series
 
 _METHODS: dict[Method, str] = {
     "panel": "The same judges, from outside every compared model family, judge all.",
@@ -63,7 +64,7 @@ def headline(comparison: Comparison) -> str:
     elif not beaten:
         answer = "Too close to call: none is shown to be better than another"
     elif len(leaders) > 1:
-        answer = f"Too close to call at the top, between {_listed(leaders)}"
+        answer = f"Too close to call at the top, between {in_series(leaders)}"
     else:
         answer = f"{leaders[0] if leaders else 'None'} is unbeaten, and none beats every other"
     if comparison.design != "unpaired" and comparison.shared_tasks < comparison.tasks:
@@ -71,7 +72,7 @@ def headline(comparison: Comparison) -> str:
         which = counted if len(pairs) == 1 else "each pair on the"
         answer += f", {which} tasks that both attempted"
     if comparison.left_out:
-        answer += f", leaving out {_listed(list(comparison.left_out))} where a side lacks it"
+        answer += f", leaving out {in_series(list(comparison.left_out))} where a side lacks it"
     return f"{answer}."
 
 
@@ -84,12 +85,12 @@ def scope(comparison: Comparison) -> str:
     by_code = {j.dimension for j in comparison.deciders} - read
     parts = []
     if judged := [name for name in checked if name not in by_code]:
-        parts.append(_listed(judged))
+        parts.append(in_series(judged))
     if exact := [name for name in checked if name in by_code]:
-        parts.append(f"{_listed(exact)} by exact checks alone")
+        parts.append(f"only the exact checks of {in_series(exact)}")
     asked = {name: None for author in comparison.authors.values() for name in author.dimensions}
     unchecked = [name for name in asked if name not in (*checked, *comparison.left_out)]
-    rest = f" Not checked: {_listed(unchecked)}." if unchecked else ""
+    rest = f" Not checked: {in_series(unchecked)}." if unchecked else ""
     return f"Checked: {'; '.join(parts) or 'nothing'}.{rest}"
 
 
@@ -99,7 +100,7 @@ def method(comparison: Comparison) -> str:
     if len(comparison.authors) > 1 and not comparison.refusal and comparison.deciders:
         lines.append(_why_fair(comparison.method, comparison.deciders))
     if comparison.labellers:
-        lines.append(f"The labels of {_listed(comparison.labellers)} are taken as true.")
+        lines.append(f"The labels of {in_series(comparison.labellers)} are taken as true.")
     if len(comparison.dimensions) > 1 and comparison.design != "head_to_head":
         lines.append("An attempt must pass every dimension that applies.")
     if comparison.design == "unpaired":
@@ -114,7 +115,7 @@ def split_votes(comparison: Comparison) -> str:
     return f"{unit} on which the judges differed: {', '.join(counts)}." if counts else ""
 
 
-def outcome(pair: Pair) -> str:
+def outcome(pair: AuthorPair) -> str:
     """Such as `gpt-4 wins`."""
     if pair.winner:
         return f"{pair.winner} {_OUTCOMES[pair.result]}"
@@ -129,7 +130,3 @@ def outcome(pair: Pair) -> str:
 def _why_fair(method: Method, judges: list[JudgeInfo]) -> str:
     are_exact = all(judge.is_exact for judge in judges)
     return "Exact checks judge all alike." if are_exact else _METHODS[method]
-
-
-def _listed(names: list[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]

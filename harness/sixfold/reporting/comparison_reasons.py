@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sixfold.comparison import reasons
 from sixfold.comparison.result import Comparison
+from sixfold.ratings.runs import Gap
 
 _WELL_KNOWN_FAMILIES = ("anthropic", "openai", "google", "mistral", "deepseek", "xai", "alibaba")
 
@@ -90,10 +91,12 @@ def _lines(caveat: reasons.Caveat) -> list[str]:
                 "no_attempt": "as their labels fit no attempt here, or one edited since",
             }
             return [f"Items left out, {why[cause]}: {count:,}."]
-        case reasons.IncompleteRun(run):
+        case Gap(run, "incomplete"):
             return [f"Run {run} is incomplete. Grading again resumes it."]
-        case reasons.UnreadRecords(run, count):
+        case Gap(run, "unread", count):
             return [f"Run {run} could not read {count:,} of its records."]
+        case Gap():  # A limit or a deletion shows in the tasks that each side has.
+            return []
         case reasons.PartlyRecorded(side, what, attempts, total):
             return [
                 f"{side}'s {what} per pass is from the {attempts:,} of {total:,} attempts that "

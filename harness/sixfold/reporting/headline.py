@@ -6,7 +6,7 @@ from sixfold.analysis.regression import Drop
 from sixfold.core.plural import plural
 from sixfold.core.run import DimensionSummary, RunSummary
 from sixfold.reporting.reasons.gate import measure_name
-from sixfold.reporting.text import one_line
+from sixfold.reporting.text import in_series, one_line
 
 _MOST_DROPS = 4
 
@@ -38,7 +38,7 @@ def checked(dimensions: Mapping[str, DimensionSummary]) -> str:
     judged = [name for name in tested if name not in exact]
     if len(judged) == len(dimensions) > 2:
         return f"all {len(judged)} dimensions"
-    parts = (_listed(judged), f"the exact checks of {_listed(exact)}" if exact else "")
+    parts = (in_series(judged), f"the exact checks of {in_series(exact)}" if exact else "")
     return ", and on ".join(filter(None, parts))
 
 
@@ -47,7 +47,7 @@ def unchecked(dimensions: Mapping[str, DimensionSummary]) -> str:
     names = [name for name, own in dimensions.items() if not own.decided]
     if not 0 < len(names) < len(dimensions):
         return ""
-    return f"Nothing was tested on {_listed(names, 'or')}."
+    return f"Nothing was tested on {in_series(names, 'or')}."
 
 
 def moves(drops: Sequence[Drop]) -> str:
@@ -59,8 +59,4 @@ def moves(drops: Sequence[Drop]) -> str:
     ]
     if len(drops) > _MOST_DROPS:
         each.append(f"{len(drops) - _MOST_DROPS:,} more")
-    return _listed(each)
-
-
-def _listed(names: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+    return in_series(each)

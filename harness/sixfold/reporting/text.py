@@ -21,3 +21,8 @@ def one_line(text: str, limit: int = 160) -> str:
 def spreadsheet_cell(text: str) -> str:
     """The text, behind an apostrophe if a spreadsheet would run it as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def in_series(names: list[str], last: str = "and") -> str:
+    """Such as `outcome, rules and cost`."""
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
