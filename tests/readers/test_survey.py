@@ -8,6 +8,11 @@ RECORDS = [
     chat(max_words=5),
     chat(max_words="n/a"),
     chat(rules=["Be kind."]),
+    chat(
+        rules=[
+            {"id": "short", "description": "Be brief.", "check": {"kind": "max_words", "value": 9}}
+        ]
+    ),
     chat(policy="Be kind."),
     chat(context="Two and two make four."),
     {"messages": OPENAI},

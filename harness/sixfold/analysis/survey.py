@@ -1,20 +1,17 @@
 """What an input holds, and what each dimension would have to go on."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from sixfold.core.transcript import Transcript, known_sum
-from sixfold.judging.checks.base import ValueCheck
-from sixfold.judging.checks.function import PythonCheck
-from sixfold.judging.judge import Panel
+from sixfold.judging.judge import Judge, Panel
 from sixfold.readers.hash_set import HashSet
 from sixfold.readers.tables import column_key
 
 _EXAMPLE_IDS = 5
 _MOST_FIELDS = 100
-_MOST_SHAPES = 4096
 _PARTS = (
     *("answer", "reference", "expected calls", "tool results", "documents"),
     *("policy or rules", "usage", "cost", "timing"),
@@ -62,7 +59,8 @@ class Survey(Struct, kw_only=True):
 
 def survey(transcripts: Iterable[Transcript], panels: Sequence[Panel]) -> Survey:
     found = Survey()
-    coverage = _Coverages(panels)
+    for panel in panels:
+        found.dimensions[panel.dimension] = Coverage(" + ".join(j.name for j in panel.judges))
     having: Counter[tuple[bool, ...]] = Counter()
     tasks = HashSet()
     models: set[str] = set()
@@ -70,9 +68,9 @@ def survey(transcripts: Iterable[Transcript], panels: Sequence[Panel]) -> Survey
     fields: dict[str, object] = {}
     for transcript in transcripts:
         _add_totals(found, transcript)
-        parts = _parts(transcript)
-        having[parts] += 1
-        coverage.add(transcript, parts)
+        having[_parts(transcript)] += 1
+        for panel in panels:
+            _add_coverage(found.dimensions[panel.dimension], panel.judges[0], transcript)
         found.tasks += tasks.add((transcript.dataset, transcript.task))
         models.update(transcript.models)
         authors.add(transcript.author)
@@ -87,7 +85,6 @@ def survey(transcripts: Iterable[Transcript], panels: Sequence[Panel]) -> Survey
         name: sum(count for parts, count in having.items() if parts[at])
         for at, name in enumerate(_PARTS)
     }
-    found.dimensions = coverage.totals()
     return found
 
 
@@ -123,58 +120,12 @@ def _parts(transcript: Transcript) -> tuple[bool, ...]:
     )
 
 
-def _names(item: Transcript) -> Hashable:
-    """All else that decides whether a criterion or a built-in check applies."""
-    return (
-        bool(item.rules),
-        frozenset([call.name for step in item.steps for call in step.calls]),
-        item.tools and frozenset(tool.name for tool in item.tools if tool.parameters),
-        item.expected_calls and frozenset(call.name for call in item.expected_calls),
-    )
-
-
-class _Coverages:
-    """Asks the judges once for each shape of item: running every check costs more than reading."""
-
-    def __init__(self, panels: Sequence[Panel]) -> None:
-        self._panels = panels
-        checks = [c.check for panel in panels for c in panel.judges[0].rubric.criteria]
-        self._has_python = any(isinstance(check, PythonCheck) for check in checks)
-        paths = [check.field for check in checks if isinstance(check, ValueCheck) and check.field]
-        self._checked = {column_key(key) for path in paths for key in (path, path.split(".")[0])}
-        self._by_shape: dict[Hashable, int] = {}
-        self._kinds: dict[tuple[tuple[bool, bool, bool], ...], int] = {}
-        self._counts: Counter[int] = Counter()
-
-    def add(self, item: Transcript, parts: Hashable) -> None:
-        if self._has_python or (
-            item.fields and not self._checked.isdisjoint(map(column_key, item.fields))
-        ):  # What applies then depends on values.
-            kind = self._ask(item)
-        elif (known := self._by_shape.get(shape := (parts, _names(item)))) is not None:
-            kind = known
-        else:
-            if len(self._by_shape) >= _MOST_SHAPES:
-                self._by_shape.clear()
-            kind = self._by_shape[shape] = self._ask(item)
-        self._counts[kind] += 1
-
-    def totals(self) -> dict[str, Coverage]:
-        totals = [Coverage(" + ".join(j.name for j in panel.judges)) for panel in self._panels]
-        for answers, kind in self._kinds.items():
-            count = self._counts[kind]
-            for total, (has_criteria, can_read, has_checks) in zip(totals, answers, strict=True):
-                total.by_model += count * (has_criteria and can_read)
-                total.needs_model += count * (has_criteria and not can_read)
-                total.by_checks += count * has_checks
-                total.not_applicable += count * (not (has_criteria or has_checks))
-        return {panel.dimension: total for panel, total in zip(self._panels, totals, strict=True)}
-
-    def _ask(self, item: Transcript) -> int:
-        """A number for what the judges say of this item, which is quicker to count by."""
-        judges = (panel.judges[0] for panel in self._panels)
-        answers = tuple(
-            (bool(j.criteria(item) or j.unread_rules(item)), j.can_read(item), j.has_checks(item))
-            for j in judges
-        )
-        return self._kinds.setdefault(answers, len(self._kinds))
+def _add_coverage(coverage: Coverage, judge: Judge, transcript: Transcript) -> None:
+    has_checks = judge.has_checks(transcript)
+    coverage.by_checks += has_checks
+    if not (judge.criteria(transcript) or judge.unread_rules(transcript)):
+        coverage.not_applicable += not has_checks
+    elif judge.can_read(transcript):
+        coverage.by_model += 1
+    else:
+        coverage.needs_model += 1

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -51,8 +52,7 @@ class Run:
 
     def __iter__(self) -> Iterator[Item]:
         """The items in the order of the input, without holding them all in memory."""
-        with open_database(self._folder) as database:
-            database.execute("PRAGMA cache_size = -2000")  # No page is read twice.
+        with self._one_pass() as database:
             query = "SELECT item FROM items WHERE run = ? ORDER BY position"
             for (item,) in database.execute(query, (self._number,)):
                 yield _ITEM.decode(item)
@@ -91,7 +91,7 @@ class Run:
 
     def at(self, indexes: Iterable[int]) -> Iterator[Item]:
         """`items[index]` for each of these, without holding them all in memory."""
-        with open_database(self._folder) as database:
+        with self._one_pass() as database:
             query = "SELECT position FROM items WHERE run = ? ORDER BY position"
             positions = [position for (position,) in database.execute(query, (self._number,))]
             query = "SELECT item FROM items WHERE run = ? AND position = ?"
@@ -103,7 +103,7 @@ class Run:
         """What was graded: the transcript of each of `items`, by default of every item."""
         decompressor = zstandard.ZstdDecompressor()
         wanted = self if items is None else items
-        with open_database(self._folder) as database:
+        with self._one_pass() as database:
             for item in wanted:
                 query = "SELECT transcript FROM transcripts WHERE key = ?"
                 (packed,) = database.execute(query, (item.transcript_key,)).fetchone()
@@ -117,6 +117,12 @@ class Run:
             cache = Cache(database)
             keys = [vote.key for vote in verdict.votes or [verdict] if vote.key]
             return [exchange for key in keys for exchange in cache.exchanges(key)]
+
+    @contextmanager
+    def _one_pass(self) -> Iterator[sqlite3.Connection]:
+        with open_database(self._folder) as database:
+            database.execute("PRAGMA cache_size = -2000")  # Few pages are read twice.
+            yield database
 
     def _recount(self) -> None:
         """A killed run never wrote its totals."""

@@ -57,7 +57,7 @@ def _rows(contents: Contents, tags: list[str]) -> Iterator[tuple[Cell, ...]]:
     raters = {
         name: (
             panel_name(totals.judges),
-            "model" if any(judge.model for judge in totals.judges) else "program",
+            "program" if all(judge.is_exact for judge in totals.judges) else "model",
             totals.standing,
             panel_note(totals.judges),
         )
