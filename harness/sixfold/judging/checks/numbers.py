@@ -31,7 +31,7 @@ NUMBER = rf"""
     (?:[ ]?(?P<scale>(?i:{"|".join(_SCALES)}))(?![a-z]))?
     (?:[ ]?(?P<currency_after>{_CURRENCY})(?![ ]?\d))?
     """
-_ANY = rf"(?x){NOT_A_NUMBER} | {NUMBER} | {LETTER}(?:{LETTER}|\d)*+"
+_ANY = rf"(?x){NOT_A_NUMBER} | (?P<number>{NUMBER}) | {LETTER}(?:{LETTER}|\d)*+"
 _UNIT = re.compile(r"[ -]?(%|per ?cent\b|°?[^\W\d_]{1,20}+)", re.IGNORECASE)
 _MAY_NEGATE = re.compile(
     r"(?:\b(?:minus|negative|moins|menos|meno)[ -]|[负負]|零下|マイナス|минус |[=(] ?- |\s—)$",
@@ -55,8 +55,8 @@ _SPELLED |= zip(_TENS.split(), range(20, 100, 10), strict=True)
 NUMBER_WORDS = frozenset((*_SPELLED, *_MAGNITUDES, "hundred"))
 _WORD = rf"(?:{'|'.join(sorted(NUMBER_WORDS))})\b"
 _PHRASE = (
-    rf"(?ai)\b(?:{'|'.join(_SPELLED)}|a(?= (?:hundred|thousand|million|billion)))\b"
-    rf"(?:(?:[ -]|(?:(?<=hundred)|(?<=thousand)|(?<=illion))(?:,| and) ){_WORD}){{0,30}}+"
+    rf"(?ai)\b(?P<number>(?:{'|'.join(_SPELLED)}|a(?= (?:hundred|thousand|million|billion)))\b"
+    rf"(?:(?:[ -]|(?:(?<=hundred)|(?<=thousand)|(?<=illion))(?:,| and) ){_WORD}){{0,30}}+)"
 )
 
 
@@ -82,7 +82,7 @@ def amounts_in(text: str) -> list[Amount]:
     """The numbers written in figures, leaving out dates, times, versions and codes."""
     text = plain_notation(text)
     foreign = is_foreign(text)
-    matches = (match for match in re.finditer(_ANY, text) if match["digits"] or match["above"])
+    matches = (match for match in re.finditer(_ANY, text) if match["number"])
     return [read_amount(match, foreign=foreign) for match in matches]
 
 
@@ -101,7 +101,7 @@ def spelled_amounts_in(text: str) -> list[Amount]:
 
 def figure(text: str) -> float:
     """The likeliest value of a text that is one number and nothing else; otherwise NaN."""
-    match = re.fullmatch(f"(?x){NUMBER}", plain_notation(text).strip())
+    match = re.fullmatch(f"(?x)(?P<number>{NUMBER})", plain_notation(text).strip())
     if not match or (match["digits"] and not _styled(match["digits"])):
         return math.nan
     readings = read_amount(match, foreign=False).readings
@@ -115,7 +115,7 @@ def is_foreign(text: str) -> bool:
 
 
 def read_amount(match: re.Match[str], *, foreign: bool) -> Amount:
-    """The amount in a match of `NUMBER`."""
+    """The amount in a match whose group `number` is a `NUMBER`."""
     if match["above"]:
         readings, is_sure = _from_fraction(match["whole"], match["above"], match["below"])
     else:
@@ -138,7 +138,7 @@ def read_amount(match: re.Match[str], *, foreign: bool) -> Amount:
 def _amount(
     match: re.Match[str], readings: list[Fraction], *, is_sure: bool, currency: str = ""
 ) -> Amount:
-    text, (start, end) = match.string, match.span()
+    text, (start, end) = match.string, match.span("number")
     following = _UNIT.match(text, end)
     unit = re.sub("(?i)^per ?cent$", "%", following[1]) if following else ""
     if following and (exponent := _MAYBE_SCALES.get(unit.lower())):
@@ -147,7 +147,7 @@ def _amount(
     if _MAY_NEGATE.search(text, max(0, start - 10), start):
         readings, is_sure = [*(-number for number in readings), *readings], False
     value = readings[0] if is_sure and readings else None
-    return Amount(match[0], value, tuple(readings), currency, unit, start, end)
+    return Amount(match["number"], value, tuple(readings), currency, unit, start, end)
 
 
 def _from_digits(digits: str, *, has_two_styles: bool) -> tuple[list[Fraction], bool]:

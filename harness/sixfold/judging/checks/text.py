@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from sixfold.judging.checks.numbers import spelled_amounts_in
+from sixfold.judging.checks.numbers import NUMBER_WORDS, spelled_amounts_in
 from sixfold.judging.checks.tokens import Token, is_in_doubt, tokens_of
 
 Match = Literal["equal", "contains", "doubtful", "absent"]
 
 _BEST_FIRST: tuple[Match, ...] = ("equal", "contains", "doubtful", "absent")
 _ARTICLES = ("the", "a", "an")
+_READ_OTHERWISE = frozenset((*_ARTICLES, *NUMBER_WORDS, "per", "cent", "percent"))
 _WORDS = ("word", "unspaced", "number")
 _OTHER_MONEY = frozenset(("cad", "aud", "nzd", "hkd", "sgd", "mxn", "canadian", "australian"))
 # With no spaces to go by, only these show that a word starts or ends.
 _COPULA_BEFORE = frozenset("是为為はが")
 _COPULA_AFTER = re.compile("です|でした|である|だ$")
+_PLAIN_WORDS = re.compile(r"[A-Za-z ,.()'-]*")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 
@@ -32,8 +34,15 @@ def match_reference(answer: str, references: Iterable[str]) -> Match:
         several.
     """
     said = tokens_of(answer)
-    matches = (_match(answer, said, reference) for reference in references)
-    return min(matches, key=_BEST_FIRST.index, default="absent")
+    keys = {token.key for token in said}
+    best: Match = "absent"
+    for reference in references:
+        if not _lacks_a_word(keys, reference):
+            match = _match(answer, said, reference)
+            best = min(best, match, key=_BEST_FIRST.index)
+            if best == "equal":
+                break
+    return best
 
 
 def contains_reference(answer: str, references: Iterable[str]) -> bool:
@@ -49,6 +58,16 @@ def equals_reference(answer: str, references: Iterable[str]) -> bool:
 def normalise(text: str) -> str:
     """The words and numbers of a text, each in one spelling, with a space between them."""
     return " ".join(token.key for token in tokens_of(text) if token.kind in _WORDS)
+
+
+def _lacks_a_word(keys: set[str], reference: str) -> bool:
+    """A quick way to rule out most of an item's references, which may number dozens."""
+    if not _PLAIN_WORDS.fullmatch(reference):
+        return False
+    words = reference.lower().split()
+    return any(
+        word.isalpha() and word not in keys and word not in _READ_OTHERWISE for word in words
+    )
 
 
 def _match(answer: str, said: list[Token], reference: str) -> Match:

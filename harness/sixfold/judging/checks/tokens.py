@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from sixfold.judging.checks.notation import UNSPACED, plain_notation
 from sixfold.judging.checks.numbers import (
@@ -17,20 +19,21 @@ from sixfold.judging.checks.numbers import (
     read_amount,
 )
 
-_TOKEN = rf"""(?x)
-    (?P<code>{NOT_A_NUMBER}) | {NUMBER}
+_TOKEN = rf"""(?x) [ ]*+ (?:
+      (?P<plain>(?![Pp][Ee][Rr])[A-Za-z]++(?![^ ,.;:]))           # most tokens, told quickly
+    | (?P<code>{NOT_A_NUMBER}) | (?P<number>{NUMBER})
     | (?P<percent>(?i:per[ ]?cent)\b)
-    | (?P<word>(?:AB|[A-FO])-(?![ ]?\w)                                    # a grade or blood type
+    | (?P<word>(?:AB|[A-FO])-(?![ ]?\w)                           # a grade or blood type
         | {LETTER}(?:{LETTER}|\d)*+(?:'t\b|(?:\+\+|\#|\+)(?![ ]?\d|[\w(]))? | &)
     | (?P<unspaced>[{UNSPACED}])
-    | \*\*++ | \S | \n
+    | (?P<other>\*\*++ | [^ ]) | (?P<end>\Z))
     """
 # Between words these are hyphens, slashes and emphasis; between operands they are arithmetic.
 _OPERAND_BEFORE = re.compile(r"(?:[\d)]|(?<![^\W\d])[^\W\d_]) ?$")
 _OPERAND_AFTER = re.compile(r" ?(?:[\d(√]|-\d|[^\W\d_](?![^\W\d]))")
 _STOPS = frozenset(".,;:!?\n—。、")
 _NEGATIONS = frozenset(
-    """not no never neither nor non cannot unlike except rather instead without nicht kein keine pas
+    """not no never neither nor cannot unlike except rather instead without nicht kein keine pas
     nao niet не нет 不 没 沒 非 未 无 無 否""".split()  # noqa: SIM905
 )
 _DENIAL = re.compile(
@@ -51,7 +54,7 @@ _CLAUSE = 12
 """The most tokens on either side of a passage that are read as its clause."""
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True, gc=False):
     kind: Literal["word", "unspaced", "number", "sign", "bracket", "stop"]
     key: str
     """Its one spelling."""
@@ -64,26 +67,30 @@ class Token(NamedTuple):
 def tokens_of(text: str) -> list[Token]:
     """All but the spaces, quotation marks and markup. Places are in the `plain_notation`."""
     text = plain_notation(text)
-    foreign = is_foreign(text)
+    foreign = None
     tokens = []
     for match in re.finditer(_TOKEN, text):
-        written, (start, end) = match[0], match.span()
-        if match["word"] or match["code"]:
+        kind = match.lastgroup or 0
+        written, (start, end) = match[kind], match.span(kind)
+        if kind in ("plain", "word", "code"):
             key = "and" if written == "&" else written.casefold()
             tokens.append(Token("word", key, written, start, end))
-        elif match["digits"] or match["above"]:
+        elif kind == "number":
+            foreign = is_foreign(text) if foreign is None else foreign
             amount = read_amount(match, foreign=foreign)
             tokens.append(Token("number", _spelling(amount), written, start, end, amount))
-        elif match["unspaced"]:
+        elif kind == "unspaced":
             tokens.append(Token("unspaced", written, written, start, end))
-        elif match["percent"]:
+        elif kind == "percent":
             tokens.append(Token("sign", "%", written, start, end))
+        elif written in _STOPS:
+            tokens.append(Token("stop", written, written, start, end))
+        elif kind == "end":
+            break
         elif _is_sign(text, start, end):
             tokens.append(Token("sign", written, written, start, end))
         elif written in "()[]{}":
             tokens.append(Token("bracket", written, written, start, end))
-        elif written in _STOPS:
-            tokens.append(Token("stop", written, written, start, end))
     return tokens
 
 
@@ -94,6 +101,8 @@ def is_in_doubt(tokens: Sequence[Token], first: int, last: int) -> bool:
     if any(token.key in _NEGATIONS or token.key.endswith("n't") for token in before):
         return True
     if _DENIAL.match(" ".join(token.key for token in after)):
+        return True
+    if before and before[0].key == "non":
         return True
     if any(side and side[0].key in _ALTERNATIVES for side in (before, after)):
         return True
