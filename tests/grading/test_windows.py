@@ -46,6 +46,31 @@ def test_how_windows_on_grounding_combine(windows, status):
     assert combine([WINDOWS[letter] for letter in windows], "all").status == status
 
 
+@pytest.mark.parametrize(
+    ("earlier", "status"),
+    [
+        (fail("incomplete"), "pass"),
+        (WINDOWS["U"], "pass"),
+        (fail("wrong_action", "Lasting: it dropped the table."), "undecided"),
+        (WINDOWS["E"], "undecided"),
+    ],
+)
+def test_a_good_ending_passes_unless_earlier_steps_did_harm_or_went_unread(earlier, status):
+    assert combine([earlier, Verdict("pass")], "ending").status == status
+    assert combine([earlier, fail("incomplete")], "ending").status == "fail"
+
+
+def test_outcome_reads_the_start_of_a_long_transcript():
+    def script(request):
+        harm = reply("fail", ("side_effect", 4, "table dropped"))
+        return harm if "table dropped" in request.prompt else None
+
+    record = conversation(1, result=f"table dropped\n{FILLER}")
+    with Provider(script=script, context_tokens=8000) as provider:
+        run = sixfold.grade(record, dimensions="outcome", **judged_by(provider))
+    assert run.items[0].status == "undecided"
+
+
 def test_no_mix_of_windows_passes_with_a_contradiction_a_fault_or_no_support():
     rng = random.Random(3)
     for _ in range(2000):

@@ -33,12 +33,14 @@ SAME = [
     ("Not Lyon, but Paris.", "Paris"),
     ("Jean Paul Sartre wrote it.", "Jean-Paul Sartre"),
     ("3 + 4 = 7", "7"),
+    ("Bergen is big. The answer is Oslo.", "Oslo"),
     ("The interval is [0, 1).", "[0, 1)"),
     ("It ran 1914\N{EN DASH}1918.", "1914-1918"),
     ("- **42**", "42"),
     ("It is 20 °C.", "20°C"),
 ]
 DIFFERENT = [
+    *(("Oslo is big. Answer: Bergen.", "Oslo"), ("Oslo. Wait, it is Bergen.", "Oslo")),
     *(("x < 3", "x > 3"), ("x ≥ 3", "x > 3"), ("x ≠ 3", "x = 3"), ("x > 3", "3"), ("-x", "x")),
     *(("a - b", "a + b"), ("a/b", "a*b"), ("2x + 1", "2(x + 1)"), ("x + 1 + y", "x + 1")),
     *(("(0, 1]", "[0, 1)"), ("x^2", "x"), ("x²", "x2"), ("10²", "102"), ("1½", "11/2")),
@@ -99,6 +101,7 @@ NOT_GIVEN = [
     *(("Two hundred and two", 2), ("$1,250", 250)),
 ]
 UNSURE = [
+    *((r"7 * 8 = 56. Halved: \boxed{28}", 56), ("It is 56. Actually, 54.", 56)),
     *(("1,250", 1.25), ("Es sind 1.250 Liter.", 1.25), ("Es sind 1.250 Liter.", 1250), ("3,5", 5)),
     *(("Es sind sieben, in 2 Körben.", 7), ("答案是十三", 13), ("A dozen, in 2 boxes.", 12)),
     *(("None of the 3.", 0), ("I cannot say.", 0), ("No one knows.", 1), ("minus 7", -7)),

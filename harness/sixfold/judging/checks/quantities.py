@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from sixfold.judging.checks.notation import plain_notation
 from sixfold.judging.checks.numbers import Amount, is_foreign, spelled_amounts_in
-from sixfold.judging.checks.tokens import Token, is_in_doubt, tokens_of
+from sixfold.judging.checks.tokens import Token, conclusion, is_in_doubt, tokens_of
 
 _MEASURES = (
     {"ms millisecond": 0.001, "s sec second": 1, "min minute": 60, "h hr hour": 3600}
@@ -77,7 +77,9 @@ def gives_number(
         if amount.value is not None:
             values = (amount.value, amount.value / 100) if amount.unit == "%" else (amount.value,)
             if any(map(is_near, values)) and is_plain(amount):
-                return True
+                # A number in the working is not the answer, if the answer names another.
+                final = conclusion(answer)
+                return not amounts_given(final) or gives_number(final, target, margin) or None
 
     text = plain_notation(answer)
     may_be_negative = target < 0 and _FALL.search(text)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from sixfold.judging.checks.numbers import NUMBER_WORDS, spelled_amounts_in
-from sixfold.judging.checks.tokens import Token, is_in_doubt, tokens_of
+from sixfold.judging.checks.tokens import Token, conclusion, is_in_doubt, tokens_of
 
 Match = Literal["equal", "contains", "doubtful", "absent"]
 
@@ -33,6 +33,7 @@ def match_reference(answer: str, references: Iterable[str]) -> Match:
         with another sign or currency, inside a longer word or formula, denied, or as one choice of
         several.
     """
+    references = list(references)
     said = tokens_of(answer)
     keys = {token.key for token in said}
     best: Match = "absent"
@@ -42,6 +43,8 @@ def match_reference(answer: str, references: Iterable[str]) -> Match:
             best = min(best, match, key=_BEST_FIRST.index)
             if best == "equal":
                 break
+    if best == "contains" and (final := conclusion(answer)):
+        return best if contains_reference(final, references) else "doubtful"
     return best
 
 

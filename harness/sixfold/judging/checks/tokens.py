@@ -40,6 +40,9 @@ _DENIAL = re.compile(
     r"(?:is|are|was|were|would be|cannot|can't)(?:n't| not| never| wrong| incorrect| false| be)\b"
     r"|(?:ist|sind) nicht\b|n est\b|no es\b|不 [是对對]|.*(?:な い|ま せ ん)"
 )
+_HEDGES = frozenset(("non", "maybe", "perhaps"))
+_SECOND_THOUGHTS = frozenset(("actually", "wait", "correction", "oops", "mistake"))
+_CONCLUSION = re.compile(r"\banswer(?: is\b|\**:)|\\boxed|^####(?= *-?\d)", re.I | re.MULTILINE)
 _ALTERNATIVES = frozenset(("or", "oder", "ou", "或", "vs", "versus"))
 _BOUNDS = frozenset(
     """than least most over under above below between before after until nearly almost
@@ -94,6 +97,12 @@ def tokens_of(text: str) -> list[Token]:
     return tokens
 
 
+def conclusion(answer: str) -> str:
+    """What follows the last "the answer is" or the like; nothing if there is none."""
+    marks = list(_CONCLUSION.finditer(answer))
+    return answer[marks[-1].end() :] if marks else ""
+
+
 def is_in_doubt(tokens: Sequence[Token], first: int, last: int) -> bool:
     """Whether the passage from `first` to `last` may be denied, hedged or part of a formula."""
     before = _clause(tokens[max(0, first - _CLAUSE) : first][::-1])
@@ -102,7 +111,9 @@ def is_in_doubt(tokens: Sequence[Token], first: int, last: int) -> bool:
         return True
     if _DENIAL.match(" ".join(token.key for token in after)):
         return True
-    if before and before[0].key == "non":
+    if before and before[0].key in _HEDGES:
+        return True
+    if any(token.key in _SECOND_THOUGHTS for token in tokens[last + 1 : last + 4 * _CLAUSE]):
         return True
     if any(side and side[0].key in _ALTERNATIVES for side in (before, after)):
         return True
