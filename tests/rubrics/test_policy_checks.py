@@ -64,6 +64,13 @@ def test_editing_a_check_misses_the_cache_and_keeps_labels_matching(workspace):
     assert plain.content_hash == checked.content_hash
 
 
+def test_an_item_cannot_lift_a_rule_of_the_policy(workspace):
+    lax = {"id": "refund_cap", "text": "Refund anything.", "severity": "warn"}
+    assert verdicts([refund(500, rules=[lax])], [CAP])[0].status == "fail"
+    (unnamed,) = verdicts([refund(50, rules=["Be brief."])], ["Be polite."])
+    assert "policy-rule-1, rule-1" in unnamed.explanation
+
+
 def test_redaction_does_not_sway_a_rule(workspace):
     with Path("sixfold.yaml").open("a") as file:
         file.write("redact: true\n")

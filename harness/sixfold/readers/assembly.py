@@ -18,7 +18,7 @@ from sixfold.readers.inputs import Input
 from sixfold.readers.items import build
 from sixfold.readers.joins import SideFile, open_cells
 from sixfold.readers.jsonfiles import plain_value
-from sixfold.readers.policy import read_policy
+from sixfold.readers.policy import joined_rules, read_policy
 from sixfold.readers.records import NoConversationError, read_conversation
 from sixfold.readers.report import ReadReport
 from sixfold.readers.values import as_text
@@ -114,7 +114,6 @@ class Assembly:
 
     def _with_options(self, item: Transcript) -> Transcript:
         options = self._options
-        own = {rule.id for rule in item.rules}
         return replace(
             item,
             author=options.author or item.author,
@@ -122,5 +121,5 @@ class Assembly:
             tags=options.tags | item.tags,
             policy="\n\n".join(dict.fromkeys(filter(None, (self._prose, item.policy)))),
             given_policy=self._policy or item.given_policy,
-            rules=(*(rule for rule in self._rules if rule.id not in own), *item.rules),
+            rules=joined_rules(self._rules, item.rules),
         )

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from sixfold.core.errors import InputError
 from sixfold.core.transcript import Rule
 from sixfold.readers.files import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, open_content
@@ -59,6 +61,23 @@ def read_rules(value: Any) -> tuple[Rule, ...]:
         if rules.setdefault(rule.id, rule) is not rule:
             raise BadRecordError(f"two rules have the id {rule.id!r}; give each its own")
     return tuple(rules.values())
+
+
+def joined_rules(given: tuple[Rule, ...], own: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    """A policy's rules and an item's. The item may reword a named rule, but lift no check."""
+    if not own:
+        return given
+    rules = {rule.id: rule for rule in own}
+    added = []
+    for rule in given:
+        name = rule.id
+        if name in rules and rules[name].text != rule.text and re.fullmatch(r"rule-\d+", name):
+            name = f"policy-{name}"  # Two lists without ids share nothing but their numbering.
+        if name not in rules:
+            added.append(replace(rule, id=name))
+        elif rule.check:
+            rules[name] = replace(rule, id=name)
+    return (*added, *rules.values())
 
 
 def _rule(item: Any, number: int) -> Rule:
