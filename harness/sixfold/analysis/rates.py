@@ -47,9 +47,10 @@ class PassRate(Struct, frozen=True, kw_only=True):
     """The judges pass this share of failures, so the raw rate shows no item to be good."""
 
 
-def judges_now(workspace: Workspace, run: Run) -> list[JudgeInfo]:
-    """A run's judges with their standing today, on that run's items."""
-    return [_unless_edited(workspace, j) for j in with_standing(workspace, run.judges, run)]
+def judges_now(workspace: Workspace, run: Run, items: Sequence[Item] = ()) -> list[JudgeInfo]:
+    """A run's judges with their standing today. Give its `items` if they are already in memory."""
+    judges = with_standing(workspace, run.judges, items or run)
+    return [_unless_edited(workspace, judge) for judge in judges]
 
 
 def summaries_now(

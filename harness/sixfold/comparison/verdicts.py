@@ -66,7 +66,9 @@ def compare_ratings(
     judged = set()
     for run in ratings.runs:
         judges = [
-            j for j in judges_now(workspace, run) if j.dimension in dimensions or not dimensions
+            j
+            for j in judges_now(workspace, run, run.items)
+            if j.dimension in dimensions or not dimensions
         ]
         collector.add_items(run.items, judges, run.id)
         judged |= {judge.dimension for judge in judges}
