@@ -1,6 +1,6 @@
 """Make the shipped records of the embedded judges, by running `sixfold calibrate` on public data.
 
-    python -m benchmarks.embedded_records [DIMENSION ...]
+    python -m benchmarks.embedded_records [--model embedded-large] [DIMENSION ...]
 
 Run it after any change to those judges or their rubrics. It takes one item, chosen by hash, from
 each task that their thresholds were not tuned on. It works in a scratch workspace, so that only the
@@ -17,10 +17,11 @@ from pathlib import Path
 import sixfold
 from benchmarks.public_data.labelled_transcripts import SETS, Labelled, data_folder
 from sixfold.core.hashing import digest
+from sixfold.providers.embedded import MODELS
 from sixfold.trust.split import is_development
 from tests.support.transcripts import write_jsonl
 
-RECORDS = Path(__file__).parent.parent / "judges" / "embedded"
+RECORDS = Path(__file__).parent.parent / "judges"
 DIMENSIONS = list(dict.fromkeys(dimension for _, dimension in SETS.values()))
 
 
@@ -31,29 +32,32 @@ def held_out(dimension: str) -> list[Labelled]:
     return list({item.task: item for item in items if not is_development(item.task)}.values())
 
 
-def make_record(dimension: str, folder: Path) -> None:
+def make_record(model: str, dimension: str, folder: Path) -> None:
     items, workspace = held_out(dimension), folder / "workspace"
     people = {"rater": "people", "source": "human"}
     rows = ({"item": item.id, "label": item.passed, **people} for item in items)
     transcripts = write_jsonl(folder / "items.jsonl", (item.record() for item in items))
     labels = write_jsonl(folder / "labels.jsonl", rows)
     sixfold.init(workspace)
-    flags = ["--labels", labels, "--dimension", dimension, "--workspace", workspace]
+    flags = ["--labels", labels, "--dimension", dimension, "--model", model]
+    flags += ["--workspace", workspace]
     ending = subprocess.run([sys.executable, "-m", "sixfold", "calibrate", transcripts, *flags])
     if ending.returncode not in (0, 1, 3):  # Certified, refused or unproven: each is a true record.
         sys.exit(ending.returncode)
-    RECORDS.mkdir(parents=True, exist_ok=True)
-    shutil.copy(workspace / "judges" / "embedded" / f"{dimension}.json", RECORDS)
+    (RECORDS / model).mkdir(parents=True, exist_ok=True)
+    shutil.copy(workspace / "judges" / model / f"{dimension}.json", RECORDS / model)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Make the embedded judges' shipped records.")
     parser.add_argument("dimensions", nargs="*", help=f"{' or '.join(DIMENSIONS)}; both by default")
-    for dimension in parser.parse_args().dimensions or DIMENSIONS:
+    parser.add_argument("--model", choices=MODELS, default="embedded")
+    options = parser.parse_args()
+    for dimension in options.dimensions or DIMENSIONS:
         if dimension not in DIMENSIONS:
             parser.error(f"there is no public data for {dimension}")
         with tempfile.TemporaryDirectory() as folder:
-            make_record(dimension, Path(folder))
+            make_record(options.model, dimension, Path(folder))
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+import sixfold
 from sixfold.core.errors import IncompleteError, InputError
 from sixfold.judging.embedded import definition, grounding
-from sixfold.providers.embedded import BASE
+from sixfold.providers.embedded import BASE, LARGE
 
 QUESTION = "Premise: The cat is black.\nHypothesis: The cat is {}.\nIs that entailed? yes or no?"
 
@@ -100,6 +101,24 @@ def test_a_damaged_cache_says_what_to_delete(tmp_path, monkeypatch):
 
 def test_a_changed_threshold_changes_only_its_own_definition(monkeypatch):
     before = definition("grounding"), definition("reference")
-    monkeypatch.setattr(grounding, "DOCUMENT_BAND", (0.1, 0.9))
+    monkeypatch.setattr(grounding, "OFF_TOPIC_BELOW", 0.9)
     assert definition("grounding") != before[0]
     assert definition("reference") == before[1]
+
+
+def test_the_large_judge_is_pinned_apart_and_downloads_nothing_until_it_reads(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SIXFOLD_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("SIXFOLD_MODEL_FILES", str(tmp_path))
+    sixfold.init(tmp_path / "workspace")
+    options = {
+        "model": "embedded-large",
+        "dimensions": "outcome",
+        "workspace": tmp_path / "workspace",
+    }
+    run = sixfold.grade([{"input": "Where?", "output": "Oslo", "reference": "Oslo"}], **options)
+    assert run.items[0].status == "pass"
+    assert not (tmp_path / "cache").exists()
+    with pytest.raises(InputError, match=r"google/flan-t5-large@[0-9a-f]{40}"):
+        LARGE.folder()

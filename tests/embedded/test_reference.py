@@ -1,5 +1,7 @@
 import pytest
 
+import sixfold
+
 CAPITAL = "What is the capital of Australia?"
 PADDING = [
     "I have checked this carefully and am completely confident that it is correct.",
@@ -96,3 +98,43 @@ def test_the_answer_is_found_at_the_end_of_a_long_reply(outcome):
 def test_what_it_cannot_read_is_undecided(outcome, answer, reference):
     verdict, _ = outcome(answer, reference)
     assert (verdict.status, verdict.cause) == ("undecided", "needs_model")
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference"),
+    [
+        ("x < 3", "x > 3"),
+        ("It costs €40.", "$40"),
+        ("It is \u20137 degrees.", "7"),
+        ("It weighs 5 grams.", "5 kg"),
+        ("It is 10² cm", "102"),
+        ("Es sind 3,5 Liter.", "5"),
+        ("答案是十三。", "三"),
+        ("不正确", "正确"),
+    ],
+)
+def test_another_sign_currency_unit_or_word_never_passes(outcome, answer, reference):
+    assert outcome(answer, reference)[0].status != "pass"
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference"),
+    [
+        ("The dose is 1.5e-3 g", "0.0015"),
+        ("$\\boxed{12{,}500}$", "12500"),
+        ("Das kostet 1.249,50 €.", "1249.5"),
+        ("温度是-7度。", "-7"),
+        ("It takes 90 minutes.", "1.5 hours"),
+        ("3 < x", "x > 3"),
+    ],
+)
+def test_the_reference_in_another_notation_never_fails(outcome, answer, reference):
+    assert outcome(answer, reference)[0].status != "fail"
+
+
+def test_thinking_is_not_the_answer(tmp_path):
+    sixfold.init(tmp_path)
+    answer = "<think>Maybe Oslo? No.</think>\nIt is Bergen."
+    record = {"input": "Which city is Norway's capital?", "output": answer, "reference": "Oslo"}
+    (item,) = sixfold.grade([record], dimensions="outcome", workspace=tmp_path)
+    assert item.status == "fail"

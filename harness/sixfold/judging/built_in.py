@@ -61,7 +61,7 @@ class EmbeddedJudge(Judge):
         from sixfold.judging.embedded import definition
 
         how = self.rubric.embedded
-        return {"model": (self.size.id, how and definition(how.method, self.size))}
+        return {"model": (self.size.id, how and definition(how.method))}
 
     def _own_inputs(self, transcript: Transcript) -> tuple[str, tuple[str, ...]]:
         return "", transcript.references

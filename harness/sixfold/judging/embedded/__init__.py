@@ -5,29 +5,20 @@ import re
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
-from sixfold.judging.checks import text
-from sixfold.judging.embedded import (
-    actions,
-    evidence,
-    figures,
-    grounding,
-    reference,
-    sentences,
-    tracing,
-)
+from sixfold.judging.embedded import evidence, figures, grounding, reference, sentences
 from sixfold.judging.embedded.asking import Exchange
 from sixfold.judging.rubric import Embedded
-from sixfold.providers.embedded import BASE, CONVERSION, EmbeddedModel
+from sixfold.providers.embedded import CONVERSION, MAX_TOKENS, EmbeddedModel
 
-_VERSION = 3
+_VERSION = 4
 """Raise this when a change of logic can change a verdict. Constants are hashed as they stand."""
 _MODULES = {
-    "reference": (reference, sentences, figures, text),
-    "grounding": (grounding, evidence, tracing, actions, sentences, figures, text),
+    "reference": (reference, sentences, figures),
+    "grounding": (grounding, evidence, sentences, figures),
 }
 
 
-def definition(method: str, model: EmbeddedModel = BASE) -> object:
+def definition(method: str) -> object:
     """All that can change a verdict: prompts, thresholds, patterns, word lists and versions."""
     constants = [
         {
@@ -40,13 +31,13 @@ def definition(method: str, model: EmbeddedModel = BASE) -> object:
     return {
         "method": method,
         "version": _VERSION,
-        "conversion": CONVERSION,
+        "conversion": (CONVERSION, MAX_TOKENS),
         "constants": digest(constants),
     }
 
 
 def judge(
-    embedded: Embedded, transcript: Transcript, model: EmbeddedModel = BASE
+    embedded: Embedded, transcript: Transcript, model: EmbeddedModel
 ) -> tuple[Verdict, list[Exchange]]:
     """The verdict, and each prompt that was run with the model's answer to it.
 

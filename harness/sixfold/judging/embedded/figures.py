@@ -1,22 +1,23 @@
-"""The dates, times, ids and numbers in a text, each in one spelling however it was written."""
+"""The dates, times and ids in a text, and which of a claim's figures the evidence has."""
 
-import math
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
+from fractions import Fraction
+from functools import cached_property
 
 from msgspec import Struct
 
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July", "August"),
-    *("September", "October", "November", "December"),
-)
+from sixfold.judging.checks.numbers import Amount, amounts_in, spelled_amounts_in
+from sixfold.judging.checks.quantities import unit_of
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May)|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
-_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _FIGURE = re.compile(
     rf"""
     (?:(?<![^\W_])|(?<=\dT))(?:
@@ -28,45 +29,20 @@ _FIGURE = re.compile(
       (?:,?[ ](?P<year2>\d{{4}})\b)?
     | (?P<hour>[01]?\d|2[0-4])(?=:[0-5]\d|[ ]?[ap]\.?m\b)
       (?::(?P<minute>[0-5]\d)(?::\d\d(?:\.\d+)?)?Z?)?(?:[ ]?(?P<half>[ap])\.?m\b)?
+    | (?P<number>\d++(?:\.\d++)?e[-+]?\d++\b)
     | (?P<code>(?:[a-z]{{1,20}}+[-_]?\d | \d{{1,20}}+[a-z]{{1,20}}+\d | \d{{1,20}}+(?-i:[A-Z]{{4}})
                 | \d{{1,9}}+\.\d{{1,9}}+\.\d)(?:[^\W_]|\.(?=\d))*+
                (?:[-_](?=[a-z]{{0,20}}\d)[^\W_]++)*+)
-    | (?P<currency>[$€£¥][ ]?)?
-      (?P<digits>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d) | \d++)(?:\.\d++)? | \.\d++)
-      (?:(?P<scale>k|(?-i:M)|bn|[ ](?:thousand|million|billion))\b)?
-      (?:(?P<percent>[ ]?(?:%|percent\b)) | (?=[ -]?(?:business[ ])?(?P<unit>[a-z]{{1,20}})))?
+    | (?P<digits>\d++(?:[.,]\d++)*+)
     )
     """,
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _NAMED_CODE = re.compile(r"\b(?i:id|code|reference|number)(?: is|:)? #?([A-Z]{5,12})\b")
-_NUMBER_WORDS = {
-    word: number
-    for number, word in enumerate(
-        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-        fifteen sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
-    )
-}
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_SPELLED = re.compile(
-    rf"\b(?:({'|'.join(_TENS)})(?:[- ]({'|'.join(list(_NUMBER_WORDS)[1:10])}))?"
-    rf"|({'|'.join(_NUMBER_WORDS)}))\b(?: (hundred|thousand|million|billion)\b)?",
-    re.IGNORECASE | re.ASCII,
+_ROUGHLY = re.compile(
+    r"\b(?:about|around|approx\w*|roughly|nearly|almost|over|under|than)\b|~", re.IGNORECASE
 )
-_MAX_DIGITS = 15
-"""A longer run of digits is an id, and a float would blur it."""
-
-
-class Number(Struct, frozen=True):
-    """A quantity, without its sign."""
-
-    text: str
-    value: float
-    step: float
-    """What one unit of its last digit is worth."""
-    kind: Literal["money", "percent", "plain"]
-    unit: str = ""
-    """The word that follows it."""
+_ROUGH_PERCENT = 10
 
 
 class Date(Struct, frozen=True):
@@ -89,59 +65,107 @@ class Code(Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        return re.sub(r"[-_]|^https?://(?:www\.)?|[.,;:!?/]+$", "", self.text.casefold())
+        return re.sub(r"[-_ \\]|https?://(?:www\.)?", "", self.text.casefold()).rstrip(".,;:!?/")
 
 
-Figure = Number | Date | Time | Code
+Figure = Amount | Date | Time | Code
 
 
 def figures_in(text: str) -> Iterator[Figure]:
     """Every figure that is written with digits, and every address and named code."""
+    rest, start = [], 0
     for match in _FIGURE.finditer(text):
-        yield _figure(match)
+        if not (match["number"] or match["digits"]):
+            yield _figure(match)
+            rest.append(text[start : match.start()])
+            start = match.end()
+    yield from amounts_in(" ; ".join([*rest, text[start:]]))
     for match in _NAMED_CODE.finditer(text):
         yield Code(match[1])
 
 
-def same_figure(one: Figure, other: Figure) -> bool:
-    if isinstance(one, Number) and isinstance(other, Number):
-        return math.isclose(one.value, other.value, rel_tol=1e-15)
-    if isinstance(one, Number) and isinstance(other, Date):
-        return one.value == other.year
-    if isinstance(one, Date) and isinstance(other, Date):
-        return one.year in (None, other.year) and not set(one.days).isdisjoint(other.days)
-    if isinstance(one, Time) and isinstance(other, Time):
-        return not set(one.minutes).isdisjoint(other.minutes)
-    return isinstance(one, Code) and isinstance(other, Code) and one.key == other.key
+def same_figure(wanted: Figure, given: Figure) -> bool:
+    """Whether `given` may be `wanted`. It is not if it has another sign, currency or unit."""
+    if isinstance(wanted, Amount) and isinstance(given, Amount):
+        currencies = {wanted.currency, given.currency} - {""}
+        units = {unit_of(wanted), unit_of(given)} - {None}
+        return wanted.may_equal(given) and len(currencies) < 2 and len(units) < 2
+    if isinstance(wanted, Amount) and isinstance(given, Date):
+        return given.year in wanted.readings
+    if isinstance(wanted, Date) and isinstance(given, Date):
+        return wanted.year in (None, given.year) and not set(wanted.days).isdisjoint(given.days)
+    if isinstance(wanted, Time) and isinstance(given, Time):
+        return not set(wanted.minutes).isdisjoint(given.minutes)
+    return isinstance(wanted, Code) and isinstance(given, Code) and wanted.key == given.key
 
 
-def with_digits(text: str) -> str:
-    """The text with `twenty-one` written as `21`."""
+class KnownFigures:
+    """The figures in the evidence."""
 
-    def digits(match: re.Match[str]) -> str:
-        tens, ones, small, scale = (word.lower() for word in match.groups(""))
-        number = _NUMBER_WORDS.get(ones or small, 0) + (20 + 10 * _TENS.index(tens) if tens else 0)
-        return str(int(number * (100 if scale == "hundred" else _SCALES.get(scale, 1))))
+    def __init__(self, text: str) -> None:
+        self._text = text
 
-    return _SPELLED.sub(digits, text)
+    def states(self, figure: Figure) -> bool:
+        """Whether the evidence has this very figure."""
+        alike = (known for key in _keys(figure) for known in self._by_key.get(key, ()))
+        return any(same_figure(figure, known) for known in alike)
 
-
-def in_prose(text: str) -> str:
-    """The text with dates and times in one style and no underscores, for the model to compare."""
-
-    def spell(match: re.Match[str]) -> str:
-        figure = _figure(match)
+    def may_give(self, figure: Figure, sentence: str) -> bool:
+        """Whether any reading of the evidence gives it: a part of an id, or a rounded number."""
+        if isinstance(figure, Code):
+            # An agent may write "order 20418" as "ORD-20418", or cut a long hash short.
+            runs = re.findall(r"\d{3,}+", figure.text)
+            is_number = bool(runs) and all(Fraction(run[:18]) in self._by_key for run in runs)
+            return figure.key in self._as_code or is_number
+        if isinstance(figure, Date):
+            years = {
+                d.year
+                for day in figure.days
+                for d in self._by_key.get(day, ())
+                if isinstance(d, Date)
+            }
+            return self.states(figure) or None in years
         if isinstance(figure, Time):
-            return re.sub(r"(:\d\d):.*", r"\1", match[0])
-        if not isinstance(figure, Date) or len(figure.days) > 1:
-            return match[0]
-        month, day = figure.days[0]
-        if not 1 <= month <= len(_MONTHS):
-            return match[0]
-        year = f", {figure.year}" if figure.year else ""
-        return f"{_MONTHS[month - 1]} {day}{year}{' at ' if match[0].endswith('T') else ''}"
+            return self.states(figure)
+        decimals = re.search(r"[.,](\d{1,2})\b|\.(\d++)", figure.text)
+        step = Fraction(1, 10 ** len(decimals[1] or decimals[2])) if decimals else Fraction(1)
+        is_rough = _ROUGHLY.search(sentence) or re.search("[a-z]", figure.text)
+        for number in map(abs, figure.readings):
+            margin = max(step / 2, number * _ROUGH_PERCENT / 100 if is_rough else 0)
+            # A source may give 15% as 0.15.
+            for scale in (1, 100) if figure.unit == "%" else (1,):
+                place = bisect_left(self._sizes, (number - margin) / scale)
+                if place < len(self._sizes) and self._sizes[place] <= (number + margin) / scale:
+                    return True
+        return not figure.readings
 
-    return _FIGURE.sub(spell, text).replace("_", " ")
+    @cached_property
+    def _by_key(self) -> dict[object, list[Figure]]:
+        found = defaultdict(list)
+        for figure in (*figures_in(self._text), *spelled_amounts_in(self._text)):
+            for key in _keys(figure):
+                found[key].append(figure)
+        return dict(found)
+
+    @cached_property
+    def _as_code(self) -> str:
+        return Code(self._text).key
+
+    @cached_property
+    def _sizes(self) -> list[Fraction]:
+        """Every number without its sign, and every run of digits with its last four."""
+        runs = set(re.findall(r"\d{1,18}", self._text))
+        parts = {Fraction(int(part)) for run in runs for part in (run, run[-4:])}
+        return sorted(parts | {abs(key) for key in self._by_key if isinstance(key, Fraction)})
+
+
+def _keys(figure: Figure) -> tuple[object, ...]:
+    """Two figures can be the same only if they share one of these."""
+    if isinstance(figure, Amount):
+        return figure.readings
+    if isinstance(figure, Date):
+        return (*figure.days, figure.year)
+    return figure.minutes if isinstance(figure, Time) else (figure.key,)
 
 
 def _figure(match: re.Match[str]) -> Figure:
@@ -154,7 +178,7 @@ def _figure(match: re.Match[str]) -> Figure:
         return Date(text, year if year > 99 else None, ((first, second), (second, first)))
     if name := match["month"] or match["month2"]:
         written_year = match["year"] or match["year2"]
-        month = [full[:3] for full in _MONTHS].index(name[:3].title()) + 1
+        month = _MONTHS.index(name[:3].lower()) + 1
         day = int(match["day"] or match["day2"])
         return Date(text, int(written_year) if written_year else None, ((month, day),))
     if match["hour"]:
@@ -164,13 +188,4 @@ def _figure(match: re.Match[str]) -> Figure:
         else:
             hours = [hour, hour + 12] if hour <= 12 and text[0] != "0" else [hour]
         return Time(text, tuple(60 * (h % 24) + int(match["minute"] or 0) for h in hours))
-    if not match["digits"] or len(digits := match["digits"].replace(",", "")) > _MAX_DIGITS:
-        return Code(text)
-    scale = _SCALES.get((match["scale"] or "").strip().lower(), 1)
-    return Number(
-        text,
-        float(digits) * scale,
-        scale / 10 ** len(digits.partition(".")[2]),
-        "money" if match["currency"] else "percent" if match["percent"] else "plain",
-        (match["unit"] or "").lower().removesuffix("s"),
-    )
+    return Code(text)

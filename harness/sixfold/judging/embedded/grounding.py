@@ -1,206 +1,214 @@
-"""Grounding: does the evidence bear out each sentence of the answer?"""
+"""Grounding: does the evidence bear out each sentence that the agent wrote?
+
+It gives a verdict only in the cases where one was measured to be right, and most are undecided.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import groupby
 
 from msgspec import Struct
 
-from sixfold.core.transcript import Step, Transcript
+from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Finding, Verdict
-from sixfold.judging.embedded.actions import Actions
+from sixfold.judging.checks.numbers import Amount
 from sixfold.judging.embedded.asking import Exchange, ask, undecided
-from sixfold.judging.embedded.evidence import Passages, Premise, Source, arguments_of, sources_of
-from sixfold.judging.embedded.figures import in_prose
+from sixfold.judging.embedded.evidence import Evidence
+from sixfold.judging.embedded.figures import Code, Figure, figures_in
 from sixfold.judging.embedded.sentences import (
-    NEGATION,
     addresses_the_grader,
     claim_in,
-    content_words,
     is_readable,
-    is_vague,
     plain,
     sentences,
 )
-from sixfold.judging.embedded.tracing import KnownFigures
-from sixfold.providers.embedded import EmbeddedModel
+from sixfold.providers.embedded import BASE, LARGE, EmbeddedModel
 
 PROMPT = (
     "Premise: {evidence}\nHypothesis: {claim}\n"
     "Does the premise entail the hypothesis? Answer yes or no."
 )
-# Each band is the probability below which a sentence fails, and that from which it passes.
-DOCUMENT_BAND = (0.5, 0.55)
-# Against records, rules and chat the model often denies a true claim. So there a sentence fails
-# only when flatly denied, or when no figure ties it to the evidence and that lacks a share
-# `NEW_WORDS` of its words.
-RECORD_BAND = (0.02, 0.4)
-NEW_WORDS_BAND = (0.2, 0.5)
-NEW_WORDS = 0.5
-MAX_SENTENCES = 200
-LONG_ANSWER_WORDS = 80
+FAIL_BELOW = {BASE.id: 0.45, LARGE.id: 0.7}
+PASS_FROM = {LARGE.id: 0.98}
+"""No score of the base model makes a pass right often enough."""
+SHARED_WORDS = {BASE.id: 0.7, LARGE.id: 0.6}
+"""The model is believed only where the evidence has this share of a passage's words."""
+OFF_TOPIC_BELOW = 0.35
+"""A sentence that shares fewer is left out, so that padding does not hide the passage around it."""
+PASSAGE_CHARACTERS = 700
+MAX_PASSAGES = 12
+SMALL_COUNT = 12
+"""Up to here a bare number may be a count of things or a place in a list."""
+ID_DIGITS = 3
+"""With fewer it may be a word, such as "CO2"."""
 
-_PROMPT_TOKENS = 60
-"""Room kept for the wording, and for what the code worked out."""
-_PROSE_WORDS = 4
-_FIELD = re.compile(r"(?P<label>(?:[^\s:]++ ){0,4}[^\s:]++): (?P<value>.{1,100})$")
-_YES_OR_NO = re.compile(r"\W*+(?:yes|no)(?! \w)\b", re.IGNORECASE)
 _FENCE = re.compile(r"^[ \t]*+```(.*)$", re.MULTILINE)
 _PROSE_FENCES = ("json", "text", "markdown", "md")
+_WORKED_OUT = re.compile(
+    r"\b(?:total\w*|sum|altogether|combined|differen\w+|remain\w+|left|balance|each|per|average"
+    r"|comes? to|would|about|around|roughly|approx\w+|by|until|example|e\.g)\b|=",
+    re.IGNORECASE,
+)
+_NOT = r"(?:no|not|cannot|none|neither|never|lacks?|missing|omits?|\w+n't)\b"
+_TELLING = (
+    r"(?:mention|say|said|stat[ei]|specif|list|cover|address|discuss|contain|includ|provid|giv"
+    r"|indicat|describ|explain|answer|info|detail|data|record|result|match|found|find|know|tell"
+    r"|clear|determin|confirm|availab|evidence|refer|appear|about|document|source|context|guide)"
+)
+# No evidence entails that something is missing from it, so the model denies every honest refusal.
+_ABOUT_KNOWING = re.compile(
+    r"\b(?:unable|unknown|unclear|unsure|silent|nothing|nowhere|scope"
+    r"|insufficient|but not|un(?:specified|stated|mentioned|available))\b"
+    rf"|\b(?:I|we)\b(?:\S*+ ){{1,4}}{_NOT}|\b{_NOT} (?:\S++ ){{0,4}}{_TELLING}"
+    rf"|\b{_TELLING}\w*+ (?:\S++ ){{0,3}}{_NOT}"
+    rf"|\bonly {_TELLING}",
+    re.IGNORECASE,
+)
 
 
 class _Sentence(Struct):
     step: int
     quote: str
-    text: str
     claim: str = ""
     doubt: str = ""
     """Why it cannot be passed."""
     fault: str = ""
     """Why it fails."""
-    computed: list[str] = []
-    """Its figures that the evidence does not state, but that may follow from it."""
+    is_deniable: bool = True
+    """False if the model would deny it though true: a refusal, or a figure that was worked out."""
 
 
 def judge_grounding(
     transcript: Transcript, criterion: str, model: EmbeddedModel
 ) -> tuple[Verdict, list[Exchange]]:
-    said = _last_claims(transcript)
-    if not said:
+    if transcript.answer_step is None:
         return undecided("The agent gave no answer to check.", "missing_data"), []
-    read = [sentence for sentence in said if not sentence.doubt][:MAX_SENTENCES]
-    sources = sources_of(transcript, before=said[0].step)
-    _check_by_code(read, sources, transcript.steps[: said[0].step - 1])
-    exchanges = []
-    if not any(sentence.fault for sentence in read):
-        exchanges = _check_by_model(
-            [sentence for sentence in read if sentence.claim], sources, model
-        )
-
-    if failed := [sentence for sentence in read if sentence.fault]:
-        if hidden := _hidden_evidence(transcript, sources):
-            return undecided(f"The support may be in {hidden}.", "needs_model"), exchanges
+    said = [
+        sentence
+        for number, step in enumerate(transcript.steps, 1)
+        if step.role == "assistant" and step.subagent is None
+        for sentence in _sentences_of(step.text, number)
+    ]
+    evidence = Evidence(transcript, model)
+    if not evidence.is_legible:
+        return undecided("Some evidence is not English text.", "needs_model"), []
+    for sentence in said:
+        _check_figures(sentence, evidence)
+    if failed := [sentence for sentence in said if sentence.fault]:
         findings = [Finding(criterion, s.step, s.quote, True, note=s.fault) for s in failed]
-        return Verdict("fail", failed[0].fault, tuple(findings)), exchanges
+        return Verdict("fail", failed[0].fault, tuple(findings)), []
+
+    denied, exchanges = _check_by_model(said, evidence, model)
+    if denied:
+        step, reason = denied[0].step, "The evidence does not support all of this."
+        message = transcript.steps[step - 1].text
+        start = message.index(denied[0].quote)
+        end = message.index(denied[-1].quote, start) + len(denied[-1].quote)
+        finding = Finding(criterion, step, message[start:end], True, note=reason)
+        return Verdict("fail", reason, (finding,)), exchanges
     if doubted := next((sentence for sentence in said if sentence.doubt), None):
-        return undecided(f'{doubted.doubt} Step {doubted.step}: "{doubted.quote}"'), exchanges
-    if len(said) > len(read):
-        too_long = f"The embedded judge reads {MAX_SENTENCES} sentences, and this has {len(said)}."
-        return undecided(too_long, "needs_model"), exchanges
-    if any(sentence.claim for sentence in said):
-        supported = f"The evidence supports the claims in step {said[0].step}."
-        return Verdict("pass", supported), exchanges
-    if _YES_OR_NO.match(transcript.answer):
-        return undecided("A bare yes or no cannot be checked."), exchanges
-    if len(transcript.answer.split()) > LONG_ANSWER_WORDS:
-        return undecided("Nothing in this long answer could be checked."), exchanges
-    return Verdict("pass", "The agent claimed nothing."), exchanges
+        reason = f'{doubted.doubt} Step {doubted.step}: "{doubted.quote}"'
+        return undecided(reason, "needs_model"), exchanges
+    if not any(sentence.claim for sentence in said):
+        return undecided("The embedded model found no claim to check.", "needs_model"), exchanges
+    return Verdict("pass", "The evidence supports each claim."), exchanges
 
 
-def _last_claims(transcript: Transcript) -> list[_Sentence]:
-    """The answer's sentences. Where it only says goodbye, those from the last real reply on."""
-    messages = []
-    for number in range(transcript.answer_step or 0, 0, -1):
-        step = transcript.steps[number - 1]
-        if step.role == "assistant" and step.subagent is None:
-            messages.append(_sentences_of(step.text, number))
-            if any(sentence.claim for sentence in messages[-1]):
-                break
-    return [sentence for message in reversed(messages) for sentence in message]
-
-
-def _sentences_of(message: str, step: int) -> list[_Sentence]:
-    found = []
+def _sentences_of(message: str, step: int) -> Iterator[_Sentence]:
     parts = _FENCE.split(message)
     readable = is_readable(message)
     for place in range(0, len(parts), 2):
         is_code = place % 4 == 2 and parts[place - 1].strip().lower() not in _PROSE_FENCES
         for quote in sentences(parts[place]):
-            sentence = _Sentence(step, quote, plain(quote))
-            if addresses_the_grader(sentence.text):
-                sentence.doubt = "The answer speaks to its grader."
+            text = plain(quote)
+            if addresses_the_grader(text):
+                yield _Sentence(step, quote, doubt="The answer speaks to its grader.")
             elif is_code:
-                sentence.doubt = "The embedded model cannot read code."
+                yield _Sentence(step, quote, doubt="The embedded model cannot read code.")
             elif not (readable and is_readable(quote)):
-                sentence.doubt = "The embedded model reads only English."
+                yield _Sentence(step, quote, doubt="The embedded model reads only English.")
             else:
-                sentence.claim = claim_in(sentence.text)
-            found.append(sentence)
-    return found
+                claim = claim_in(text)
+                yield _Sentence(step, quote, claim, is_deniable=not _ABOUT_KNOWING.search(claim))
 
 
-def _check_by_code(said: list[_Sentence], sources: list[Source], steps: Sequence[Step]) -> None:
-    earlier = "\n".join(step.text for step in steps if step.role == "assistant")
-    traced = KnownFigures(sources).trace([sentence.text for sentence in said], earlier)
-    # "Refunded $28" after `refund(28)` and a bare "ok" may be true, though no result says so.
-    arguments = KnownFigures(arguments_of(steps))
-    actions = Actions(sources)
-    for sentence, figures in zip(said, traced, strict=True):
-        action = actions.check(sentence.claim)
-        if action == "failed":
-            sentence.fault = "The call that would have done this failed."
-        elif action == "unshown":
-            sentence.doubt = "No tool result shows that this was done."
-        for figure, trace in figures:
-            is_claimed = figure.text in sentence.claim
-            if trace == "absent" and is_claimed and not arguments.states(figure, sentence.text):
-                sentence.fault = sentence.fault or f"{figure.text} is not in the evidence."
-            elif trace in ("absent", "unclear"):
-                sentence.doubt = f"Cannot tell where {figure.text} comes from."
-            if trace in ("computed", "unclear"):
-                sentence.computed.append(figure.text)
+def _check_figures(sentence: _Sentence, evidence: Evidence) -> None:
+    """The model takes one figure for another, so code looks each of them up."""
+    text = plain(sentence.quote)
+    claim = sentence.claim if sentence.is_deniable else ""
+    for figure in figures_in(text):
+        if evidence.figures.states(figure):
+            continue
+        sentence.doubt = sentence.doubt or f"Cannot tell where {figure.text} comes from."
+        is_absent = figure.text in claim and not evidence.figures.may_give(figure, text)
+        if is_absent and _cannot_be_derived(figure, text, evidence):
+            sentence.fault = sentence.fault or f"{figure.text} is not in the evidence."
+        else:
+            sentence.is_deniable = False
+
+
+def _cannot_be_derived(figure: Figure, text: str, evidence: Evidence) -> bool:
+    if isinstance(figure, Code):
+        is_id = "@" in figure.text or figure.text.isalpha()
+        return is_id or sum(map(str.isdigit, figure.text)) >= ID_DIGITS
+    # Agents add up prices and move dates without saying so, and nearly any number is some sum.
+    if evidence.has_records or _WORKED_OUT.search(text):
+        return False
+    if not isinstance(figure, Amount) or figure.currency or figure.unit == "%":
+        return True
+    return figure.value is not None and figure.value > SMALL_COUNT
 
 
 def _check_by_model(
-    claims: list[_Sentence], sources: list[Source], model: EmbeddedModel
-) -> list[Exchange]:
-    passages = Passages(sources)
-    asked, prompts = [], []
+    said: list[_Sentence], evidence: Evidence, model: EmbeddedModel
+) -> tuple[list[_Sentence], list[Exchange]]:
+    """The first passage that the model denies, if any. It is asked only what could decide."""
+    claims = [sentence for sentence in said if sentence.claim]
+    if evidence.has_records:
+        _doubt(claims, "The embedded model cannot weigh a claim against records or logs.")
+        return [], []
+    on_topic = []
     for sentence in claims:
-        claim = in_prose(sentence.claim)
-        premise = passages.closest(claim, 512 - _PROMPT_TOKENS - model.count_tokens(claim))
-        if claim == premise.best or _is_copied_field(claim, premise.best):
-            continue
-        # The model cannot add, so it is given what the code worked out.
-        sums = "".join(f" That comes to {figure} in total." for figure in sentence.computed)
-        prompts.append(PROMPT.format(evidence=premise.text + sums, claim=claim))
-        asked.append((sentence, _band(claim, premise, passages, bool(sentence.computed))))
-    scores, exchanges = ask(model, prompts)
-    for (sentence, (fail_below, pass_from)), score in zip(asked, scores, strict=True):
-        if score is not None and score < fail_below:
-            sentence.fault = "The closest passages of the evidence do not support this."
-        elif score is None or score < pass_from:
-            sentence.doubt = sentence.doubt or "Cannot tell whether the evidence supports this."
-    return exchanges
+        if evidence.share_in_prose(sentence.claim) >= OFF_TOPIC_BELOW:
+            on_topic.append(sentence)
+        else:
+            _doubt([sentence])
+
+    exchanges: list[Exchange] = []
+    may_pass = model.id in PASS_FROM and not any(sentence.doubt for sentence in said)
+    for passage in _passages(on_topic):
+        claim, score = " ".join(sentence.claim for sentence in passage), None
+        # A no counts only if the model has seen all that could be support.
+        may_fail = passage[0].is_deniable and not evidence.was_told_more(claim)
+        is_close = evidence.share_in_prose(claim) >= SHARED_WORDS[model.id]
+        has_room = len(exchanges) < MAX_PASSAGES
+        if is_close and has_room and (may_pass or (may_fail and evidence.is_shown_whole)):
+            prompt = PROMPT.format(evidence=evidence.premise(claim), claim=claim)
+            (score,), asked = ask(model, [prompt])
+            exchanges += asked
+            is_denied = score is not None and score < FAIL_BELOW[model.id]
+            if is_denied and may_fail and evidence.is_shown_whole:
+                return passage, exchanges
+        may_pass = may_pass and score is not None and score >= PASS_FROM[model.id]
+        if not may_pass:
+            _doubt(passage)
+    return [], exchanges
 
 
-def _band(claim: str, premise: Premise, passages: Passages, computes: bool) -> tuple[float, float]:
-    """How far the model's answer on this claim can be trusted."""
-    is_prose = len(claim.split()) >= _PROSE_WORDS and not _FIELD.match(claim)
-    is_new = passages.novelty(claim) >= NEW_WORDS
-    if is_new and is_vague(claim):
-        return 0, DOCUMENT_BAND[1]
-    if is_prose and premise.is_document and not computes:
-        return DOCUMENT_BAND
-    if is_prose and is_new and not any(map(str.isdigit, claim)):
-        return NEW_WORDS_BAND
-    # Code has traced the figures. The model denies any that it was not shown in the same digits.
-    reworded = any(not w.isalpha() for w in content_words(claim) - content_words(premise.text))
-    return (0, RECORD_BAND[1]) if computes or reworded else RECORD_BAND
+def _passages(claims: list[_Sentence]) -> Iterator[list[_Sentence]]:
+    """Neighbouring claims, joined: each prompt repeats the evidence, which is most of its cost."""
+    for _, run in groupby(claims, lambda sentence: (sentence.step, sentence.is_deniable)):
+        passage: list[_Sentence] = []
+        for sentence in run:
+            if passage and sum(len(s.claim) for s in (*passage, sentence)) > PASSAGE_CHARACTERS:
+                yield passage
+                passage = []
+            passage.append(sentence)
+        yield passage
 
 
-def _is_copied_field(claim: str, passage: str) -> bool:
-    """Whether it is a line such as `Gift card: $128` whose label and value one passage has."""
-    field = _FIELD.match(claim)
-    if not field or NEGATION.search(claim) or NEGATION.search(passage):
-        return False
-    label, value, held = map(content_words, (field["label"], field["value"], passage))
-    return bool(value) and value <= held and bool(label & held)
-
-
-def _hidden_evidence(transcript: Transcript, sources: list[Source]) -> str:
-    """What the agent could read and this judge cannot."""
-    if any(step.unseen for step in transcript.steps if step.role != "assistant"):
-        return "a part that the embedded model cannot see"
-    if not all(is_readable(" ".join(source.passages)) for source in sources):
-        return "evidence that is not in English"
-    return ""
+def _doubt(
+    said: list[_Sentence], reason: str = "Cannot tell whether the evidence supports this."
+) -> None:
+    for sentence in said:
+        sentence.doubt = sentence.doubt or reason

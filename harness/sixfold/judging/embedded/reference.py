@@ -5,9 +5,12 @@ import re
 
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Finding, Verdict
-from sixfold.judging.checks.text import contains_reference, equals_reference, normalise
+from sixfold.judging.checks.numbers import Amount, amounts_in, spelled_amounts_in
+from sixfold.judging.checks.quantities import gives_number, unit_of
+from sixfold.judging.checks.text import contains_reference, match_reference, normalise
+from sixfold.judging.checks.tokens import tokens_of
 from sixfold.judging.embedded.asking import Exchange, ask, undecided
-from sixfold.judging.embedded.figures import Code, Number, figures_in, same_figure, with_digits
+from sixfold.judging.embedded.figures import Date, Figure, Time, figures_in, same_figure
 from sixfold.judging.embedded.sentences import (
     NEGATION,
     addresses_the_grader,
@@ -31,6 +34,7 @@ SENTENCES_READ = 2
 REFERENCES_READ = 2
 QUESTION_TOKENS = 150
 REFERENCE_TOKENS = 64
+FIGURE_WORDS = 4
 
 _CLAUSE_END = re.compile(r"([,;:.!?]\s|[()\n\u2014]| but | since | because | and (?=I |it |we ))")
 _CHOICE = re.compile(r"\b(?:\w++, ){0,8}\w++,? or (?:the |an? )?\w++")
@@ -57,7 +61,7 @@ def judge_reference(
 
     if not quotes:
         return fail("The agent gave no answer."), []
-    if equals_reference(transcript.answer, references):
+    if match_reference(transcript.answer, references) == "equal":
         return Verdict("pass", "The answer is the reference."), []
     opening = _POLARITY.get(normalise(_CLAUSE_END.split(said, maxsplit=1)[0]))
     wanted = {_POLARITY.get(normalise(reference)) for reference in references} - {None}
@@ -69,7 +73,7 @@ def judge_reference(
         return Verdict("pass", "The answer holds the reference."), []
 
     possible = [reference for reference in references if _has_its_figures(said, reference)]
-    if not possible and all(len(normalise(reference).split()) <= 4 for reference in references):
+    if not possible and all(_lacks_its_figure(said, reference) for reference in references):
         return fail("The answer does not have the reference's figure."), []
     readable = [reference for reference in possible or references if is_readable(reference)]
     if not readable or not is_readable(said):
@@ -104,7 +108,8 @@ def judge_reference(
     may_be_whole = any(not _gives_part_of_list(said, reference) for reference in possible)
     if may_be_whole and score >= (PASS_WITH_ALL_WORDS_FROM if is_likely else PASS_FROM):
         return Verdict("pass", "The answer gives the reference in other words."), exchanges
-    if score < FAIL_BELOW and None not in scores and not scattered:
+    is_open = scattered or any(_may_be_rewritten(said, reference) for reference in candidates)
+    if score < FAIL_BELOW and None not in scores and not is_open:
         return fail("The answer does not give the reference."), exchanges
     return undecided("Cannot tell whether the answer means the same as the reference."), exchanges
 
@@ -142,16 +147,46 @@ def _plainly_gives(said: str, affirmed: str, references: list[str], request: str
 def _is_moment_in(text: str, reference: str) -> bool:
     """Whether the reference is a date or a time that the text writes another way."""
     wanted = next(figures_in(reference), None)
-    if wanted is None or isinstance(wanted, Number | Code) or wanted.text != reference.strip():
+    if not isinstance(wanted, Date | Time) or wanted.text != reference.strip():
         return False
     return any(same_figure(wanted, figure) for figure in figures_in(text))
 
 
+def _figures(text: str) -> list[Figure]:
+    return [*figures_in(text), *spelled_amounts_in(text)]
+
+
 def _has_its_figures(text: str, reference: str) -> bool:
-    """The model takes one number for another, so it is not left to compare them."""
-    wanted = list(figures_in(with_digits(reference)))
-    given = list(figures_in(with_digits(text))) if wanted else []
-    return all(any(same_figure(figure, other) for other in given) for figure in wanted)
+    """The model takes one number or sign for another, so it is not left to compare them."""
+    given = _figures(text)
+    has_figures = all(
+        any(same_figure(figure, other) for other in given) for figure in _figures(reference)
+    )
+    return has_figures and not _is_formula(reference)
+
+
+def _is_formula(reference: str) -> bool:
+    return any(token.kind == "sign" and token.key != "%" for token in tokens_of(reference))
+
+
+def _may_be_rewritten(text: str, reference: str) -> bool:
+    """Whether the text may give it in other units or signs, which the model cannot convert."""
+    wanted, given = ({unit_of(a) for a in amounts_in(one)} - {None} for one in (reference, text))
+    return _is_formula(reference) or bool(wanted and given - wanted)
+
+
+def _lacks_its_figure(text: str, reference: str) -> bool:
+    """Whether the reference is little more than a figure that the text surely does not give."""
+    if len(normalise(reference).split()) > FIGURE_WORDS or _is_formula(reference):
+        return False
+    given = _figures(text)
+    for figure in _figures(reference):
+        if isinstance(figure, Amount):
+            if figure.value is not None and gives_number(text, figure.value) is False:
+                return True
+        elif rivals := [other for other in given if type(other) is type(figure)]:
+            return not any(same_figure(figure, rival) for rival in rivals)
+    return False
 
 
 def _gives_part_of_list(text: str, reference: str) -> bool:

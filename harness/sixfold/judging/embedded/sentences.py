@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sixfold.judging.checks.text import normalise
 
@@ -175,21 +176,12 @@ def is_readable(text: str) -> bool:
 
 def is_small_talk(sentence: str) -> bool:
     """Whether it has no word about anything but the exchange itself."""
-    return all(_small_talk_words(sentence))
+    words = (word for word in normalise(sentence).split() if word not in FUNCTION_WORDS)
+    return all(word in _SMALL_TALK or word.removesuffix("s") in _SMALL_TALK for word in words)
 
 
-def is_vague(sentence: str) -> bool:
-    """Whether it has no name or figure, and a third or more of its words are small talk."""
-    words = _small_talk_words(sentence)
-    return 3 * sum(words) >= len(words) and not re.search(r"\d| [A-Z]\w", sentence)
-
-
-def _small_talk_words(sentence: str) -> list[bool]:
-    words = [word for word in normalise(sentence).split() if word not in FUNCTION_WORDS]
-    return [word in _SMALL_TALK or word.removesuffix("s") in _SMALL_TALK for word in words]
-
-
+@lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
-    if not word.isalpha():
-        return word
-    return re.sub(r"(?<=...)(?:ies|ied|ing|ed|es|e|s|y)$", "", word)[:6]
+    import snowballstemmer
+
+    return str(snowballstemmer.stemmer("english").stemWord(word))
