@@ -10,7 +10,7 @@ Each function takes rows in the order in which they were written.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import count, groupby
 from operator import attrgetter
@@ -37,7 +37,7 @@ def latest_ratings(ratings: Iterable[Rating]) -> list[Rating]:
     item is rated apart. The ratings come back in the order in which they were last written.
     """
     ratings = list(ratings)
-    if _may_repeat(map(_SUBJECT_AND_RATER, ratings), len(ratings)):
+    if _may_repeat(_SUBJECT_AND_RATER, ratings):
         latest: dict[tuple[object, bool], Rating] = {}
         for r in ratings:
             key = (_SUBJECT_AND_RATER(r), r.round == RULING)
@@ -95,15 +95,15 @@ def named_raters(ratings: Iterable[Rating], names: Sequence[str]) -> set[str]:
     return found
 
 
-def _may_repeat(keys: Iterable[object], size: int) -> bool:
-    """Most tables repeat nothing, which hashes show with less memory than the keys would take."""
-    return len(set(map(hash, keys))) < size
+def _may_repeat(key: Callable[[Rating], object], rows: list[Rating]) -> bool:
+    """Hashes show it with less memory than keys would take, and the first rows often do."""
+    return any(len(set(map(hash, map(key, some)))) < len(some) for some in (rows[:1000], rows))
 
 
 def _winners(ratings: Iterable[Rating], *, by_source: bool) -> list[Rating]:
     rows = list(ratings)
     labels: Iterable[Rating | None] = rows
-    if _may_repeat(map(_SUBJECT, rows), len(rows)):
+    if _may_repeat(_SUBJECT, rows):
         labels = (own[0] if len(own) == 1 else _winner(own, by_source) for own in _by_subject(rows))
     return [label for label in labels if label is not None and label.label not in _NO_VOTE]
 
@@ -114,7 +114,7 @@ def _by_subject(ratings: list[Rating]) -> Iterator[list[Rating]]:
     subjects = list(map(first_rows.setdefault, map(_SUBJECT, ratings), count()))
     in_order = sorted(range(len(ratings)), key=subjects.__getitem__)
     for _, places in groupby(in_order, subjects.__getitem__):
-        yield [ratings[place] for place in places]
+        yield list(map(ratings.__getitem__, places))
 
 
 def _winner(rows: list[Rating], by_source: bool) -> Rating | None:
