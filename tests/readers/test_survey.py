@@ -2,17 +2,15 @@ import sixfold
 from tests.readers.dialects import OPENAI
 from tests.readers.reading import chat
 
+SHORT = {"id": "short", "description": "Be brief.", "check": {"kind": "max_words", "value": 9}}
 RECORDS = [
     chat(),
     chat(reference="4"),
     chat(max_words=5),
     chat(max_words="n/a"),
     chat(rules=["Be kind."]),
-    chat(
-        rules=[
-            {"id": "short", "description": "Be brief.", "check": {"kind": "max_words", "value": 9}}
-        ]
-    ),
+    chat(rules=[SHORT]),
+    chat(rules=["Be kind.", SHORT]),
     chat(policy="Be kind."),
     chat(context="Two and two make four."),
     {"messages": OPENAI},

@@ -58,7 +58,8 @@ def join_calls(records: Iterable[SortedDraft]) -> Iterator[SortedDraft]:
         reply = as_dict(named.get("output"))
         request = found.columns.rest | as_dict(named.get("input")) | reply
         marks = _marks(steps)
-        keys = [*(marks[-1] if marks else ()), *filter(None, [as_name(reply.get("id"))])]
+        keys = [mark for last in marks[-1:] for mark in last]
+        keys += filter(None, [as_name(reply.get("id"))])
         keys += [call.id for step in steps[-1:] for call in step.calls[-1:] if call.id]
         size = sum(len(step.text) for step in steps)
         places = [(as_name(request.get("previous_response_id")), 0)]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sixfold.core.transcript import Document, Step, Tool, Usage
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.usage import read_usage
-from sixfold.readers.values import Record, as_dict, as_list, as_name, as_text, first
+from sixfold.readers.values import Record, as_dict, as_list, as_name, as_text, first, one_or_many
 
 
 class Draft(Struct, kw_only=True):
@@ -71,7 +71,7 @@ def delegated(steps: Iterable[Step], subagent: str) -> list[Step]:
 def read_documents(value: Any) -> list[Document]:
     """Evidence from a string, a document, or a list of either."""
     documents = []
-    for item in value if type(value) is list else [value]:
+    for item in one_or_many(value):
         body = as_dict(as_dict(item).get("kwargs") or as_dict(item).get("node") or item)
         text = as_text(first(body, "text", "content", "page_content", "pageContent") or item)
         about = as_dict(maybe_json(body.get("metadata"))) | body

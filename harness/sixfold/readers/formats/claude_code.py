@@ -17,6 +17,7 @@ from sixfold.readers.values import (
     dicts,
     elapsed,
     first,
+    one_or_many,
     total,
 )
 
@@ -163,7 +164,9 @@ def _with_subagents(
     merged = []
     for entry in turns:
         name = as_text(as_dict(entry.get("toolUseResult")).get("agentId"))
-        merged += [*(subagent(name) if _AGENT_ID.fullmatch(name) else ()), entry]
+        if _AGENT_ID.fullmatch(name):
+            merged += subagent(name)
+        merged.append(entry)
     # One that was interrupted returned nothing, so no result names it.
     for path in reading.neighbours.by_folder.get(folder, ()):
         if path.match("agent-*.jsonl"):
@@ -180,8 +183,7 @@ def _add_turns(draft: Draft, turns: list[Record], speakers: dict[int, str]) -> N
         if (uuid := as_name(entry.get("uuid")) or id(entry)) in seen:
             continue
         seen.add(uuid)
-        content = message.get("content")
-        blocks = list(content) if type(content) is list else [content]
+        blocks = list(one_or_many(message.get("content")))
         if entry["type"] == "assistant" and message.get("model") != "<synthetic>":
             # Each block of a reply has a line of its own, and the last has the final usage.
             key = as_name(message.get("id")) or id(message)
@@ -217,7 +219,8 @@ def _user_steps(entry: Record, blocks: list[Any], following: list[Any]) -> list[
     blocks = [piece for block in blocks for piece in _apart_from_reminder(block)]
     notices = [block for block in blocks if _text(block).startswith(_NOTICES)]
     said = [block for block in blocks if not _text(block).startswith(_NOTICES)]
-    return [*(steps_of("user", said) if said else ()), *(Step("system", _text(n)) for n in notices)]
+    steps = steps_of("user", said) if said else []
+    return steps + [Step("system", _text(notice)) for notice in notices]
 
 
 def _apart_from_reminder(block: Any) -> list[Any]:
