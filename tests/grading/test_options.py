@@ -38,3 +38,12 @@ def test_a_job_is_changed_only_by_copying():
     narrower = job.with_panels(job.panels[:1]).with_options(limit=None)
     assert (len(job.panels), job.options["limit"]) == (6, 3)
     assert (len(narrower.panels), narrower.options["limit"]) == (1, None)
+
+
+def test_no_public_function_hides_its_options():
+    for name in sixfold.__all__:
+        if inspect.isfunction(function := getattr(sixfold, name)):
+            kinds = {
+                parameter.kind for parameter in inspect.signature(function).parameters.values()
+            }
+            assert inspect.Parameter.VAR_KEYWORD not in kinds, name

@@ -1,5 +1,7 @@
 """The only retry policy: what is tried again, how often, and when a model is given up on."""
 
+import asyncio
+import random
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -19,8 +21,7 @@ _ATTEMPTS = {
     "contradiction": 4,
     "cut_off": 2,
 }
-_RETRIED = tenacity.retry_if_exception_type((ProviderError, UnusableReplyError))
-_BACKOFF = tenacity.wait_exponential(0.1, max=8, exp_base=2.5) + tenacity.wait_random(0, 0.1)
+_FAILURES = (ProviderError, UnusableReplyError)
 _LONGEST_WAIT_SECONDS = 300
 _FAILING_ITEMS = 5  # Fewer may be the items' own fault, and must not keep a run from finishing.
 
@@ -32,16 +33,28 @@ class Attempts:
 
     def __init__(self) -> None:
         self._failures: Counter[str] = Counter()
+        self._wait = 0.0
         self.exhausted = False
 
     def count(self, error: ProviderError | UnusableReplyError) -> None:
         self._failures[_kind_of(error)] += 1
         self.exhausted = self._failures[_kind_of(error)] >= attempts_allowed(error)
+        self._wait = _seconds_to_wait(error, self._failures.total())
 
     async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Make attempts until one succeeds or they are exhausted. `attempt` counts its failures."""
+        # Most calls need no retry, and tenacity around each one costs a tenth of a run's CPU.
+        try:
+            return await attempt()
+        except _FAILURES:
+            if self.exhausted:
+                raise
+        await asyncio.sleep(self._wait)
         retrying = tenacity.AsyncRetrying(
-            retry=_RETRIED, stop=lambda _: self.exhausted, wait=_wait, reraise=True
+            retry=tenacity.retry_if_exception_type(_FAILURES),
+            stop=lambda _: self.exhausted,
+            wait=lambda _: self._wait,
+            reraise=True,
         )
         return await retrying(attempt)
 
@@ -55,11 +68,12 @@ def _kind_of(error: ProviderError | UnusableReplyError) -> str:
     return error.kind if isinstance(error, ProviderError) else str(error.verdict.cause)
 
 
-def _wait(state: tenacity.RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    if isinstance(error, ProviderError) and error.kind == "transient":
-        return max(min(error.retry_after or 0, _LONGEST_WAIT_SECONDS), _BACKOFF(state))
-    return 0
+def _seconds_to_wait(error: ProviderError | UnusableReplyError, failures: int) -> float:
+    """Only a server's error is waited out here. After a 429, the model's slots do the waiting."""
+    if not (isinstance(error, ProviderError) and error.kind == "transient"):
+        return 0
+    backoff = min(0.1 * 2.5 ** min(failures - 1, 5), 8) + random.uniform(0, 0.1)
+    return max(min(error.retry_after or 0, _LONGEST_WAIT_SECONDS), backoff)
 
 
 class Health:
