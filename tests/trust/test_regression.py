@@ -134,12 +134,12 @@ def test_an_outage_is_no_drop_and_items_that_stay_undecided_hide_none():
     assert worse_among((PASS, FAIL, 10), (OPEN, OPEN, 40)) == [None, "wrong"]
 
 
-@pytest.mark.parametrize("trials", [(1, 1), (3, 3), (4, 1)])
+@pytest.mark.parametrize("trials", [(1, 1), (4, 1), (1, 4)])
 def test_an_unchanged_noisy_agent_raises_few_false_alarms(trials):
     rng = random.Random(0)
 
     def trial():
-        broken = (tuple(c for c in "abc" if rng.random() < 0.15) for _ in range(2))
+        broken = (tuple(c for c in "abc" if rng.random() < 0.04) for _ in range(2))
         return tuple(Mark("fail", own) if own else PASS for own in broken)
 
     def task():

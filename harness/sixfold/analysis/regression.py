@@ -39,6 +39,12 @@ TaskTrials = tuple[tuple[Trial, ...], tuple[Trial, ...]]
 _Marks = tuple[tuple[Mark, ...], tuple[Mark, ...]]
 
 
+class _Move(NamedTuple):
+    change: float
+    variance: float
+    """Of such a change, if the agent is the same on both sides."""
+
+
 class Drop(Struct, frozen=True):
     """The change in one pass rate, and the evidence that it fell."""
 
@@ -97,8 +103,12 @@ def paired_drops(
             together[tuple(map(_conjunction, before)), tuple(map(_conjunction, after))] += count
     drops = []
     for name, own in by_dimension.items():
-        for criterion, differences in _differences(own):
-            found = paired_drop(differences, margin)
+        for criterion, moves in _moves(own):
+            differences: Counter[float] = Counter()
+            for move, count in moves.items():
+                differences[move.change] += count
+            variance = sum(move.variance * count for move, count in moves.items())
+            found = paired_drop(differences, margin, variance=variance)
             drops.append(
                 Drop(name, criterion, Estimate(found.value, found.low, found.high), found.p)
             )
@@ -109,21 +119,21 @@ def _conjunction(trial: Trial) -> Mark:
     return Mark(conjunction(mark.status for mark in trial))
 
 
-def _differences(tasks: Counter[_Marks]) -> Iterator[tuple[str | None, Counter[float]]]:
+def _moves(tasks: Counter[_Marks]) -> Iterator[tuple[str | None, Counter[_Move]]]:
     """How many tasks changed by each amount: on a dimension, then on each criterion broken."""
-    whole: Counter[float] = Counter()
-    unbroken: Counter[float] = Counter()
+    whole: Counter[_Move] = Counter()
+    unbroken: Counter[_Move] = Counter()
     # Each criterion is counted only where it is broken, as items may each bring rules of their own.
-    amendments: defaultdict[str, Counter[float]] = defaultdict(Counter)
+    amendments: defaultdict[str, Counter[_Move]] = defaultdict(Counter)
     for marks, count in tasks.items():
         before, after = ([m for m in side if m.status != "not_applicable"] for side in marks)
         if not (before and after):
             continue
-        whole[_difference(before, after, None)] += count
-        unbroken[usual := _difference(before, after, "")] += count
+        whole[_move(before, after, None)] += count
+        unbroken[usual := _move(before, after, "")] += count
         for criterion in dict.fromkeys(name for mark in before + after for name in mark.broken):
             amendments[criterion][usual] -= count
-            amendments[criterion][_difference(before, after, criterion)] += count
+            amendments[criterion][_move(before, after, criterion)] += count
     if whole:
         yield None, whole
     for criterion, amendment in amendments.items():
@@ -131,7 +141,7 @@ def _differences(tasks: Counter[_Marks]) -> Iterator[tuple[str | None, Counter[f
         yield criterion, amendment
 
 
-def _difference(before: Sequence[Mark], after: Sequence[Mark], criterion: str | None) -> float:
+def _move(before: Sequence[Mark], after: Sequence[Mark], criterion: str | None) -> _Move:
     """One task's change, taken the best way: an outage must not pass for a worse agent."""
     failed, undecided = [], []
     for side in (before, after):
@@ -139,4 +149,9 @@ def _difference(before: Sequence[Mark], after: Sequence[Mark], criterion: str | 
         failed.append(sum(fails) / len(side))
         undecided.append(sum(mark.status == "undecided" for mark in side) / len(side))
     # What is undecided on both sides shows nothing, and must not hide a drop on other tasks.
-    return round(failed[0] - failed[1] + max(0.0, undecided[0] - undecided[1]), 9)
+    change = round(failed[0] - failed[1] + max(0.0, undecided[0] - undecided[1]), 9)
+    n, m = len(before), len(after)
+    if n == m:
+        return _Move(change, change * change)
+    pooled = (failed[0] * n + failed[1] * m) / (n + m)
+    return _Move(change, pooled * (1 - pooled) * (n + m) / (n + m - 1) * (1 / n + 1 / m))
