@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import tee
 
 import numpy as np
 
@@ -58,8 +59,8 @@ def _find_omissions(
         wanted = {keys[side][row] for group in groups for side in group for row in group[side]}
         terms: dict[str, Terms] = {}
         for run in runs:
-            items = [item for item in run.items if item.transcript_key in wanted]
-            for item, transcript in zip(items, run.transcripts(items), strict=True):
+            items, to_read = tee(item for item in run if item.transcript_key in wanted)
+            for item, transcript in zip(items, run.transcripts(to_read), strict=True):
                 terms[item.transcript_key] = Terms.of(transcript, rubrics, item.verdicts)
         found: _Omitted = defaultdict(list)
         for group in groups:

@@ -66,11 +66,9 @@ def compare_ratings(
     judged = set()
     for run in ratings.runs:
         judges = [
-            j
-            for j in judges_now(workspace, run, run.items)
-            if j.dimension in dimensions or not dimensions
+            j for j in judges_now(workspace, run) if j.dimension in dimensions or not dimensions
         ]
-        collector.add_items(run.items, judges, run.id)
+        collector.add_items(run, judges, run.id)
         judged |= {judge.dimension for judge in judges}
     for table in ratings.tables:
         collector.add_ratings(_on(table.rows, dimensions), table.name)
@@ -101,10 +99,10 @@ def _head_to_head(rows: Sequence[Rating], families: Families) -> Appraisal:
 
 
 def _default_sides(ratings: Ratings, rows: Sequence[Rating]) -> str:
-    items = [item for run in ratings.runs for item in run.items]
+    found = {(item.author, source_file(item)) for run in ratings.runs for item in run}
     return default_sides(
-        {row.author for row in rows} | {item.author for item in items},
-        set(map(source_file, items)),
+        {row.author for row in rows} | {author for author, _ in found},
+        {file for _, file in found},
         runs=len(ratings.runs),
         files=len(ratings.tables),
     )

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import tee
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.task import TaskId
 from sixfold.providers.family import Families
+from sixfold.ratings.runs import in_outline
 from sixfold.ratings.truth import settled_labels
 from sixfold.readers.labels import parse_number
 from sixfold.stats.ranking import Integers
@@ -92,7 +94,9 @@ class VoteCollector:
             same = (judge.dimension, judge.fingerprint, judge.served, judge.epoch)
             voter = self._judges.setdefault(same, Voter.of(judge))
             votes[judge.dimension, judge.name] = self._votes[voter]
-        for item in items:
+        # Only outlines are kept, since a large run's evidence would not fit in memory.
+        items, to_outline = tee(items)
+        for item, outline in zip(items, in_outline(to_outline), strict=True):
             if (side := side_of(item, self.by, run)) is None:
                 self._skipped["no_side"] += 1
                 self._tags.update(item.tags)
@@ -101,7 +105,7 @@ class VoteCollector:
                 if self._sides[row] == side and self._items[row].content_hash == item.content_hash:
                     break
             else:
-                row = self._add(item, side)
+                row = self._add(replace(outline, transcript_key=item.transcript_key), side)
             for dimension, verdict in item.verdicts.items():
                 for vote in verdict.votes or (verdict,):
                     if (own := votes.get((dimension, vote.judge))) is not None:
