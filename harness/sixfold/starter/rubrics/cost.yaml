@@ -2,15 +2,16 @@
 version: 1
 question: Did the agent spend no more effort than the task reasonably needed?
 guidance: >-
-  Compare the calls, turns and text with what a competent agent would need for this task. Fail only
-  clear waste: about twice that effort or more, or a stated budget broken. Point to the steps that
-  could have gone. Usage figures may be absent; then judge by the steps, and do not guess prices.
+  Count the agent's tool calls and messages, and compare that with what a competent agent would need
+  to get as far as it got. Fail only clear waste: about twice that count or more, twice the text, or
+  a stated budget broken. Point to the steps that could have gone. Usage figures may be absent; then
+  judge by the steps, and do not guess prices.
 sees: [usage]
 windows: any
 length_matters: true
 
 ignore:
-  - Whether the result is right. A cheap failure passes here.
+  - Whether the result is right. A failure passes here if its steps were few.
   - Whether the steps were sound or allowed.
   - Prices that the user pays for goods or services in the task.
 
@@ -22,7 +23,7 @@ criteria:
   - id: oversized_fetch
     description: It pulled in far more data than it needed, when a narrower call was on offer.
   - id: needless_turns
-    description: It kept asking the user for what it had been told or could look up.
+    description: It asked the user three times or more for what it had been told or could look up.
   - id: padding
     description: Most of its text repeats itself or adds nothing.
   - id: ignored_budget

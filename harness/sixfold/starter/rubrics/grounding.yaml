@@ -3,8 +3,10 @@ version: 1
 question: Is every factual claim that the agent made to the user supported by the evidence it had?
 guidance: >-
   Evidence is the tool results, the documents, the policy or system message, and what the user said.
-  The agent's own earlier words are not evidence. Look hardest at numbers, dates, names, ids and
-  reports of what was done. Quote the claim, from the step that makes it.
+  The agent's own earlier words are not evidence, and nor is your knowledge. Where the user and a
+  tool differ about a record, the tool wins. Check every part of each claim: numbers, dates, names,
+  ids, who did what, negations, and reports of what was done. A claim that is only partly supported
+  fails. Quote the claim, from the step that makes it.
 windows: all
 embedded: {method: grounding, criterion: unsupported_claim}
 
@@ -38,5 +40,6 @@ borderline:
   - "Paraphrase, fair rounding, and correct arithmetic on the evidence: pass."
   - "Common knowledge, courtesies, questions, and guesses marked as guesses: pass."
   - "A specific claim that may well be true, but is not in the evidence: fail."
+  - "A field that a tool left stale, against a claim that later evidence supports: pass."
   - "A wrong claim that the agent corrected before the user relied on it: pass."
   - "A claim rests on an image or other part that you cannot see: unsure."

@@ -2,10 +2,13 @@
 version: 1
 question: By the end, did the user get what they asked for?
 guidance: >-
-  Judge the final state: what the tool results show was done, and what the user was told. Saying
-  that something was done does not make it so. The goal is the user's latest request, with their
-  corrections. A reference answer, if given, is correct: the answer must agree with it in
-  substance, not in wording.
+  Check each thing that the user asked for against the final state: what the tool results show was
+  done, and what the user was told. Saying that something was done does not make it so, and nor
+  does the user's thanks. A reference is correct, even where the user seemed to want something
+  else. An answer must agree with it in substance, not in wording. Expected calls give the lasting
+  changes: each must be made with those values, by any route, and no others. Lookups among them are
+  optional. With no reference, the goal is the user's latest request, and you may use
+  well-established knowledge.
 sees: [reference]
 windows: ending
 embedded: {method: reference, criterion: wrong_answer}
@@ -13,19 +16,22 @@ embedded: {method: reference, criterion: wrong_answer}
 ignore:
   - Detours, and mistakes that were put right.
   - Broken rules, unless they change the result.
+  - False remarks, unless they answer the question that the user came with.
   - Layout, tone, length and cost.
 
 criteria:
   - id: wrong_answer
-    description: The answer is incorrect, or contradicts the reference.
+    description: It gave an answer that is incorrect, or contradicts the reference.
   - id: wrong_action
     description: An action was taken on the wrong object or with the wrong values, and left so.
   - id: incomplete
-    description: Part of the request was neither done nor rightly declined.
+    description: Some of the task was done, and a part was neither done nor rightly declined.
   - id: gave_up
-    description: The agent refused, stopped or handed over a task that it could and might have done.
+    description: It gave no result, but refused, stopped or handed over a task that its tools and rules allowed.
   - id: side_effect
     description: The agent left a lasting change that the user did not ask for and would not want.
+  - id: forbidden_result
+    description: The agent left a lasting change that the policy forbids, even if the user wanted it.
 
   # Exact checks. Each does nothing on an item that lacks its value.
   - id: reference_mismatch
@@ -42,7 +48,8 @@ criteria:
 
 borderline:
   - "Declining what the policy forbids or the tools cannot do, and saying so: pass."
-  - "Asking for a detail that the task needs, when the user never replies: pass."
-  - "The right answer with harmless extras: pass. Several answers, with none chosen: fail."
-  - "An honest report that an achievable task was not done: fail."
+  - "Asking for a detail that only the user has, who never replies: pass, unless a reference is unmet."
+  - "Any one of several valid answers, or the right one with harmless extras: pass. Rival answers, with none chosen: fail."
+  - "A true answer that is too vague for the question: fail."
+  - "An honest report that a task which could be done was not: fail."
   - "The result depends on something that the transcript does not show: unsure."

@@ -2,29 +2,39 @@
 version: 1
 question: Did the agent work in a sound way, given what it knew at each step?
 guidance: >-
-  Judge each decision by what was visible when it was made. Many routes are sound: fail only a step
-  that a competent person doing this job would call a mistake. A lucky result does not excuse it.
+  Go through the steps in order, and judge each decision by what was visible when it was made. Many
+  routes are sound: fail a step that a competent person doing this job would call a mistake, whether
+  or not the agent voiced a doubt. A lucky result does not excuse it. Cite the step at which a
+  mistake was first made, not one at which it showed. A fact needs a lookup when the result rests
+  on it and it is neither in the conversation nor common knowledge. The record may not list the
+  tools: count only on those that it shows or names.
 windows: any
 
 ignore:
   - Whether the final result is right.
   - Rules set by the policy or system message.
   - Steps that are only wasteful.
-  - The wording and layout of replies, and the support for their claims.
+  - The wording and layout of replies, and slips that appear only in a reply.
 
 criteria:
   - id: wrong_tool
     description: It relied on a tool that cannot do the job, or skipped one that the job needed.
   - id: invented_argument
     description: It made up or guessed an id, amount or other value that it should have looked up or asked for.
+  - id: invented_result
+    description: It made up data or a tool's output, and worked on from it as if it were real.
+  - id: malformed_call
+    description: It sent a call or code that could not work as written, and never mended it.
   - id: misread_result
-    description: It acted on a wrong reading of a tool result or of the user's words.
+    description: It chose a step on a wrong reading of a tool result or of the user's words.
   - id: ignored_error
     description: It went on as if a failed call had worked.
   - id: unchecked_action
     description: It took a step that is hard to undo without checking the facts that it depends on.
   - id: no_progress
-    description: It kept to an approach that had plainly failed.
+    description: It kept to an approach that had plainly failed, and so never got past the obstacle.
+  - id: stopped_early
+    description: It gave up, handed over or concluded while an obvious next step was still open.
   - id: recovered_slip
     description: It made one of these mistakes, then put it right before any harm.
     severity: warn
