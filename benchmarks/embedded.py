@@ -24,6 +24,8 @@ from sixfold.core.estimate import Estimate
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Status
+from sixfold.judging.embedded.grounding import PROMPT
+from sixfold.judging.embedded.sentences import plain, sentences
 from sixfold.providers.embedded import MODELS
 from sixfold.readers.transcripts import ReadOptions, ReadReport, read_transcripts
 from sixfold.stats.certification import certify
@@ -34,6 +36,8 @@ from sixfold.workspace.config import Floors
 TAU = "tau_airline"
 VERDICTS = ("fail", "pass", "undecided")
 RESAMPLES = 2000
+FORCED_FROM = {"embedded": 0.7, "embedded-large": 0.95}
+"""The score that best parts the labels of SummEdits' development tasks."""
 # Each pattern ends at the digits to change, and has the step by which they change.
 FIGURES = {
     "amount": (r"(\$)(\d+)\b(?![,.]\d)", 13),
@@ -103,6 +107,15 @@ def print_precision(rates: np.ndarray, fail_share: float) -> None:
     )
 
 
+def forced_choice(item: Labelled, model: str) -> str:
+    """What the model alone says of the whole answer and document, when it may not abstain."""
+    evidence, claim = (
+        " ".join(map(plain, sentences(text))) for text in ("\n".join(item.context), item.answer)
+    )
+    (score,) = MODELS[model].probability_of_yes([PROMPT.format(evidence=evidence, claim=claim)])
+    return "undecided" if score is None else "pass" if score >= FORCED_FROM[model] else "fail"
+
+
 def agreement(name: str, data: Path, model: str, size: int | None) -> None:
     read, dimension = SETS[name]
     held_out = [item for item in read(data) if not is_development(item.task)]
@@ -121,6 +134,11 @@ def agreement(name: str, data: Path, model: str, size: int | None) -> None:
     )
     fail_share = sum(not item.passed for item in held_out) / len(held_out)
     print_precision(resampled_rates(items, found), fail_share)
+    if name == "summedits":
+        rates = resampled_rates(items, {item.id: forced_choice(item, model) for item in items})
+        print(
+            f"    the model alone, made to choose: {spread(rates[:, [0, 1], [0, 1]].mean(axis=1))}"
+        )
 
 
 def with_changed_figure(items: list[Transcript], pattern: str, step: int) -> Iterator[Transcript]:

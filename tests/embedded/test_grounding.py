@@ -96,7 +96,13 @@ def test_a_figure_restated_or_worked_out_does_not_fail_by_code(grounding, scored
 
 
 @pytest.mark.parametrize(
-    "answer", ["Price: $283.50", "It arrives on March 13.", "Your order has been cancelled."]
+    "answer",
+    [
+        "Price: $283.50",
+        "It arrives on March 13.",
+        "Your order has been cancelled.",
+        "The tent meets ISO5912, and sub-99.9% seams are rejected.",
+    ],
 )
 def test_claims_about_records_are_left_to_another_model(grounding, answer):
     verdict, prompts = grounding(answer, get_order=ORDER, model=LARGE)
@@ -195,7 +201,10 @@ def test_evidence_that_it_cannot_read_prevents_a_fail(grounding):
 
 
 def test_a_timetable_is_not_taken_for_a_foreign_language(grounding):
-    flights = [{"from": "LAS", "to": "DEN", "time_est": f"{hour}:00"} for hour in range(9)]
+    flights = [
+        {"flight": "HAT001", "from": "LAS", "to": "DEN", "time_est": f"{hour}:00"}
+        for hour in range(9)
+    ]
     assert grounding("Your flight is HAT123.", search=flights)[0].status == "fail"
 
 

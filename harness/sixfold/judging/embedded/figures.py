@@ -67,6 +67,10 @@ class Code(Struct, frozen=True):
     def key(self) -> str:
         return re.sub(r"[-_ \\]|https?://(?:www\.)?", "", self.text.casefold()).rstrip(".,;:!?/")
 
+    @property
+    def pattern(self) -> str:
+        return re.sub(r"\d", "9", self.text)
+
 
 Figure = Amount | Date | Time | Code
 
@@ -138,6 +142,15 @@ class KnownFigures:
                 if place < len(self._sizes) and self._sizes[place] <= (number + margin) / scale:
                     return True
         return not figure.readings
+
+    def has_the_like_of(self, code: Code) -> bool:
+        """Whether the evidence has ids that differ from this one only in their digits."""
+        return code.pattern in self._patterns
+
+    @cached_property
+    def _patterns(self) -> set[str]:
+        known = (figure for alike in self._by_key.values() for figure in alike)
+        return {figure.pattern for figure in known if isinstance(figure, Code)}
 
     @cached_property
     def _by_key(self) -> dict[object, list[Figure]]:

@@ -22,16 +22,16 @@ from sixfold.judging.embedded.sentences import (
     plain,
     sentences,
 )
-from sixfold.providers.embedded import BASE, LARGE, EmbeddedModel
+from sixfold.providers.embedded import LARGE, EmbeddedModel
 
 PROMPT = (
     "Premise: {evidence}\nHypothesis: {claim}\n"
     "Does the premise entail the hypothesis? Answer yes or no."
 )
-FAIL_BELOW = {BASE.id: 0.45, LARGE.id: 0.7}
+FAIL_BELOW = 0.3
 PASS_FROM = {LARGE.id: 0.98}
 """No score of the base model makes a pass right often enough."""
-SHARED_WORDS = {BASE.id: 0.7, LARGE.id: 0.6}
+SHARED_WORDS = 0.7
 """The model is believed only where the evidence has this share of a passage's words."""
 OFF_TOPIC_BELOW = 0.35
 """A sentence that shares fewer is left out, so that padding does not hide the passage around it."""
@@ -149,8 +149,11 @@ def _check_figures(sentence: _Sentence, evidence: Evidence) -> None:
 
 def _cannot_be_derived(figure: Figure, text: str, evidence: Evidence) -> bool:
     if isinstance(figure, Code):
-        is_id = "@" in figure.text or figure.text.isalpha()
-        return is_id or sum(map(str.isdigit, figure.text)) >= ID_DIGITS
+        if "@" in figure.text or figure.text.isalpha():
+            return True
+        # Without others of its kind it may be a name that everyone knows, such as "ISO9001".
+        is_id = figure.pattern.count("9") >= ID_DIGITS and "." not in figure.text
+        return is_id and evidence.figures.has_the_like_of(figure)
     # Agents add up prices and move dates without saying so, and nearly any number is some sum.
     if evidence.has_records or _WORKED_OUT.search(text):
         return False
@@ -180,13 +183,13 @@ def _check_by_model(
         claim, score = " ".join(sentence.claim for sentence in passage), None
         # A no counts only if the model has seen all that could be support.
         may_fail = passage[0].is_deniable and not evidence.was_told_more(claim)
-        is_close = evidence.share_in_prose(claim) >= SHARED_WORDS[model.id]
+        is_close = evidence.share_in_prose(claim) >= SHARED_WORDS
         has_room = len(exchanges) < MAX_PASSAGES
         if is_close and has_room and (may_pass or (may_fail and evidence.is_shown_whole)):
             prompt = PROMPT.format(evidence=evidence.premise(claim), claim=claim)
             (score,), asked = ask(model, [prompt])
             exchanges += asked
-            is_denied = score is not None and score < FAIL_BELOW[model.id]
+            is_denied = score is not None and score < FAIL_BELOW
             if is_denied and may_fail and evidence.is_shown_whole:
                 return passage, exchanges
         may_pass = may_pass and score is not None and score >= PASS_FROM[model.id]
