@@ -108,6 +108,7 @@ def test_what_it_cannot_read_is_undecided(outcome, answer, reference):
         ("It is \u20137 degrees.", "7"),
         ("It weighs 5 grams.", "5 kg"),
         ("It is 10² cm", "102"),
+        ("There are 700.", "700 thousand"),
         ("Es sind 3,5 Liter.", "5"),
         ("答案是十三。", "三"),
         ("不正确", "正确"),

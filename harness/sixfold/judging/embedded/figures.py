@@ -93,7 +93,8 @@ def same_figure(wanted: Figure, given: Figure) -> bool:
     if isinstance(wanted, Amount) and isinstance(given, Amount):
         currencies = {wanted.currency, given.currency} - {""}
         units = {unit_of(wanted), unit_of(given)} - {None}
-        return wanted.may_equal(given) and len(currencies) < 2 and len(units) < 2
+        values = {wanted.value, given.value} - {None}
+        return wanted.may_equal(given) and max(len(currencies), len(units), len(values)) < 2
     if isinstance(wanted, Amount) and isinstance(given, Date):
         return given.year in wanted.readings
     if isinstance(wanted, Date) and isinstance(given, Date):

@@ -29,7 +29,7 @@ PROMPT = (
 YES_OR_NO_PROMPT = "{answer}\nBased on the paragraph above, answer yes or no. {question}"
 FAIL_BELOW = 0.5
 PASS_FROM = 0.6
-PASS_WITH_ALL_WORDS_FROM = 0.35
+PASS_WITH_A_SHARED_WORD_FROM = 0.3
 SENTENCES_READ = 2
 REFERENCES_READ = 2
 QUESTION_TOKENS = 150
@@ -104,9 +104,10 @@ def judge_reference(
         len(words := content_words(reference)) > 1 and words <= content_words(affirmed)
         for reference in candidates
     )
-    is_likely = scattered and not _CHOICE.search(transcript.request)
+    shared = content_words(affirmed) & content_words("\n".join(readable))
+    is_likely = shared - content_words(question) and not _CHOICE.search(transcript.request)
     may_be_whole = any(not _gives_part_of_list(said, reference) for reference in possible)
-    if may_be_whole and score >= (PASS_WITH_ALL_WORDS_FROM if is_likely else PASS_FROM):
+    if may_be_whole and score >= (PASS_WITH_A_SHARED_WORD_FROM if is_likely else PASS_FROM):
         return Verdict("pass", "The answer gives the reference in other words."), exchanges
     is_open = scattered or any(_may_be_rewritten(said, reference) for reference in candidates)
     if score < FAIL_BELOW and None not in scores and not is_open:
