@@ -2,6 +2,7 @@ from .analysis.agreement import Agreement as Agreement
 from .analysis.audit.result import Audit as Audit
 from .analysis.diff import Diff as Diff
 from .analysis.gate import Gate as Gate
+from .analysis.modes.counts import Mode as Mode
 from .analysis.survey import Survey as Survey
 from .analysis.taxonomy import Failures as Failures
 from .api.agree import agree as agree
@@ -11,6 +12,7 @@ from .api.calibrate import calibrate as calibrate
 from .api.compare import compare as compare
 from .api.compare import plan_comparison as plan_comparison
 from .api.diff import diff as diff
+from .api.failures import estimate_modes as estimate_modes
 from .api.failures import failures as failures
 from .api.gate import gate as gate
 from .api.grade import IncompleteRunError as IncompleteRunError
@@ -19,6 +21,7 @@ from .api.grade import estimate as estimate
 from .api.grade import grade as grade
 from .api.init import init as init
 from .api.label import label as label
+from .api.modes import add_criterion as add_criterion
 from .api.options import Options as Options
 from .api.recheck import recheck as recheck
 from .api.report import Report as Report

@@ -57,7 +57,7 @@ def test_undecided_items_are_listed_apart_by_cause(run):
 
 
 def test_examples_with_real_quotes_come_first_and_others_are_marked(run, cli):
-    shown = cli("failures", "--examples", 4).out
+    shown = cli("failures", "--dimension", "rules", "--examples", 4).out
     assert shown.index('item-1  step 5: "It has shipped"') < shown.index("item-0  step 5")
     assert '"never said" (not in the transcript)' in shown
     assert "unproven" in shown
@@ -103,7 +103,7 @@ def test_the_trend_covers_earlier_whole_runs_of_the_same_work_by_the_same_judges
     assert ["rules" in past.other_judges for past in result.history] == [True, False, False]
 
 
-def test_other_failures_are_grouped_and_can_be_pasted_into_the_rubric(grader, cli, workspace):
+def test_other_failures_are_grouped_by_their_words(grader, cli):
     kinds = {
         "rude": [
             "The agent was rude and insulted the customer.",
@@ -128,13 +128,7 @@ def test_other_failures_are_grouped_and_can_be_pasted_into_the_rubric(grader, cl
     }
     assert [group.count for group in groups] == [3, 3]
     assert all("rude" in group.name or "french" in group.name for group in groups)
-
-    lines = cli("failures").out.splitlines()
-    pasted = [line[2:] for line in lines if line.strip().startswith(("- id:", "description:"))]
-    with (workspace / "rubrics/rules.yaml").open("a") as rubric:
-        rubric.write("\n".join(pasted))
-    named = grader.record(9, rules=reply("fail", (groups[0].name, 5, "shipped")))
-    assert grader.grade([named]).dimensions["rules"].categories == {groups[0].name: 1}
+    assert cli("failures").out.count("3 items, such as item-") == 2
 
 
 def test_a_criterion_that_the_judge_keeps_making_up_names_its_group(grader):

@@ -10,9 +10,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from sixfold.analysis.examples import best_finding
 from sixfold.analysis.rates import status_of
 from sixfold.analysis.regression import Drop, TaskTrials, paired_drops, shown_worse, trial_of
-from sixfold.analysis.taxonomy import best_finding
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import OVERALL

@@ -10,13 +10,8 @@ from msgspec import Struct
 from sixfold.analysis.terms import Vocabulary, clauses_of, terms_in, terms_of
 
 _LEAST_LIKENESS = 0.15
-_SHORT = 300
-_LONGEST = 3000
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
-_RULED_OUT = re.compile(
-    r"(?:\b(?:no|not|without|rather than)|n't)\b.*?(?=\bbut\b|[;:]|$)", re.DOTALL
-)
-_DENIED_WEIGHT = 0.25
+_LONGEST = 600
+_MOST_GROUPS = 10
 _NAME_WEIGHT = 4.0
 _REQUEST_WEIGHT = 0.25
 _UNSHARED_WEIGHT = 0.5
@@ -36,21 +31,21 @@ class Explained(Struct, frozen=True):
 
 
 class Group(Struct, frozen=True):
-    """Failures that are alike, in the shape of a criterion for the rubric."""
+    """Failures that are worded alike."""
 
     name: str
     description: str
-    """The gist of their most typical explanation."""
+    """Their most typical explanation."""
     count: int
     items: list[str]
     """The most typical first."""
 
 
 def group_alike(reasons: Sequence[Explained]) -> list[Group]:
-    """The groups, largest first. A reason that is like no other is in none.
+    """The few largest groups that span several tasks. Smaller ones are mostly chance.
 
-    Each explanation is cut to its gist, and weighted by TF-IDF with less weight on the words of
-    its task. A cluster of these is named by the phrase that best sets it apart.
+    Each explanation is weighted by TF-IDF, with less weight on the words of its task. A cluster of
+    these is named by the phrase that best sets it apart.
     """
     reasons = [reason for reason in reasons if reason.text or reason.name]
     if len(reasons) < 2:
@@ -58,7 +53,7 @@ def group_alike(reasons: Sequence[Explained]) -> list[Group]:
     from sixfold.analysis.clusters import cluster
 
     tasks = [reason.task or reason.item for reason in reasons]
-    gists = _gists([reason.text[:_LONGEST] for reason in reasons], tasks)
+    gists = [reason.text[:_LONGEST] for reason in reasons]
     names = ["_".join(re.findall(r"[^\W_]+", reason.name[:60].lower())) for reason in reasons]
     texts = [f"{name}. {gist}" for name, gist in zip(names, gists, strict=True)]
     # The judge's own name for the failure is also a term of its own, marked with `=`.
@@ -73,7 +68,6 @@ def group_alike(reasons: Sequence[Explained]) -> list[Group]:
         for own, asked in zip(terms, (set(terms_of(r.request)) for r in reasons), strict=True)
     ]
 
-    # Two clusters that earn the same name would be one criterion.
     by_name: dict[str, list[int]] = {}
     for members in sorted(cluster(vectors, _LEAST_LIKENESS), key=len, reverse=True):
         name = _name([texts[i] for i in members], [terms[i] for i in members], vocabulary)
@@ -81,34 +75,9 @@ def group_alike(reasons: Sequence[Explained]) -> list[Group]:
     groups = (
         Group(name, gists[own[0]] or reasons[own[0]].name, len(own), [reasons[i].item for i in own])
         for name, own in by_name.items()
+        if len({tasks[i] for i in own}) > 1
     )
-    return sorted(groups, key=lambda group: -group.count)
-
-
-def _gists(texts: Sequence[str], tasks: Sequence[str]) -> list[str]:
-    """A long explanation mostly retells its task. Keep the sentence that others echo most."""
-    if all(len(text) <= _SHORT for text in texts):
-        return list(texts)
-    split = (_SENTENCE_END.split(text) if len(text) > _SHORT else [text] for text in texts)
-    sentences = [{part: terms_of(part) for part in parts} for parts in split]
-    wholes = [
-        [*{t: None for own in parts.values() for t in own if " " in t}] for parts in sentences
-    ]
-    vocabulary = Vocabulary(wholes, tasks)
-    echoes = {
-        pair: (count - 1) * vocabulary.generality(pair) * vocabulary.rarity(pair)
-        for pair, count in vocabulary.tasks.items()
-        if count > 1
-    }
-
-    def echo(sentence: tuple[str, list[str]]) -> float:
-        text, terms = sentence
-        # "It is not fraud, but carelessness": what a judge rules out is no name for the failure.
-        affirmed = terms_of(_RULED_OUT.sub("", text)) if _RULED_OUT.search(text) else terms
-        score = sum(echoes.get(term, 0) for term in affirmed)
-        return (score + _DENIED_WEIGHT * sum(echoes.get(t, 0) for t in terms)) / (len(terms) + 10)
-
-    return [max(own.items(), key=echo)[0] for own in sentences]
+    return sorted(groups, key=lambda group: -group.count)[:_MOST_GROUPS]
 
 
 def _weight(term: str, vocabulary: Vocabulary) -> float:

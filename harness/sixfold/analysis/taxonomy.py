@@ -1,38 +1,27 @@
-"""Why items fail: by dimension, then category, then example."""
+"""Why items fail: by the mistakes behind them, and by dimension and category."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from heapq import nsmallest
 from itertools import combinations
 
 from msgspec import Struct, field
 
+from sixfold.analysis.examples import Candidates, Example
 from sixfold.analysis.grouping import Explained, Group, group_alike
+from sixfold.analysis.incidents import blocking_findings, incidents_of
+from sixfold.analysis.modes.cases import reason_for
+from sixfold.analysis.modes.counts import Mode, Tally
+from sixfold.analysis.modes.placed import Modes, Sorted, is_reliable
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
-from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, Standing
+from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, Spend, Standing
 from sixfold.core.task import TaskId
-from sixfold.core.verdict import OTHER, Finding, Verdict
+from sixfold.core.verdict import OTHER
 from sixfold.ratings import Ratings
 from sixfold.stats.proportions import design_effect, wilson
 
 _UNNAMED = "(none)"
-
-
-class Example(Struct, frozen=True):
-    """One item's evidence for a category."""
-
-    item: str
-    finding: Finding
-    explanation: str
-
-    @property
-    def comment(self) -> str:
-        """The explanation, unless it only repeats what a check or the finding says."""
-        return (
-            "" if self.finding.exact or self.explanation == self.finding.note else self.explanation
-        )
 
 
 class Category(Struct, kw_only=True):
@@ -65,7 +54,7 @@ class DimensionFailures(Struct, kw_only=True):
     """By cause. These are not failures."""
     undecided_examples: dict[str, list[str]]
     suggestions: list[Group]
-    """Failures filed under `other` that are alike, offered as new criteria."""
+    """Failures filed under `other` that are worded alike. None once there are modes."""
     standing: Standing
     judges: list[JudgeInfo]
 
@@ -108,6 +97,25 @@ class Failures(Struct, kw_only=True):
     run: str = ""
     items: int
     overall: Counts = field(default_factory=Counts)
+    incidents: int = 0
+    """The agent's mistakes. The findings of several dimensions on one mistake count once."""
+    first_faults: dict[str, int] = {}
+    """Failed items by the `DIMENSION/CRITERION` of their earliest finding, the commonest first."""
+    kinds: list[Mode] = []
+    """Incidents by the `DIMENSION/CRITERION` that leads them, which takes no model."""
+    modes: list[Mode] = []
+    """Incidents by the modes of `taxonomy.yaml`, once a model has sorted the findings."""
+    coverage: Estimate | None = None
+    """Of the findings on tasks that no mode was drawn from, the share that have a mode."""
+    stability: Estimate | None = None
+    """Cohen's kappa between two independent assignments of findings to modes."""
+    reliable: bool | None = None
+    """Whether both clear their bars."""
+    sorted: Sorted | None = None
+    has_taxonomy: bool = False
+    """Whether `taxonomy.yaml` has modes, sorted into or not."""
+    spend: Spend | None = None
+    """What sorting them took, if this call did it."""
     dimensions: dict[str, DimensionFailures]
     together: list[Overlap]
     by: str | None = None
@@ -117,6 +125,15 @@ class Failures(Struct, kw_only=True):
     """Oldest first, ending with this run."""
     warnings: list[str] = []
 
+    def leading(self) -> list[Mode]:
+        """The modes that some item has; with none, the kinds."""
+        return [mode for mode in self.modes if mode.items] or self.kinds
+
+    def costliest(self) -> Mode | None:
+        """The mode that fails most verdicts; or the kind, if no modes can be relied on."""
+        groups = self.leading() if self.reliable else self.kinds
+        return max(groups, key=lambda group: sum(group.breaks.values()), default=None)
+
     def commonest(self) -> list[tuple[str, str, Category]]:
         """Every category, after its dimension and its name, the one with most items first."""
         entries = ((d, *pair) for d, own in self.dimensions.items() for pair in own.details.items())
@@ -124,7 +141,12 @@ class Failures(Struct, kw_only=True):
 
 
 def classify(
-    ratings: Ratings, dimensions: Sequence[str] = (), *, by: str | None = None, examples: int = 3
+    ratings: Ratings,
+    dimensions: Sequence[str] = (),
+    *,
+    by: str | None = None,
+    examples: int = 3,
+    modes: Modes | None = None,
 ) -> Failures:
     """Sort the items' failures.
 
@@ -134,6 +156,7 @@ def classify(
         by: `author`, `task`, `dataset`, `tag` for every tag, or one tag's name. By default the
             author, if there are several.
         examples: How many to keep for each category and cause.
+        modes: Those that the findings were sorted into.
     """
     items, shown = ratings.items, ratings.summaries(dimensions)
     if by is None and len({item.author for item in items}) > 1:
@@ -150,14 +173,8 @@ def classify(
     )
     for item in items:
         result.overall.add(item.status)
-    _add_evidence(result, ratings)
+    _add_evidence(result, ratings, examples, modes)
     return result
-
-
-def best_finding(verdict: Verdict, category: str | None = None) -> Finding:
-    """A fail's best evidence: a quote that is really there, else none, else one that is not."""
-    blocking = (finding for finding in verdict.findings if finding.severity == "block")
-    return min((f for f in blocking if category in (None, f.criterion)), key=_weakness)
 
 
 def _rate(count: int, items: Sequence[Item]) -> Estimate:
@@ -195,7 +212,7 @@ def _dimension(
             count=len(own),
             rate=wilson(len(own), len(applicable), deff=deff),
             alone=sole_causes[category],
-            examples=_examples(name, category, own, examples),
+            examples=[],
         )
         for category, own in sorted(members.items(), key=lambda pair: (-len(pair[1]), pair[0]))
     }
@@ -215,56 +232,54 @@ def _dimension(
     )
 
 
-def _weakness(finding: Finding) -> int:
-    return (True, None, False).index(finding.quote_found)
+def _add_evidence(failures: Failures, ratings: Ratings, examples: int, modes: Modes | None) -> None:
+    """Fill in all that takes the findings' steps and words, in one pass over the failed items."""
+    shown = failures.dimensions.keys()
+    by_kind, by_mode, first_faults = Tally(examples), Tally(examples), Counter[str]()
+    candidates: defaultdict[tuple[str, str], Candidates] = defaultdict(lambda: Candidates(examples))
+    under_other: defaultdict[str, dict[str, Explained]] = defaultdict(dict)
+    for stored, item in ratings.failed_in_full():
+        incidents = incidents_of(stored, modes.of(stored) if modes else None)
+        wanted = [None if shown.isdisjoint(one.dimensions) else one for one in incidents]
+        failures.incidents += sum(one is not None for one in wanted)
+        if wanted and wanted[0]:
+            first_faults[wanted[0].lead.category] += 1
+        by_kind.add(item, incidents, [one.lead.category if one else None for one in wanted])
+        if modes:
+            by_mode.add(item, incidents, [one.mode if one else None for one in wanted])
+            modes.measure(stored, shown)
+        for cited in blocking_findings(item):
+            name, finding = cited.dimension, cited.finding
+            candidates[name, finding.criterion].offer(item, cited)
+            if finding.criterion == OTHER and name in shown and not modes:
+                text = reason_for(item, cited)
+                explained = Explained(item.id, text, finding.note, item.task, item.request)
+                under_other[name].setdefault(item.id, explained)
 
-
-def _examples(dimension: str, category: str, items: Sequence[Item], count: int) -> list[Example]:
-    """Those with checked quotes first, and from as many tasks as can be."""
-    trials: Counter[TaskId] = Counter()
-    ranked = []
-    for position, item in enumerate(items):
-        finding = best_finding(item.verdicts[dimension], category)
-        ranked.append((_weakness(finding), trials[item.task_id], position, item))
-        trials[item.task_id] += 1
-    return [_example(item, dimension, category) for *_, item in nsmallest(count, ranked)]
-
-
-def _example(item: Item, dimension: str, category: str) -> Example:
-    verdict = item.verdicts[dimension]
-    return Example(item.id, best_finding(verdict, category), verdict.explanation)
-
-
-def _add_evidence(failures: Failures, ratings: Ratings) -> None:
-    """Fetch the words of the examples, and of the failures that have no criterion."""
-    examples = {example.item for *_, own in failures.commonest() for example in own.examples}
-    unsorted: dict[str, list[Explained]] = {
-        name: [] for name, own in failures.dimensions.items() if OTHER in own.categories
-    }
-
-    def under_other(item: Item) -> list[str]:
-        return [name for name in unsorted if OTHER in item.verdicts[name].categories]
-
-    shown = {}
-    for item in ratings.in_full(examples | {i.id for i in ratings.items if under_other(i)}):
-        if item.id in examples:
-            shown[item.id] = item
-        for name in under_other(item):
-            unsorted[name].append(_explained(item, name))
+    used: set[TaskId] = set()
     for name, category, own in failures.commonest():
-        own.examples = [_example(shown[example.item], name, category) for example in own.examples]
-    for name, explained in unsorted.items():
-        failures.dimensions[name].suggestions = group_alike(explained)
+        own.examples = candidates[name, category].pick(used)
+    for name, reasons in under_other.items():
+        failures.dimensions[name].suggestions = group_alike(list(reasons.values()))
+    deff = _design_effect(ratings.items)
+    failures.first_faults = dict(first_faults.most_common())
+    failures.kinds = by_kind.ranked(failures.items, deff)
+    if modes:
+        _add_modes(failures, by_mode.ranked(failures.items, deff), modes, deff)
 
 
-def _explained(item: Item, dimension: str) -> Explained:
-    return Explained(
-        item.id,
-        item.verdicts[dimension].explanation,
-        name=best_finding(item.verdicts[dimension], OTHER).note,
-        task=item.task,
-        request=item.request,
-    )
+def _add_modes(failures: Failures, found: list[Mode], modes: Modes, deff: float) -> None:
+    """A mode that no item has any more is listed too, since that is how a fix shows."""
+    absent = sorted(modes.offered - {mode.id for mode in found})
+    none = wilson(0, failures.items, deff=deff)
+    failures.modes = found + [Mode(id=name, dimension=None, rate=none) for name in absent]
+    for mode in failures.modes:
+        entry = modes.entries[mode.id]
+        mode.definition, mode.dimension = entry.definition, entry.dimension or mode.dimension
+        mode.is_new = mode.id in modes.added and mode.items > 0
+    failures.coverage, failures.stability = modes.coverage(), modes.stability()
+    failures.reliable = is_reliable(failures.coverage, failures.stability)
+    failures.sorted = modes.sorted
 
 
 def _overlaps(items: Sequence[Item], dimensions: Sequence[str]) -> list[Overlap]:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from itertools import dropwhile, islice
 
+from sixfold.analysis.modes.placed import items_by_mode, modes_of
 from sixfold.analysis.taxonomy import Failures, PastRun, classify
 from sixfold.core.run import DimensionSummary, RunSummary, judge_changes
 from sixfold.core.task import TaskId
 from sixfold.ratings import Ratings
+from sixfold.workspace.modes import load_taxonomy
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
@@ -23,14 +25,19 @@ def failures_of(
     examples: int = 3,
 ) -> Failures:
     """`classify` one run or table, and give a run its trend."""
-    failures = classify(ratings, dimensions, by=by, examples=examples)
+    modes = modes_of(workspace, ratings)
+    failures = classify(ratings, dimensions, by=by, examples=examples, modes=modes)
+    failures.has_taxonomy = bool(modes or load_taxonomy(workspace.root).modes)
     if ratings.runs:
         tasks = {item.task_id for item in ratings.items}
-        _add_trend(failures, _runs_up_to(workspace, ratings.runs[0], tasks))
+        runs = _runs_up_to(workspace, ratings.runs[0], tasks)
+        _add_trend(failures, [run.summary for run in runs])
+        if modes:
+            _add_mode_trend(workspace, failures, runs[:-1])
     return failures
 
 
-def _runs_up_to(workspace: Workspace, run: Run, tasks: set[TaskId]) -> list[RunSummary]:
+def _runs_up_to(workspace: Workspace, run: Run, tasks: set[TaskId]) -> list[Run]:
     """The last few whole runs of the same work before this one, oldest first, and then this one."""
 
     def is_same_work(other: Run) -> bool:
@@ -42,7 +49,7 @@ def _runs_up_to(workspace: Workspace, run: Run, tasks: set[TaskId]) -> list[RunS
     since = dropwhile(lambda other: other.id != run.id, stored_runs(workspace.runs_folder))
     whole = (r for r in islice(since, 1, None) if r.summary.complete and r.summary.is_whole_grade)
     earlier = list(islice(filter(is_same_work, islice(whole, _RUNS_SEARCHED)), _EARLIER_RUNS))
-    return [one.summary for one in (*reversed(earlier), run)]
+    return [*reversed(earlier), run]
 
 
 def _add_trend(failures: Failures, runs: Sequence[RunSummary]) -> None:
@@ -59,3 +66,22 @@ def _add_trend(failures: Failures, runs: Sequence[RunSummary]) -> None:
                 count = then.categories.get(category, 0)
                 details.trend.append(count / then.applicable if is_comparable else None)
         failures.history.append(PastRun(run.run, run.created, run.items, run.inputs, other_judges))
+
+
+def _add_mode_trend(workspace: Workspace, failures: Failures, earlier: Sequence[Run]) -> None:
+    """A run has a mode's rate only if all of its findings were sorted with that mode on offer."""
+    seen: set[str] = set()
+    is_any_sorted = False
+    for run, past in zip(earlier, failures.history, strict=False):
+        members: dict[str, set[str]] = {}
+        if modes := modes_of(workspace, Ratings(run)):
+            members, is_any_sorted = items_by_mode(Ratings(run), modes) or {}, True
+        seen.update(name for name, ids in members.items() if ids)
+        for mode in failures.modes:
+            is_known = mode.id in members and {mode.dimension, *mode.breaks}.isdisjoint(
+                past.other_judges
+            )
+            mode.trend.append(len(members[mode.id]) / len(run) if is_known and len(run) else None)
+    for mode in failures.modes:
+        mode.trend.append(mode.rate.value)
+        mode.is_new = mode.items > 0 and mode.id not in seen and (mode.is_new or is_any_sorted)

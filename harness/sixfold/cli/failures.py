@@ -5,14 +5,21 @@ from typing import Annotated, Any
 import typer
 
 from sixfold.cli.app import app, print_json, warn
-from sixfold.cli.options import DIMENSIONS, WORKSPACE, AsJson, with_flags
+from sixfold.cli.options import CALLING, DIMENSIONS, MODELS, WORKSPACE, AsJson, with_flags
 from sixfold.cli.rating_options import RATINGS
+from sixfold.core.errors import InputError
 
 _TABLE = {name: flag for name, flag in RATINGS.items() if name != "source"}
+_MODEL = MODELS | {
+    "model": Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Have it sort the findings into taxonomy.yaml's modes."),
+    ]
+}
 
 
 @app.command()
-@with_flags(DIMENSIONS, _TABLE, WORKSPACE)
+@with_flags(_MODEL, DIMENSIONS, CALLING, _TABLE, WORKSPACE)
 def failures(
     run: Annotated[
         str | None,
@@ -25,20 +32,46 @@ def failures(
         ),
     ] = None,
     examples: Annotated[int, typer.Option(metavar="N", help="Examples for each category.")] = 2,
+    discover: Annotated[
+        bool, typer.Option("--discover", help="Have --model name failure modes, in taxonomy.yaml.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show --model's calls and price; send nothing.")
+    ] = False,
+    to_criterion: Annotated[
+        str | None,
+        typer.Option(metavar="MODE", help="Add this mode to its rubric, or to --dimension's."),
+    ] = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
     """Show why items fail, and what to fix first."""
     from sixfold.api import failures as api
+    from sixfold.api.modes import add_criterion
+    from sixfold.reporting.terminal import failures as terminal
 
-    result = api.failures(run, by=by, examples=examples, **options)
-    warn(result.warnings)
-    if as_json:
-        print_json(result)
+    if to_criterion:
+        if discover or dry_run or options["model"] or len(options["dimensions"] or ()) > 1:
+            raise InputError("--to-criterion goes alone, or with one --dimension.")
+        (dimension,) = options["dimensions"] or [None]
+        path = add_criterion(to_criterion, dimension=dimension, workspace=options["workspace"])
+        if as_json:
+            print_json({"criterion": to_criterion, "rubric": str(path)})
+        else:
+            terminal.print_criterion(to_criterion, path)
+    elif dry_run:
+        forecast = api.estimate_modes(run, discover=discover, **options)
+        if as_json:
+            print_json(forecast)
+        else:
+            print(f"Sorting {forecast.items:,} failed items: {forecast}. Nothing was sent.")
     else:
-        from sixfold.reporting.terminal.failures import print_failures
-
-        print_failures(result)
+        result = api.failures(run, by=by, examples=examples, discover=discover, **options)
+        warn(result.warnings)
+        if as_json:
+            print_json(result)
+        else:
+            terminal.print_failures(result, by_dimension=bool(options["dimensions"]))
 
 
 @app.command()

@@ -97,6 +97,12 @@ class Ratings:
             yield from (item for item in self._stored_items() if item.id in ids)
             yield from (item for item in self._table_items if item.id in ids)
 
+    def failed_in_full(self) -> Iterator[tuple[Item, Item]]:
+        """Each failed item with its evidence: as stored, to count, and as censored, to show."""
+        for item in (item for run in self.runs for item in run if item.status == "fail"):
+            yield item, self._censor(item) if self._censor else item
+        yield from ((item, item) for item in self._table_items if item.status == "fail")
+
     def summaries(self, dimensions: Sequence[str] = ()) -> dict[str, DimensionSummary]:
         """Who judged these dimensions of `items`, by default all. A table's are `unproven`.
 

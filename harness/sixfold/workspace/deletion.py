@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from sixfold.core.errors import InputError
 from sixfold.core.run import Counts, DimensionSummary, Item, RunSummary
 from sixfold.core.transcript import Transcript
+from sixfold.workspace.modes import sorting_path
 from sixfold.workspace.probes import tables_folder
 from sixfold.workspace.workspace import Workspace
 
@@ -181,6 +182,7 @@ def _delete_files(
     paths.update(path for path in comparisons if is_old(path) or compares_one(path))
     reports = (path for path in folder.rglob("*") if path.suffix.lower() in REPORT_SUFFIXES)
     paths.update(filter(is_their_report, reports))
+    paths.update(filter(Path.exists, (sorting_path(folder, run) for run in deleted.runs)))
     deleted.files = sorted(map(str, paths))
     canaries = workspace.datasets_folder.glob(_CANARIES)
     deleted.canaries = sorted(str(path) for path in canaries if names_one(path))

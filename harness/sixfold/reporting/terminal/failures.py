@@ -1,48 +1,85 @@
-"""The failure taxonomy: each dimension's categories and examples, then what to fix first."""
+"""The failure taxonomy: the agent's mistakes, each dimension's totals, then what to fix first."""
 
-import json
 from collections import Counter
+from pathlib import Path
 
 from sixfold.analysis.taxonomy import Category, DimensionFailures, Failures
 from sixfold.core.plural import plural
 from sixfold.core.verdict import CAUSES
-from sixfold.reporting.numbers import percent, percent_interval
+from sixfold.reporting.modes import advice, mode_notes, reliability
+from sixfold.reporting.numbers import money, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.terminal.modes import print_examples, print_modes
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import one_line
-from sixfold.reporting.wording import evidence, input_names, panel_name
+from sixfold.reporting.wording import input_names, panel_name
 
 _MOST_ROWS = 15
-_MOST_PAIRS = 5
-_MOST_REASONS = 5
+_MOST_PAIRS = 3
+_MOST_SUGGESTIONS = 3
 
 
-def print_failures(failures: Failures) -> None:
+def print_failures(failures: Failures, *, by_dimension: bool = False) -> None:
+    """With `by_dimension`, list every category of each dimension too."""
+    if failures.modes or not by_dimension:
+        print_modes(failures, in_full=by_dimension)
     for name, dimension in sorted(failures.dimensions.items(), key=lambda pair: -pair[1].failed):
-        if dimension.failed:
+        if dimension.failed and by_dimension:
             say(f"{one_line(name)}: {dimension.failed:,} of {dimension.applicable:,} fail", "bold")
             for category, details in list(dimension.details.items())[:_MOST_ROWS]:
                 _print_category(category, details)
             _print_rest(len(dimension.details))
-            _print_suggestions(name, dimension)
             say()
-    for section in (_print_history, _print_together, _print_slices, _print_undecided):
+        _print_suggestions(name, dimension)
+    if by_dimension:
+        _print_together(failures)
+    else:
+        _print_criteria(failures)
+    for section in (_print_history, _print_slices, _print_undecided, _print_dimensions):
         section(failures)
+    print_judge_notes(j for dimension in failures.dimensions.values() for j in dimension.judges)
+    if not failures.history:
+        say("These are the file's own labels. To judge transcripts, run `sixfold grade`.")
+    if spend := failures.spend:
+        say(f"Sorting took {plural(spend.calls, 'call')}. Cost: {money(spend.cost_usd)}.")
     # The answer comes last, where a terminal leaves it in sight.
     overall, source = failures.overall, "Run " if failures.history else ""
+    mistakes = f", from {plural(failures.incidents, 'incident')}" if failures.incidents else ""
     say(
-        f"{source}{failures.run}: {overall.failed:,} of {plural(failures.items, 'item')} fail; "
-        f"{overall.passed:,} pass, {overall.undecided:,} undecided.\n",
+        f"\n{source}{failures.run}: {overall.failed:,} of {plural(failures.items, 'item')} fail"
+        f"{mistakes}; {overall.passed:,} pass, {overall.undecided:,} undecided.",
         "bold",
     )
-    _print_dimensions(failures)
-    say()
-    print_judge_notes(j for dimension in failures.dimensions.values() for j in dimension.judges)
-    _print_advice(failures)
-    if failures.history:
-        say(f"To see the evidence in place: `sixfold report {failures.run}`.")
-    else:
-        say("These are the file's own labels. To judge transcripts, run `sixfold grade`.")
+    if failures.modes:
+        say(
+            " ".join([reliability(failures), *mode_notes(failures)]),
+            "" if failures.reliable else "yellow",
+        )
+    for line, style in ((advice(failures), "bold"), (_next_step(failures), "")):
+        if line:
+            say(line, style)
+
+
+def print_criterion(mode: str, rubric: Path) -> None:
+    say(f"Added {mode} to {rubric}. Reword it there if need be, then grade again.")
+    say(f"That changes the {rubric.stem} judge, so any record of it turns stale.")
+
+
+def _next_step(failures: Failures) -> str:
+    again = f"`sixfold failures {failures.run} --discover --model ID`"
+    if not failures.incidents:
+        return ""
+    if not failures.sorted and failures.has_taxonomy:
+        return f"To count it by the modes of taxonomy.yaml, and find new ones: {again}."
+    if not failures.sorted:
+        return f"To have a model name the mistakes that recur: {again}."
+    if failures.sorted.unsorted or failures.sorted.edited:
+        return f"To sort the findings again: {again.replace(' --discover', '')}."
+    return (
+        f"To see the evidence in place: `sixfold report {failures.run}`."
+        if failures.history
+        else ""
+    )
 
 
 def _print_rest(rows: int) -> None:
@@ -67,20 +104,17 @@ def _print_dimensions(failures: Failures) -> None:
             f"+{percent(dimension.would_pass / failures.items)}" if dimension.would_pass else "",
         )
     grid.print()
+    say()
 
 
-def _print_advice(failures: Failures) -> None:
-    if top := failures.commonest()[:_MOST_REASONS]:
-        reasons = (f"{one_line(d)}/{one_line(name)} {own.count:,}" for d, name, own in top)
-        say(f"Commonest: {', '.join(reasons)}.", "bold")
-    name, best = max(failures.dimensions.items(), key=lambda p: (p[1].would_pass, p[1].alone))
-    if best.alone and len(failures.dimensions) > 1:
-        rest = best.alone - best.would_pass
-        say(
-            f"Fix {one_line(name)} first: it alone fails {plural(best.alone, 'item')}"
-            + (f", though {rest:,} of them would still be undecided." if rest else "."),
-            "bold",
-        )
+def _print_criteria(failures: Failures) -> None:
+    if not failures.commonest():
+        return
+    say("Items by dimension and criterion (--dimension D gives examples)", "bold")
+    for name, dimension in failures.dimensions.items():
+        if counts := [f"{category} {count:,}" for category, count in dimension.categories.items()]:
+            say(f"  {one_line(name)}: {one_line(', '.join(counts), 300)}")
+    say()
 
 
 def _print_category(name: str, category: Category) -> None:
@@ -90,21 +124,17 @@ def _print_category(name: str, category: Category) -> None:
     if len(category.trend) > 1:
         parts.append(f"trend {' -> '.join(map(percent, category.trend))}")
     say(f"  {one_line(name)}: {'; '.join(parts)}", "cyan")
-    for example in category.examples:
-        say(f"    {one_line(example.item)}  {evidence(example.finding)}".rstrip())
-        if example.comment:
-            say(f"      {one_line(example.comment, 240)}", "dim")
+    print_examples(category.examples)
 
 
 def _print_suggestions(name: str, dimension: DimensionFailures) -> None:
     if not dimension.suggestions:
         return
-    say(f"  These recur under `other`. To name them, edit them into rubrics/{one_line(name)}.yaml:")
-    for group in dimension.suggestions[:_MOST_ROWS]:
-        example = one_line(group.items[0], 60)
-        say(f"    - id: {group.name}  # {plural(group.count, 'item')}, such as {example}")
-        say(f"      description: {json.dumps(one_line(group.description), ensure_ascii=False)}")
-    _print_rest(len(dimension.suggestions))
+    say(f"Under {one_line(name)}/other, these are worded alike", "bold")
+    for group in dimension.suggestions[:_MOST_SUGGESTIONS]:
+        example = f"{one_line(group.items[0], 60)}: {one_line(group.description)}"
+        say(f"  {plural(group.count, 'item')}, such as {example}")
+    say()
 
 
 def _print_together(failures: Failures) -> None:

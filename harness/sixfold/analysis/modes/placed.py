@@ -1,0 +1,125 @@
+"""A run's or a table's findings in today's modes, and how far those can be relied on."""
+
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec import Struct
+
+from sixfold.analysis.incidents import Cited
+from sixfold.analysis.modes.cases import is_held_out, keyed_findings
+from sixfold.core.estimate import Estimate
+from sixfold.core.hashing import digest
+from sixfold.core.run import Item
+from sixfold.core.task import TaskId
+from sixfold.ratings import Ratings
+from sixfold.stats.proportions import design_effect, wilson
+from sixfold.workspace.modes import Sorting, Taxonomy, load_sorting, load_taxonomy, sorting_path
+from sixfold.workspace.workspace import Workspace
+
+# AdaMAST's bars (arXiv:2607.16387).
+LEAST_COVERAGE = 0.70
+LEAST_STABILITY = 0.75
+
+
+class Sorted(Struct, kw_only=True):
+    """How the findings came to be in their modes."""
+
+    model: str
+    findings: int = 0
+    leftovers: int = 0
+    """Findings that fit no mode."""
+    unsorted: int = 0
+    """Findings that the model has not placed, or placed in a mode that has since been removed."""
+    edited: list[str] = []
+    """Modes that were added or reworded since."""
+
+
+class Modes:
+    """A stored sorting, read through the renames and merges that the user has made since."""
+
+    def __init__(self, taxonomy: Taxonomy, sorting: Sorting) -> None:
+        self.entries = {mode.id: mode for mode in taxonomy.modes}
+        self._sorting = sorting
+        self._heirs = taxonomy.heirs(sorting.wordings)
+        self.offered = set(self._heirs.values())
+        """The modes that its findings could have been put in."""
+        self.added = {self._heirs.get(name) for name in sorting.added}
+        """Those that its own leftovers added to the taxonomy."""
+        known = set(sorting.wordings.values())
+        edited = [mode.id for mode in taxonomy.modes if mode.wording not in known]
+        self.sorted = Sorted(model=sorting.model, edited=edited)
+        self._held_out: list[tuple[TaskId, bool]] = []
+        self._twice: list[tuple[TaskId, str | None, str | None]] = []
+
+    def of(self, item: Item) -> dict[Cited, str]:
+        """The mode of each of an item's findings that has one."""
+        placed = ((c, self._sorting.first.get(key)) for key, c in keyed_findings(item).items())
+        return {cited: self._heirs[name] for cited, name in placed if name in self._heirs}
+
+    def has_sorted(self, item: Item) -> bool:
+        return keyed_findings(item).keys() <= self._sorting.first.keys()
+
+    def measure(self, item: Item, dimensions: Collection[str]) -> None:
+        """Count an item toward `sorted`, `coverage` and `stability`."""
+        first, second, task = self._sorting.first, self._sorting.second, item.task_id
+        is_unseen = is_held_out(task)
+        for key, cited in keyed_findings(item).items():
+            if cited.dimension not in dimensions:
+                continue
+            mode = self._heirs.get(first.get(key) or "")
+            self.sorted.findings += 1
+            if first.get(key, "") is None:
+                self.sorted.leftovers += 1
+            elif mode is None:
+                self.sorted.unsorted += 1
+            if is_unseen:
+                self._held_out.append((task, mode is not None))
+            if key in first and key in second:
+                self._twice.append((task, mode, self._heirs.get(second[key] or "")))
+
+    def coverage(self) -> Estimate:
+        """The share of the held-out tasks' findings that have a mode."""
+        deff = design_effect(task for task, _ in self._held_out)
+        return wilson(sum(fits for _, fits in self._held_out), len(self._held_out), deff=deff)
+
+    def stability(self) -> Estimate:
+        """Cohen's kappa between the two assignments. Having no mode is a class like any other."""
+        from sixfold.stats.kappa import cohen_kappa
+
+        pairs = Counter((first, second) for _, first, second in self._twice)
+        names = sorted({name for pair in pairs for name in pair}, key=str)
+        if len(names) < 2:
+            return Estimate()
+        table = [[pairs[first, second] for second in names] for first in names]
+        return cohen_kappa(table, deff=design_effect(task for task, *_ in self._twice))
+
+
+def items_by_mode(ratings: Ratings, modes: Modes) -> dict[str, set[str]] | None:
+    """The ids of the items in each mode that was on offer; `None` if the sorting is not whole."""
+    members: dict[str, set[str]] = {name: set() for name in modes.entries if name in modes.offered}
+    for stored, item in ratings.failed_in_full():
+        if not modes.has_sorted(stored):
+            return None
+        for name in modes.of(stored).values():
+            members[name].add(item.id)
+    return members
+
+
+def is_reliable(coverage: Estimate, stability: Estimate) -> bool:
+    """What could not be measured does not pass."""
+    return (coverage.value or 0) >= LEAST_COVERAGE and (stability.value or 0) >= LEAST_STABILITY
+
+
+def path_of(workspace: Workspace, ratings: Ratings) -> Path:
+    """Where the sorting of one run or table is kept."""
+    name = ratings.name if ratings.runs else digest(str(Path(ratings.name).resolve()))
+    return sorting_path(workspace.runs_folder, name)
+
+
+def modes_of(workspace: Workspace, ratings: Ratings) -> Modes | None:
+    """`None` unless its findings were sorted, into modes of which the taxonomy still has some."""
+    if sorting := load_sorting(path_of(workspace, ratings)):
+        modes = Modes(load_taxonomy(workspace.root), sorting)
+        return modes if modes.offered else None
+    return None

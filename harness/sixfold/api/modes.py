@@ -1,0 +1,118 @@
+"""Sorting findings into failure modes, and making a mode a criterion."""
+
+from pathlib import Path
+
+from sixfold.analysis.modes.cases import Case, cases_of
+from sixfold.analysis.modes.discovery import Asker, Sorter, asking, pricing
+from sixfold.analysis.modes.placed import path_of
+from sixfold.api.job import Job, run_blocking
+from sixfold.api.rated import as_names
+from sixfold.core.errors import InputError
+from sixfold.core.run import Spend
+from sixfold.engine.forecast import Forecast
+from sixfold.judging.call import HostedModel
+from sixfold.judging.checks.kinds import unknown
+from sixfold.judging.rubric import Rubric
+from sixfold.ratings import Ratings
+from sixfold.workspace.modes import (
+    TAXONOMY_NAME,
+    ModeEntry,
+    Sorting,
+    add_modes,
+    load_sorting,
+    load_taxonomy,
+    save_sorting,
+)
+from sixfold.workspace.workspace import Workspace
+from sixfold.workspace.yaml_lists import append_to_list
+
+
+def add_criterion(
+    mode: str, *, dimension: str | None = None, workspace: str | Path | None = None
+) -> Path:
+    """Add a mode of `taxonomy.yaml` to a rubric as a blocking criterion, and return the rubric.
+
+    That changes the judge, so its record turns stale.
+
+    Args:
+        mode: Its id.
+        dimension: Whose rubric, by default the mode's own.
+        workspace: By default the nearest.
+
+    Raises:
+        InputError: There is no such mode or rubric, or the rubric has a criterion of that id.
+    """
+    home = Workspace.find(workspace)
+    entries = {entry.id: entry for entry in load_taxonomy(home.root).modes}
+    if not entries:
+        raise InputError("There are no modes yet. Run `sixfold failures --discover --model ID`.")
+    if mode not in entries:
+        raise InputError(f"{TAXONOMY_NAME}: {unknown('mode', mode, list(entries))}.")
+    if not home.rubrics_folder.is_relative_to(home.root / "rubrics"):
+        raise InputError("This folder has no rubrics of its own to add to. Run `sixfold init`.")
+    dimension = dimension or entries[mode].dimension
+    if dimension not in home.rubrics:
+        raise InputError(f"Name the rubric for {mode} with --dimension: {', '.join(home.rubrics)}.")
+    path = max(path for path in home.rubrics_folder.glob("*.y*ml") if path.stem == dimension)
+    if any(criterion.id == mode for criterion in home.rubrics[dimension].criteria):
+        raise InputError(f"{path} already has the criterion {mode}.")
+    criterion = {"id": mode, "description": entries[mode].definition}
+    append_to_list(path, "criteria", [criterion], Rubric)
+    return path
+
+
+def sort_findings(job: Job, ratings: Ratings, *, discover: bool) -> Spend:
+    """Have the job's model sort the findings, and store that and any new modes."""
+    model, cases, spend = _model(job, discover), _cases(job, ratings), Spend()
+
+    async def start() -> None:
+        # The files are read and written under the store's lock, so two commands cannot cross.
+        async with job.engine(spend=spend, models=[model]) as engine:
+            with job.progress(engine, "Sorting findings"):
+                sorting, new = await _sort(job, ratings, cases, model, asking(engine), discover)
+            if new:
+                add_modes(job.workspace.root, new)
+            save_sorting(path_of(job.workspace, ratings), sorting)
+
+    if cases or load_taxonomy(job.workspace.root).modes:
+        run_blocking(start)
+    elif any(item.status == "fail" for item in ratings.items):
+        raise InputError(f"{ratings.name} does not say why any item fails. Add a `note` column.")
+    return spend
+
+
+def price_sorting(job: Job, ratings: Ratings, *, discover: bool) -> Forecast:
+    model, cases = _model(job, discover), _cases(job, ratings)
+    forecast = Forecast(items=len({case.item.id for case in cases}))
+
+    async def start() -> None:
+        with job.cache() as cache:
+            await _sort(job, ratings, cases, model, pricing(forecast, cache), discover)
+
+    if cases:
+        run_blocking(start)
+    return forecast
+
+
+async def _sort(
+    job: Job, ratings: Ratings, cases: list[Case], model: HostedModel, ask: Asker, discover: bool
+) -> tuple[Sorting, list[ModeEntry]]:
+    sorter = Sorter(model, ask, ratings.runs[0].transcripts if ratings.runs else lambda _: ())
+    earlier = load_sorting(path_of(job.workspace, ratings))
+    return await sorter.sort(cases, load_taxonomy(job.workspace.root), earlier, discover=discover)
+
+
+def _model(job: Job, discover: bool) -> HostedModel:
+    names = as_names(job.options.get("model"))
+    if len(names) != 1:
+        raise InputError("Failure modes are named and sorted by one model. Give --model ID.")
+    if not (discover or load_taxonomy(job.workspace.root).modes):
+        raise InputError(f"There are no modes in {TAXONOMY_NAME} to sort into. Add --discover.")
+    options = job.options
+    return job.workspace.hosted_model(names[0], options.get("api_base"), options.get("api_key_env"))
+
+
+def _cases(job: Job, ratings: Ratings) -> list[Case]:
+    dimensions = ratings.summaries(as_names(job.options.get("dimensions")))
+    failed = (item for item, _ in ratings.failed_in_full())
+    return [case for item in failed for case in cases_of(item, dimensions, job.redacted)]
