@@ -1,10 +1,11 @@
 """What a script is shown, and what it may answer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 CHARS_PER_TOKEN = 4
+_OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
 
 
 @dataclass(slots=True)
@@ -59,7 +60,22 @@ class Completed:
     prompt_tokens: int
     cached_tokens: int
     written_tokens: int
+    thinking_tokens: int = 0
+    hidden_tokens: int = 0
+    """Thinking that is billed, but reported only in the total, as xAI does."""
 
     @property
     def output_tokens(self):
-        return len(self.text) // CHARS_PER_TOKEN
+        return len(self.text) // CHARS_PER_TOKEN + self.thinking_tokens
+
+    def after_thinking(self, request, settings):
+        """The reply of a model that thinks first. Thinking shares the output limit."""
+        if not (tokens := settings.thinking_tokens):
+            return self
+        if settings.thinking_only_in_total:
+            return replace(self, hidden_tokens=tokens)
+        fields = request.body.get("generationConfig", request.body)
+        limit = next((fields[name] for name in _OUTPUT_LIMITS if name in fields), None)
+        if limit is not None and self.output_tokens + tokens > limit:
+            return replace(self, text="", finish="length", thinking_tokens=limit)
+        return replace(self, thinking_tokens=tokens)

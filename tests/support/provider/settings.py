@@ -24,6 +24,8 @@ class Settings:
     garbage_rate: float = _setting(0, float, "share answered with prose, not JSON")
     empty_rate: float = _setting(0, float, "share answered with empty content")
     truncate_rate: float = _setting(0, float, "share cut off at the output limit")
+    thinking_tokens: int = _setting(0, int, "billed before each reply, within the output limit")
+    thinking_only_in_total: bool = _setting(False, bool, "leave thinking out of the output count")
     seed: int = _setting(0, int, "seed for faults and jitter")
     reply: str = _setting(FILLER_TEXT, str, "answer to requests that carry no schema")
     served_model: str | None = _setting(None, str, "model to report, if not the one requested")
