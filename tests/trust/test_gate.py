@@ -257,7 +257,7 @@ def test_one_must_pass_failure_fails_it(lab, marks, flags):
     [
         ([], "Say what to hold the run to"),
         (["--min-pass-rate", 90], "a share from 0 to 1"),
-        (["--max-drop", 0.1], "go together"),
+        (["--max-drop", 0.1], "go with --baseline"),
         (["--must-pass", "typo"], "no item"),
         (["--min-pass-rate", 0.5, "--dimension", "tone"], "no dimension 'tone'"),
         (["--baseline", "sixfold.yaml", "--max-drop", 0.1], "not such a file"),

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sixfold.analysis.baseline import Baseline, BaselineChange, SinceBaseline
+from sixfold.analysis.alarm import Alarm, Watch
+from sixfold.analysis.baseline import Baseline
 from sixfold.analysis.rates import (
     Correction,
     PassRate,
@@ -17,6 +18,7 @@ from sixfold.analysis.rates import (
     summaries_now,
 )
 from sixfold.analysis.regression import Drop
+from sixfold.analysis.since import BaselineChange, Paired, Unpaired
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.core.rating import OVERALL
@@ -42,7 +44,9 @@ class Demands(Struct, frozen=True, kw_only=True):
     """Each is held on its own. With none, the conjunction is."""
     min_pass_rate: float | None = None
     baseline: Baseline | None = None
-    max_drop: float = 0.0
+    max_drop: float | None = None
+    """With a baseline and none of this, only what is shown to be worse fails: the alarm."""
+    unpaired: bool = False
     must_pass: Sequence[str] = ()
     """Tags, as `NAME` or `NAME=VALUE`, beside `must_pass` itself."""
     allow_unproven: bool = False
@@ -70,6 +74,8 @@ class Gate(Struct, frozen=True, kw_only=True):
     change: Check | None
     worse: list[Drop]
     """The conjunction, dimensions and criteria that are shown to have dropped by too much."""
+    alarm: dict[str, Watch]
+    """By dimension, what the alarm could have missed. Empty with `max_drop`."""
     reasons: list[str]
     """Why it does not hold. Empty if it does."""
     rates: dict[str, RateCheck]
@@ -94,8 +100,10 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     measured = {dimension: pass_rate(workspace, run, dimension, judges) for dimension in wanted}
     since = None
     if demands.baseline and is_whole:
-        since = SinceBaseline(demands.baseline, run, demands.dimensions)
-    worse = since.worse(demands.max_drop) if since else []
+        since = (Unpaired if demands.unpaired else Paired)(
+            demands.baseline, run, demands.dimensions
+        )
+    worse = since.worse(demands.max_drop or 0.0) if since else []
     findings: list[_Finding] = [
         ("fail", reasons.worse(d.dimension, d.criterion, d.change, demands.max_drop)) for d in worse
     ]
@@ -104,7 +112,7 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         floor, found = _against_floor(rate, demands.min_pass_rate)
         change = None
         if since:
-            change, more = _against_baseline(since.change(dimension), demands.max_drop)
+            change, more = _against_baseline(since.change(dimension), demands)
             found += [] if worse else more
         rates[dimension or OVERALL] = RateCheck(rate=rate, pass_rate=floor, change=change)
         findings += [(r, f"{dimension}: {why}" if dimension else why) for r, why in found]
@@ -114,8 +122,8 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     is_idle = not (is_rated or tagged)
     if is_idle and not may_be_idle:
         raise InputError(
-            "Say what to hold the run to: --min-pass-rate P, or --baseline RUN|FILE with "
-            f"--max-drop X, or tag items `{_MUST_PASS}`."
+            "Say what to hold the run to: --min-pass-rate P, or --baseline RUN|FILE, or tag "
+            f"items `{_MUST_PASS}`."
         )
     unmet: dict[str, Status] = {name: own for name, own in tagged.items() if own != "pass"}
     dimensions = summaries_now(run, judges, demands.dimensions)
@@ -123,7 +131,12 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     findings += [*_unmet(unmet), *_gaps(run)]
     if is_whole:
         findings += _untested(dimensions, demands)
-    findings += _distrust(judges, demands.allow_unproven)
+    alarm = None
+    if since and demands.max_drop is None:
+        alarm = Alarm(workspace, since, dimensions, is_whole=not demands.dimensions)
+        findings += alarm.doubts(allow_unproven=demands.allow_unproven)
+    if not alarm or demands.min_pass_rate is not None or demands.must_pass:
+        findings += _distrust(judges, demands.allow_unproven)
     findings = [] if is_idle else findings
     result = overall_result(["pass", *(result for result, _ in findings)])
     worst = min(rates.values(), key=_badness)
@@ -135,6 +148,7 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         correction=worst.rate.correction,
         change=worst.change,
         worse=worse,
+        alarm=alarm.watches if alarm else {},
         reasons=[why for _, why in sorted(findings, key=lambda f: WORST_FIRST.index(f[0]))],
         rates=rates,
         must_pass=unmet,
@@ -174,8 +188,11 @@ def _against_floor(rate: PassRate, floor: float | None) -> tuple[Check, list[_Fi
     return check, [("inconclusive", why)]
 
 
-def _against_baseline(change: BaselineChange, max_drop: float) -> tuple[Check, list[_Finding]]:
-    check = at_least(change.estimate, -max_drop)
+def _against_baseline(change: BaselineChange, demands: Demands) -> tuple[Check, list[_Finding]]:
+    gap = change.estimate
+    if (max_drop := demands.max_drop) is None:
+        return Check(gap.value, gap.low, gap.high, result="not_applicable"), []
+    check = at_least(gap, -max_drop)
     if check.result == "pass":
         return check, []
     if check.low is None or check.high is None:
@@ -186,7 +203,8 @@ def _against_baseline(change: BaselineChange, max_drop: float) -> tuple[Check, l
     if change.missing:
         why += f" {reasons.tasks_missing(change.missing, change.tasks)}"
     # This is the half-width of the interval when no verdict has changed.
-    if (reach := z_score() * math.sqrt(2)) / (change.tasks + 2) > max_drop:
+    reach = z_score() * math.sqrt(2)
+    if not demands.unpaired and reach / (change.tasks + 2) > max_drop:
         needed = math.ceil(reach / max_drop) - 2 if max_drop else None
         why += f" {reasons.too_small_for_drop(change.tasks, needed)}"
     return check, [("inconclusive", why)]

@@ -18,9 +18,9 @@ from sixfold.core.rating import OVERALL
 from sixfold.core.run import Item
 from sixfold.core.verdict import Status, conjunction
 from sixfold.stats.differences import holm
-from sixfold.stats.drops import paired_drop
+from sixfold.stats.drops import least_paired_drop, paired_drop
 
-_LEVEL = 0.05
+LEVEL = 0.05
 
 
 class Mark(NamedTuple):
@@ -36,7 +36,8 @@ Trial = tuple[Mark, ...]
 TaskTrials = tuple[tuple[Trial, ...], tuple[Trial, ...]]
 """One task's trials before, and after."""
 
-_Marks = tuple[tuple[Mark, ...], tuple[Mark, ...]]
+Marks = tuple[tuple[Mark, ...], tuple[Mark, ...]]
+"""The same, on one dimension."""
 
 
 class _Move(NamedTuple):
@@ -72,7 +73,7 @@ def _shared(marks: tuple[tuple[Status, tuple[str, ...]], ...]) -> Trial:
 def shown_worse(drops: Sequence[Drop]) -> list[Drop]:
     """Those that Holm's method shows to be real, the largest first. Give it every one tested."""
     adjusted = holm([drop.p for drop in drops])
-    shown = (replace(drop, p=p) for drop, p in zip(drops, adjusted, strict=True) if p <= _LEVEL)
+    shown = (replace(drop, p=p) for drop, p in zip(drops, adjusted, strict=True) if p <= LEVEL)
     return sorted(shown, key=lambda drop: drop.change.value or 0.0)
 
 
@@ -91,18 +92,8 @@ def paired_drops(
         margin: The drop that is allowed.
         with_overall: Test the conjunction too, where there are several dimensions.
     """
-    alike = Counter(tasks)
-    by_dimension: defaultdict[str, Counter[_Marks]] = defaultdict(Counter)
-    for (before, after), count in alike.items():
-        for place, name in enumerate(dimensions):
-            marks = tuple(trial[place] for trial in before), tuple(trial[place] for trial in after)
-            by_dimension[name][marks] += count
-    if with_overall and len(dimensions) > 1:
-        together = by_dimension[OVERALL] = Counter()
-        for (before, after), count in alike.items():
-            together[tuple(map(_conjunction, before)), tuple(map(_conjunction, after))] += count
     drops = []
-    for name, own in by_dimension.items():
+    for name, own in by_dimension(tasks, dimensions, with_overall=with_overall).items():
         for criterion, moves in _moves(own):
             differences: Counter[float] = Counter()
             for move, count in moves.items():
@@ -115,27 +106,57 @@ def paired_drops(
     return drops
 
 
-def _conjunction(trial: Trial) -> Mark:
+def by_dimension(
+    tasks: Iterable[TaskTrials], dimensions: Sequence[str], *, with_overall: bool
+) -> dict[str, Counter[Marks]]:
+    """How many tasks went each way on each dimension, among the trials that it applies to."""
+    found: defaultdict[str, Counter[Marks]] = defaultdict(Counter)
+    names = [*dimensions, OVERALL] if with_overall and len(dimensions) > 1 else dimensions
+    for sides, count in Counter(tasks).items():
+        rows = [[(*trial, together(trial)) for trial in side] for side in sides]
+        for place, name in enumerate(names):
+            before, after = (
+                tuple(row[place] for row in side if row[place].status != "not_applicable")
+                for side in rows
+            )
+            if before and after:
+                found[name][before, after] += count
+    return found
+
+
+def least_seen(tasks: Counter[Marks], level: float) -> float | None:
+    """The smallest drop that the test would probably show, at the noise seen between trials."""
+    passes = squares = noise = 0.0
+    for (before, after), count in tasks.items():
+        rate = share(before, "pass")
+        failed = share(before, "fail"), len(before), share(after, "fail"), len(after)
+        passes += rate * count
+        squares += rate * rate * count
+        noise += _variance(*failed) * count
+    return least_paired_drop(tasks.total(), passes, squares, noise, level)
+
+
+def share(marks: Sequence[Mark], status: Status) -> float:
+    return sum(mark.status == status for mark in marks) / len(marks)
+
+
+def together(trial: Trial) -> Mark:
     return Mark(conjunction(mark.status for mark in trial))
 
 
-def _moves(tasks: Counter[_Marks]) -> Iterator[tuple[str | None, Counter[_Move]]]:
+def _moves(tasks: Counter[Marks]) -> Iterator[tuple[str | None, Counter[_Move]]]:
     """How many tasks changed by each amount: on a dimension, then on each criterion broken."""
     whole: Counter[_Move] = Counter()
     unbroken: Counter[_Move] = Counter()
     # Each criterion is counted only where it is broken, as items may each bring rules of their own.
     amendments: defaultdict[str, Counter[_Move]] = defaultdict(Counter)
-    for marks, count in tasks.items():
-        before, after = ([m for m in side if m.status != "not_applicable"] for side in marks)
-        if not (before and after):
-            continue
+    for (before, after), count in tasks.items():
         whole[_move(before, after, None)] += count
         unbroken[usual := _move(before, after, "")] += count
         for criterion in dict.fromkeys(name for mark in before + after for name in mark.broken):
             amendments[criterion][usual] -= count
             amendments[criterion][_move(before, after, criterion)] += count
-    if whole:
-        yield None, whole
+    yield None, whole
     for criterion, amendment in amendments.items():
         amendment.update(unbroken)
         yield criterion, amendment
@@ -147,11 +168,15 @@ def _move(before: Sequence[Mark], after: Sequence[Mark], criterion: str | None) 
     for side in (before, after):
         fails = (m.status == "fail" if criterion is None else criterion in m.broken for m in side)
         failed.append(sum(fails) / len(side))
-        undecided.append(sum(mark.status == "undecided" for mark in side) / len(side))
+        undecided.append(share(side, "undecided"))
     # What is undecided on both sides shows nothing, and must not hide a drop on other tasks.
     change = round(failed[0] - failed[1] + max(0.0, undecided[0] - undecided[1]), 9)
-    n, m = len(before), len(after)
-    if n == m:
+    if len(before) == len(after):
         return _Move(change, change * change)
-    pooled = (failed[0] * n + failed[1] * m) / (n + m)
-    return _Move(change, pooled * (1 - pooled) * (n + m) / (n + m - 1) * (1 / n + 1 / m))
+    return _Move(change, _variance(failed[0], len(before), failed[1], len(after)))
+
+
+def _variance(before: float, n: int, after: float, m: int) -> float:
+    """Of the change in a task's failure rate, were its trials shuffled between the sides."""
+    pooled = (before * n + after * m) / (n + m)
+    return pooled * (1 - pooled) * (n + m) / (n + m - 1) * (1 / n + 1 / m)

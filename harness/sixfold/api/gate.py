@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from msgspec.structs import replace
+
+from sixfold.analysis.alarm import tallies_of
 from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sixfold.analysis.gate import Demands, Gate, hold
+from sixfold.analysis.rates import judges_now, summaries_now
 from sixfold.api.options import WorkspaceOptions, takes_options
 from sixfold.core.errors import InputError
 from sixfold.workspace.runs import Run
@@ -23,6 +27,7 @@ def gate(
     min_pass_rate: float | None = None,
     baseline: str | os.PathLike[str] | Run | None = None,
     max_drop: float | None = None,
+    unpaired: bool = False,
     must_pass: str | Sequence[str] | None = None,
     dimensions: str | Sequence[str] | None = None,
     allow_unproven: bool = False,
@@ -35,7 +40,9 @@ def gate(
         run: By default, the latest that was graded without `limit`, and is no spot check.
         min_pass_rate: The floor that the pass rate's lower bound must reach.
         baseline: An earlier run, or a file that `save_baseline` wrote.
-        max_drop: How far the pass rate may have dropped since, as a share.
+        max_drop: How far the pass rate may have dropped since, as a share. Without it, the gate
+            is the regression alarm: it fails only if something is shown to be worse.
+        unpaired: Compare with the baseline as two samples of traffic, not task by task.
         must_pass: Tags, as `NAME` or `NAME=VALUE`, of items that must pass. `must_pass` is one.
         dimensions: Hold each of these, and not the conjunction of all.
         allow_unproven: Accept judges that are unproven or stale. Never one that is refused.
@@ -48,8 +55,8 @@ def gate(
     for flag, share in (("--min-pass-rate", min_pass_rate), ("--max-drop", max_drop)):
         if share is not None and not 0 <= share <= 1:
             raise InputError(f"{flag} is a share from 0 to 1, such as 0.05 or 0.9, not {share:g}.")
-    if (baseline is None) != (max_drop is None):
-        raise InputError("--baseline and --max-drop go together, as in --max-drop 0.05.")
+    if baseline is None and (max_drop is not None or unpaired):
+        raise InputError("--max-drop and --unpaired go with --baseline RUN|FILE.")
     workspace = Workspace.find(options.get("workspace"))
     held = workspace.run(run, whole=True)
     if run is None and (latest := workspace.run()).id != held.id:
@@ -58,7 +65,8 @@ def gate(
         dimensions=_names(dimensions),
         min_pass_rate=min_pass_rate,
         baseline=None if baseline is None else _baseline(workspace, baseline),
-        max_drop=max_drop or 0.0,
+        max_drop=max_drop,
+        unpaired=unpaired,
         must_pass=_names(must_pass),
         allow_unproven=allow_unproven,
     )
@@ -68,7 +76,10 @@ def gate(
     if save_baseline is not None and result.reasons:
         _log.warning("The gate does not hold, so %s was not written.", save_baseline)
     elif save_baseline is not None:
-        write_baseline(Path(save_baseline), baseline_of(held))
+        is_whole = not demands.dimensions  # Only then were all the judges seen to be the same.
+        dimensions_now = summaries_now(held, judges_now(workspace, held))
+        tallies = tallies_of(workspace, dimensions_now, demands.baseline if is_whole else None)
+        write_baseline(Path(save_baseline), replace(baseline_of(held), tallies=tallies))
         _log.info("Wrote the baseline %s. It holds no text, and can be committed.", save_baseline)
     return result
 

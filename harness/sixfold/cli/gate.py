@@ -22,11 +22,14 @@ def gate(
         float | None, Option(metavar="P", help="The floor for the pass rate's lower bound.")
     ] = None,
     baseline: Annotated[
-        str | None, Option(metavar="RUN|FILE", help="What to compare with, task by task.")
+        str | None, Option(metavar="RUN|FILE", help="Fail if anything is shown to be worse.")
     ] = None,
     max_drop: Annotated[
-        float | None, Option(metavar="X", help="The drop allowed since the baseline, as 0.05.")
+        float | None, Option(metavar="X", help="Also rule out a drop of more than this, as 0.05.")
     ] = None,
+    unpaired: Annotated[
+        bool, Option("--unpaired", help="The baseline is other traffic, not the same tasks.")
+    ] = False,
     must_pass: Annotated[
         list[str] | None,
         Option(metavar="TAG[=VALUE]", help="Items that must pass, beside those tagged must_pass."),
@@ -40,10 +43,10 @@ def gate(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Check a run in CI: a floor, no drop, and must-pass items.
+    """Check a run in CI: a floor, nothing worse than a baseline, and must-pass items.
 
-    It exits 0 if the checks hold; 1 if one fails; 3 if the evidence is too little or a judge is
-    not certified; 4 if the run is incomplete.
+    It exits 0 if the checks hold; 1 if one fails; 3 if the evidence is too little or a judge
+    lacks the standing for the check; 4 if the run is incomplete.
     """
     from sixfold.api.gate import gate
 
@@ -52,6 +55,7 @@ def gate(
         min_pass_rate=min_pass_rate,
         baseline=baseline,
         max_drop=max_drop,
+        unpaired=unpaired,
         must_pass=must_pass,
         allow_unproven=allow_unproven,
         save_baseline=save_baseline,

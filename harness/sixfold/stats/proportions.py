@@ -1,5 +1,6 @@
 """Intervals for a proportion, and checks on them. Loads no NumPy, so every command may use it."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from statistics import NormalDist
@@ -44,6 +45,21 @@ def wilson_bounds(rate: Real, n: Real, z: float) -> tuple[Real, Real]:
     centre = rate + z * z / (2 * n)
     spread = z * (rate * (1 - rate) / n + z * z / (4 * n * n)) ** 0.5
     return (centre - spread) / (1 + z * z / n), (centre + spread) / (1 + z * z / n)
+
+
+def fisher_greater(hits: float, n: float, other_hits: float, other_n: float) -> float:
+    """Fisher's exact one-sided p-value, for the first proportion's being no greater.
+
+    Counts are fractional once divided by a design effect, and are then rounded.
+    """
+    a, b, c, d = map(round, (hits, n - hits, other_hits, other_n - other_hits))
+
+    def log_ways(size: int, chosen: int) -> float:
+        return math.lgamma(size + 1) - math.lgamma(chosen + 1) - math.lgamma(size - chosen + 1)
+
+    total = log_ways(a + b + c + d, a + c)
+    tables = (log_ways(a + b, a + k) + log_ways(c + d, c - k) for k in range(min(b, c) + 1))
+    return min(1.0, math.fsum(math.exp(ways - total) for ways in tables))
 
 
 def design_effect(tasks: Iterable[Hashable | None]) -> float:

@@ -80,6 +80,12 @@ def can_certify(sources: Iterable[str]) -> bool:
     return set(sources) <= {"human", "program"}
 
 
+def is_shown_biased(workspace: Workspace, judge: JudgeInfo) -> bool:
+    record = workspace.records.load(judge.name, judge.dimension)
+    checks = record.bias.values() if record and record.describes(judge) else ()
+    return any(check.result == "fail" for check in checks)
+
+
 def under_policy(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -> JudgeInfo:
     """The judge, bound to as much of these policy files as it reads."""
     return replace(judge, policy=_policy_read(workspace, judge, given))

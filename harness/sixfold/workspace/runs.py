@@ -99,6 +99,14 @@ class Run:
                 (item,) = database.execute(query, (self._number, positions[index])).fetchone()
                 yield _ITEM.decode(item)
 
+    def named(self, ids: Iterable[str]) -> Iterator[Item]:
+        """The items that have these ids, without reading the others."""
+        query = "SELECT item FROM items WHERE run = ? AND id IN (SELECT value FROM json_each(?))"
+        wanted = msgspec.json.encode(list(ids)).decode()
+        with self._one_pass() as database:
+            for (item,) in database.execute(f"{query} ORDER BY position", (self._number, wanted)):
+                yield _ITEM.decode(item)
+
     def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
         """What was graded: the transcript of each of `items`, by default of every item."""
         decompressor = zstandard.ZstdDecompressor()

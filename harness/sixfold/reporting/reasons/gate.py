@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sixfold.core.estimate import Check, Estimate
+from sixfold.core.plural import plural
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import Counts, JudgeInfo
 from sixfold.core.verdict import Status
@@ -11,6 +12,8 @@ NO_ITEMS = "The run has no items."
 NO_VERDICT = "No item has a verdict."
 NO_BASELINE_VERDICT = "The baseline has no verdict to compare with."
 FLOOR_OF_ONE = "No run can prove 100%: to demand every item, tag them `must_pass`."
+
+BIASED = "the judge failed a bias test, so it could hide a drop. See `sixfold status`."
 
 _LISTED = 5
 
@@ -93,11 +96,35 @@ def measure_name(dimension: str, criterion: str | None) -> str:
     return "all dimensions together" if dimension == OVERALL else dimension
 
 
-def worse(dimension: str, criterion: str | None, change: Estimate, max_drop: float) -> str:
+def worse(dimension: str, criterion: str | None, change: Estimate, max_drop: float | None) -> str:
+    allowed = "" if max_drop is None else f"; {max_drop * 100:g} are allowed"
     return (
         f"{measure_name(dimension, criterion)}: worse than the baseline by "
-        f"{-(change.value or 0) * 100:.1f} points; {max_drop * 100:g} are allowed."
+        f"{-(change.value or 0) * 100:.1f} points{allowed}."
     )
+
+
+def newly_undecided(dimensions: Sequence[str]) -> str:
+    return (
+        f"{', '.join(dimensions)}: items are newly undecided, and could hide a drop. Grading again "
+        "retries the calls that failed; `sixfold failures` shows why the rest are undecided."
+    )
+
+
+def cannot_ring(tasks: int) -> str:
+    return (
+        f"With these judges and {plural(tasks, 'task')}, the alarm might not ring even if every "
+        "task broke. Grade more tasks, or more trials of each."
+    )
+
+
+def unbacked(labels: int, usual: int) -> str:
+    if labels < usual:
+        return (
+            "labels have not yet shown the judge to be better than chance. That takes about "
+            f"{usual}: run `sixfold label --count {usual}`, then save the baseline again."
+        )
+    return "the labels do not show the judge to be better than chance. See `sixfold status`."
 
 
 def untested(dimensions: Sequence[str]) -> str:

@@ -1,13 +1,22 @@
-"""The gate: whether it holds and why not, then the figures and who judged."""
+"""The gate: the figures and who judged, then whether it holds and why not."""
 
 from rich.text import Text
 
+from sixfold.analysis.alarm import Watch
 from sixfold.analysis.gate import Gate, RateCheck
 from sixfold.core.estimate import Check, Estimate
 from sixfold.reporting.headline import checked, unchecked
-from sixfold.reporting.numbers import decimal, decimal_interval, percent, percent_interval
+from sixfold.reporting.numbers import (
+    decimal,
+    decimal_interval,
+    pass_share,
+    percent,
+    percent_interval,
+)
+from sixfold.reporting.reasons.gate import measure_name
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes
+from sixfold.reporting.text import in_series
 
 _HEADLINES = {
     "pass": "The gate holds",
@@ -18,13 +27,27 @@ _HEADLINES = {
 
 
 def print_gate(gate: Gate) -> None:
-    scope = f" on {checked(gate.dimensions)}" if gate.result == "pass" else ""
-    say(f"{_HEADLINES[gate.result]}{scope} (run {gate.run}).", "bold")
-    if scope and (rest := unchecked(gate.dimensions)):
-        say(rest)
+    has_floor = any(held.pass_rate.limit is not None for held in gate.rates.values())
+    if has_floor or not gate.alarm:
+        _print_rates(gate)
+    if gate.alarm:
+        _print_watches(gate)
+    # The answer comes last, where a CI log leaves it in sight.
+    say()
     for reason in gate.reasons:
         say(f"- {reason}")
-    say()
+    if gate.result != "pass":
+        say(f"{_HEADLINES[gate.result]} (run {gate.run}).", "bold")
+        return
+    if rest := unchecked(gate.dimensions):
+        say(rest)
+    if has_floor or not gate.alarm:
+        say(f"{_HEADLINES['pass']} on {checked(gate.dimensions)} (run {gate.run}).", "bold")
+    if gate.alarm:
+        _print_silence(gate)
+
+
+def _print_rates(gate: Gate) -> None:
     grid = Grid("", "Figure", "Estimate", ">Floor", "Result")
     for name, held in gate.rates.items():
         _add_rows(grid, name, held, gate)
@@ -35,10 +58,50 @@ def print_gate(gate: Gate) -> None:
             f"{name}: {counts.passed:,} pass, {counts.failed:,} fail, "
             f"{counts.undecided:,} undecided. {held.rate.note}"
         )
-    say("Judges: " + "; ".join(f"{j.dimension} {j.name}, {j.standing}" for j in gate.judges) + ".")
-    # Reasons that stand above are not repeated.
-    said = " ".join(gate.reasons)
-    print_judge_notes(gate.judges, said=said)
+    alike: dict[str, list[str]] = {}
+    for judge in gate.judges:
+        alike.setdefault(f"{judge.name}, {judge.standing}", []).append(judge.dimension)
+    say("Judges: " + "; ".join(f"{', '.join(on)} {who}" for who, on in alike.items()) + ".")
+    print_judge_notes(gate.judges, said=" ".join(gate.reasons))
+
+
+def _print_watches(gate: Gate) -> None:
+    grid = Grid("Dimension", ">Passing now", "Judge agreed on", "Could miss a true drop of")
+    for name, watch in gate.alarm.items():
+        counts = gate.dimensions[name] if name in gate.dimensions else gate.rates[name].rate.counts
+        tally = watch.tally
+        agreed = f"{tally.agreed:,} of {tally.labels:,}" if tally.labels else "no labels"
+        is_exact = name in gate.dimensions and gate.dimensions[name].standing == "exact"
+        grid.add(name, pass_share(counts), "exact checks" if is_exact else agreed, _missed(watch))
+    grid.print()
+
+
+def _missed(watch: Watch) -> str:
+    if not watch.is_backed:
+        return "unknown"
+    return f"{watch.could_miss * 100:.0f} points" if watch.could_miss else "any size"
+
+
+def _print_silence(gate: Gate) -> None:
+    """It claims only the dimensions whose judges are known to see a drop."""
+    backed = {name: watch for name, watch in gate.alarm.items() if watch.is_backed}
+    if rest := [name for name in gate.alarm if name not in backed]:
+        say(f"No drop was seen on {in_series(rest, 'or')}, but no labels show that one would be.")
+    scope = (
+        f" on {in_series([measure_name(name, None) for name in backed], 'or')}" if backed else ""
+    )
+    misses = sorted(round(w.could_miss * 100) for w in backed.values() if w.could_miss)
+    if not misses:
+        missed = "A true drop of any size"
+    elif len(misses) < len(backed):
+        missed = f"A true drop of {misses[0]} points, and on some dimensions more,"
+    else:
+        missed = f"A true drop of up to {misses[-1]} points"
+    say(
+        f"The gate holds: nothing is shown to be worse{scope} (run {gate.run}). {missed} could "
+        "have been missed.",
+        "bold",
+    )
 
 
 def _add_rows(grid: Grid, name: str, held: RateCheck, gate: Gate) -> None:
@@ -49,7 +112,7 @@ def _add_rows(grid: Grid, name: str, held: RateCheck, gate: Gate) -> None:
     verdict = () if check.limit is None else (percent(check.limit), _result(check, gate))
     figure = f"{'corrected' if rate.corrected else 'raw'} pass rate"
     grid.add(name, figure, percent_interval(check), *verdict)
-    if change := held.change:
+    if (change := held.change) and change.limit is not None:
         value, low, high, limit = (
             None if share is None else 100 * share
             for share in (change.value, change.low, change.high, change.limit)

@@ -1,0 +1,131 @@
+"""The regression alarm: what it watches, what it could have missed, and when it says nothing."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from sixfold.analysis.baseline import Baseline
+from sixfold.analysis.since import SinceBaseline
+from sixfold.core.estimate import Result
+from sixfold.core.rating import OVERALL
+from sixfold.core.run import TRUSTED, DimensionSummary
+from sixfold.core.verdict import FAULTS
+from sixfold.reporting.reasons import gate as reasons
+from sixfold.trust.standing import is_shown_biased
+from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally, best_of
+from sixfold.workspace.workspace import Workspace
+
+_ENOUGH_TO_BE_RARE = 2 * ALARM_LABELS // 3
+
+
+class Watch(Struct, frozen=True, kw_only=True):
+    """What the alarm is worth on one dimension, or on all together."""
+
+    is_backed: bool
+    """Its judge is exact, certified, or shown by labels to be better than chance."""
+    tally: Tally
+    could_miss: float | None
+    """A true drop of this much rings four times in five. `None` if no drop is sure to."""
+    could_miss_as_judged: float | None
+    """The same, as a drop in the judge's own pass rate."""
+
+
+def tallies_of(
+    workspace: Workspace, dimensions: Mapping[str, DimensionSummary], earlier: Baseline | None
+) -> dict[str, Tally]:
+    """For each dimension that a model judges, and for all together.
+
+    A baseline carries its own, since a CI job has neither the labelled run nor its verdicts.
+    """
+    judges = {name: totals.judges for name, totals in dimensions.items()}
+    wanted = {n: {n: own} for n, own in judges.items() if dimensions[n].standing != "exact"}
+    if not wanted:
+        return {}
+    if len(judges) > 1:
+        wanted[OVERALL] = judges
+    stored, carried = Tallies(workspace), earlier.tallies if earlier else {}
+    found = {n: best_of(stored.of(own), carried.get(n, Tally())) for n, own in wanted.items()}
+    return {name: tally for name, tally in found.items() if tally.labels}
+
+
+class Alarm:
+    """A run beside its baseline, with no limit but that nothing be shown worse.
+
+    Args:
+        workspace: Where the labels and records are.
+        since: The comparison.
+        dimensions: Those that are held, with their judges' standing today.
+        is_whole: They are held together, and not each on its own.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        since: SinceBaseline,
+        dimensions: Mapping[str, DimensionSummary],
+        *,
+        is_whole: bool,
+    ) -> None:
+        self._since, self._dimensions, self._is_whole = since, dimensions, is_whole
+        tallies = tallies_of(workspace, dimensions, since.before)
+        self._biased = {
+            name
+            for name, totals in dimensions.items()
+            if any(is_shown_biased(workspace, judge) for judge in totals.judges)
+        }
+        self.watches: dict[str, Watch] = {}
+        for name, seen in since.least_seen().items():
+            tally = tallies.get(name, Tally())
+            totals = dimensions.get(name)
+            if totals is None and not tally.is_better_than_chance:
+                continue
+            standing = totals.standing if totals else "unproven"
+            is_backed = standing in TRUSTED or tally.is_better_than_chance
+            is_backed &= not (name in self._biased if totals else self._biased)
+            sees = 1.0 if standing == "exact" else tally.sees
+            self.watches[name] = Watch(
+                is_backed=is_backed,
+                tally=tally,
+                could_miss=seen / sees if is_backed and seen and seen <= sees else None,
+                could_miss_as_judged=seen,
+            )
+
+    def doubts(self, *, allow_unproven: bool) -> Iterator[tuple[Result, str]]:
+        """Why its silence would mean nothing."""
+        since = self._since
+        if since.missing:
+            yield "inconclusive", reasons.tasks_missing(since.missing, since.tasks)
+        faulty = [n for n, own in self._dimensions.items() if not FAULTS.isdisjoint(own.causes)]
+        if blind := since.newly_undecided(faulty):
+            yield "inconclusive", reasons.newly_undecided(blind)
+        misses = [
+            watch.could_miss if watch.is_backed else watch.could_miss_as_judged
+            for watch in self.watches.values()
+            if watch.is_backed or allow_unproven
+        ]
+        if misses and not any(misses):
+            yield "inconclusive", reasons.cannot_ring(since.tasks)
+        unbacked: dict[str, list[str]] = {}
+        for name in self._unbacked(allow_unproven):
+            tally, is_biased = self.watches[name].tally, name in self._biased
+            why = reasons.BIASED if is_biased else reasons.unbacked(tally.labels, ALARM_LABELS)
+            unbacked.setdefault(why, []).append(name)
+        for why, names in unbacked.items():
+            yield "inconclusive", f"{', '.join(names)}: {why}"
+
+    def _unbacked(self, allow_unproven: bool) -> Sequence[str]:
+        """Where failures are too rare to test a judge, the others may hold the gate without it."""
+        shown = {name for name, own in self.watches.items() if own.tally.is_better_than_chance}
+
+        def is_excused(name: str, tally: Tally) -> bool:
+            if self._dimensions[name].standing == "refused":
+                return False
+            is_read = tally.labels >= _ENOUGH_TO_BE_RARE or OVERALL in shown
+            is_rare = self._is_whole and bool(shown) and is_read and tally.is_one_sided
+            return allow_unproven or is_rare
+
+        return [
+            name
+            for name, watch in self.watches.items()
+            if name in self._dimensions and not (watch.is_backed or is_excused(name, watch.tally))
+        ]
