@@ -45,6 +45,10 @@ class ExactCheck(Settings):
         """What is wrong with an item, or `None` when it gives this check nothing to test."""
         raise NotImplementedError
 
+    def is_in_play(self, transcript: Transcript) -> bool:
+        """Whether an item with no violation had occasion for one, and so counts as keeping it."""
+        return True
+
 
 class ValueCheck(ExactCheck):
     """A check against a value from the rubric, the item or both."""

@@ -1,4 +1,4 @@
-"""How calls and their results follow one another: loops, and calls left without a result."""
+"""How calls and their results follow one another: loops, turns, and calls left unanswered."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -122,6 +122,28 @@ class Loop(ExactCheck):
             return True
         failed = result.is_error or "error" in result.text[:_LONGEST_STATUS].lower()
         return not failed and _POLLING_TOOL.search(call.name) is not None
+
+
+class TurnShape(ExactCheck):
+    """No message makes two tool calls, or no message has both a call and text for the user."""
+
+    kind: Literal["one_call_at_a_time", "no_text_with_calls"]
+
+    def violations(self, transcript: Transcript) -> list[Violation] | None:
+        calling = [(n, step) for n, step in enumerate(transcript.steps, 1) if step.calls]
+        if not calling:
+            return None
+        if self.kind == "one_call_at_a_time":
+            return [
+                Violation(f"It made {len(step.calls)} calls at once.", n, step.calls[1].name)
+                for n, step in calling
+                if len(step.calls) > 1
+            ]
+        return [
+            Violation(f"It wrote to the user while calling `{step.calls[0].name}`.", n, text[:100])
+            for n, step in calling
+            if (text := step.text.strip())
+        ]
 
 
 class UnansweredCalls(ExactCheck):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from sixfold.core.settings import Settings
 from sixfold.judging.checks.answers import Number, Reference, Sections
-from sixfold.judging.checks.flow import Loop, UnansweredCalls
+from sixfold.judging.checks.flow import Loop, TurnShape, UnansweredCalls
 from sixfold.judging.checks.function import PythonCheck
 from sixfold.judging.checks.limits import Budget, Length
 from sixfold.judging.checks.patterns import Patterns
@@ -21,6 +21,7 @@ AnyCheck = Annotated[
     | ToolList
     | ToolArguments
     | Loop
+    | TurnShape
     | UnansweredCalls
     | Patterns
     | JsonAnswer

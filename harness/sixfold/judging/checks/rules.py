@@ -26,13 +26,18 @@ def check_of(rule: Rule) -> ExactCheck:
     return _parse(msgspec.json.encode(rule.check))
 
 
+def problem_with(rule: Rule) -> str | None:
+    """What is wrong with the way that its check is written, if anything."""
+    return check.problem if isinstance(check := check_of(rule), _Unreadable) else None
+
+
 def validate_policy(path: Path) -> None:
     """Raise `InputError` for a mistake in any check of a policy file, before it costs a run."""
     if not path.is_file():  # A pipe can be read only once.
         return
     for rule in read_policy(path)[1]:
-        if rule.check and isinstance(check := check_of(rule), _Unreadable):
-            raise InputError(f"{path}: rule {rule.id!r}: {check.problem}.")
+        if rule.check and (problem := problem_with(rule)):
+            raise InputError(f"{path}: rule {rule.id!r}: {problem}.")
 
 
 @lru_cache(maxsize=1024)

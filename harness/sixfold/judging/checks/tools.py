@@ -44,6 +44,11 @@ class ToolList(NeedsValue):
         found = [v for names in (self.value, own) if names for v in self._against(names, calls)]
         return list(dict.fromkeys(found))
 
+    def is_in_play(self, transcript: Transcript) -> bool:
+        if self.kind != "tool_order" or self.field:
+            return True
+        return any(is_among(call.name, self.value[1:]) for _, call in transcript.numbered_calls())
+
     def _against(self, names: tuple[str, ...], calls: Calls) -> Iterator[Violation]:
         if self.kind == "required_tools":
             for name in names:

@@ -1,0 +1,163 @@
+"""`draft`: rules from a policy, as a file to review."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from msgspec.structs import replace
+
+from sixfold.api.job import Job, Sources, flatten, run_blocking
+from sixfold.api.options import WorkspaceOptions, takes_options
+from sixfold.core.errors import IncompleteError, InputError
+from sixfold.core.plural import plural
+from sixfold.core.run import Spend
+from sixfold.core.transcript import Transcript
+from sixfold.core.verdict import CAUSES, OTHER
+from sixfold.drafting.ask import Proposal, Proposals, requests_for
+from sixfold.drafting.clauses import Clause
+from sixfold.drafting.draft import Draft, by_structure, from_proposals
+from sixfold.drafting.source import Policies, shared_clauses, try_checks
+from sixfold.judging.call import Fault, HostedModel, StructuredCall
+from sixfold.judging.reply import UnusableReplyError
+from sixfold.readers.policy import read_policy
+from sixfold.reporting.exports.rules_file import rules_file
+from sixfold.workspace.files import write_whole
+
+_LONGEST_POLICY = 200_000
+
+
+class DraftOptions(WorkspaceOptions, total=False):
+    """How to read the transcripts, and how to reach the model."""
+
+    fields: dict[str, str] | None
+    join: str | Path | Sequence[str | Path] | None
+    limit: int | None
+    api_base: str | None
+    api_key_env: str | None
+    max_cost: float | None
+
+
+@takes_options
+def draft(
+    *sources: Sources,
+    output: str | Path | None = None,
+    policy: str | Path | None = None,
+    model: str | None = None,
+    **options: Unpack[DraftOptions],
+) -> Draft:
+    """Draft rules from the policy in the transcripts, or in a file. Nothing uses them unasked.
+
+    Args:
+        sources: Transcripts. They give the policy, and proposed checks are tried on them.
+        output: A new YAML file to write, for `policy=` in `grade`.
+        policy: A file of prose to draft from, in place of the transcripts' system messages.
+        model: A hosted model that splits, merges and names the rules, and proposes exact checks.
+            Without one, the rules follow the policy's layout.
+        options: See `DraftOptions`.
+
+    Raises:
+        InputError: There is no policy, or the output exists.
+        IncompleteError: The model gave no usable reply.
+    """
+    job, path = Job(options), _new_file(Path(output)) if output else None
+    endpoint = options.get("api_base"), options.get("api_key_env")
+    if any(endpoint) and not model:
+        raise InputError("--api-base and --api-key-env go with --model. Name the model too.")
+    hosted = job.workspace.hosted_model(model, *endpoint) if model else None
+    given = list(flatten(sources))  # They are read again to try the checks.
+    if not (given or policy):
+        raise InputError("Name the transcripts that hold the policy, or give it with --policy.")
+
+    def transcripts() -> Iterator[Transcript]:
+        return job.transcripts([given]) if given else iter(())
+
+    found = Policies(transcripts())
+    warnings = job.report.warnings() if given else []
+    wordings = [job.redacted(_prose(Path(policy)))] if policy else found.commonest
+    clauses, varying = _clauses(wordings)
+    rubrics = job.workspace.rubrics.values()
+    taken = {OTHER, *(c.id for r in rubrics if "rules" in r.sees for c in r.criteria)}
+    if hosted:
+        spend = Spend()
+        proposals = _ask(job, hosted, clauses, found, spend)
+        result = replace(from_proposals(proposals, clauses, taken), model=model, spend=spend)
+        if any(rule.proposed for rule in result.rules):
+            try_checks(result, transcripts(), found.tools)
+    else:
+        result = by_structure(clauses, taken)
+    if not result.rules:
+        raise InputError("The policy only describes: no clause says what the agent must do.")
+
+    if varying:
+        result.uncovered += [clause.text for clause in varying]
+        warnings.append(
+            f"No rule was made of {plural(len(varying), 'clause')} whose wording differs between "
+            "transcripts."
+        )
+    if found.others and not policy:
+        warnings.append(
+            f"These rules are from the commonest policy. {found.others:,} of "
+            f"{found.transcripts:,} transcripts have another or none: draft and grade those apart."
+        )
+    result.transcripts, result.warnings = found.transcripts, warnings
+    if path:
+        write_whole(path, rules_file(result).encode())
+        result.output = str(path)
+    return result
+
+
+def _new_file(path: Path) -> Path:
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"The rules are written as YAML, so --output must end in .yaml: {path}")
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold your edits. Delete it, or name another.")
+    return path
+
+
+def _prose(path: Path) -> str:
+    if prose := read_policy(path)[0]:
+        return prose
+    raise InputError(f"{path} is already a list of rules. Pass it to `sixfold grade --policy`.")
+
+
+def _clauses(wordings: Sequence[str]) -> tuple[list[Clause], list[Clause]]:
+    if not wordings:
+        raise InputError("No transcript has a system message or a policy. Give one with --policy.")
+    if len(wordings[0]) > _LONGEST_POLICY:
+        raise InputError(
+            f"The policy is over {_LONGEST_POLICY:,} characters. Put the part that holds its rules "
+            "in a file, and give that with --policy."
+        )
+    shared, varying = shared_clauses(wordings)
+    if not shared:
+        raise InputError("The transcripts share no clause of a policy. Give one with --policy.")
+    return shared, varying
+
+
+def _ask(
+    job: Job, model: HostedModel, clauses: Sequence[Clause], found: Policies, spend: Spend
+) -> list[Proposal]:
+    def has_a_real_quote(answer: Proposals) -> None:
+        # Or one bad reply would be cached, and `draft` could never be run again to any use.
+        if (answer.rules or len(requests) == 1) and not from_proposals(
+            answer.rules, clauses, ()
+        ).rules:
+            raise UnusableReplyError("malformed", "No rule in it quotes the policy.")
+
+    requests = requests_for(clauses, found.tools)
+    calls = [
+        StructuredCall(model, request, Proposals, about=found.sample, check=has_a_real_quote)
+        for request in requests
+    ]
+
+    async def ask() -> Sequence[Proposals | Fault]:
+        async with job.engine(spend=spend, models=[model]) as engine:
+            return await engine.run(calls)
+
+    proposals = []
+    for answer in run_blocking(ask):
+        if isinstance(answer, Fault):
+            reason = answer.explanation or f"{CAUSES[answer.cause].capitalize()}."
+            raise IncompleteError(f"The model's reply was refused, so nothing was written. {reason}")
+        proposals += answer.rules
+    return proposals

@@ -1,0 +1,1 @@
+"""Drafts for a person to review: rules from a policy."""
