@@ -158,6 +158,8 @@ def _ask(
     for answer in run_blocking(ask):
         if isinstance(answer, Fault):
             reason = answer.explanation or f"{CAUSES[answer.cause].capitalize()}."
-            raise IncompleteError(f"The model's reply was refused, so nothing was written. {reason}")
+            raise IncompleteError(
+                f"The model's reply was refused, so nothing was written. {reason}"
+            )
         proposals += answer.rules
     return proposals

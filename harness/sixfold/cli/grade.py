@@ -44,16 +44,19 @@ def grade(
             print(f"{forecast.items:,} transcripts: {forecast}; {cached}. Nothing was sent.")
         return
     try:
-        summary = api.grade(*paths, **options).summary
+        run = api.grade(*paths, **options)
     except api.IncompleteRunError as error:
-        summary = error.run.summary
+        run = error.run
+    summary = run.summary
     warn(summary.warnings)
     if as_json:
         print_json(summary)
     elif summary.items or summary.complete:
+        from sixfold.reporting.terminal.rules import print_rules_hint
         from sixfold.reporting.terminal.run import print_run
 
         print_run(summary)
+        print_rules_hint(run)
     if summary.stop_reason:
         tell(f"Error: {summary.stop_reason}")
         if summary.items or summary.input_tokens:

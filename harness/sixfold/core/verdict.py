@@ -87,6 +87,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
     """On a panel's verdict, each member's own."""
     kept: tuple[str, ...] = ()
     """The ids of the user's rules that came into play and were kept."""
+    lists_kept: bool = False
+    """A model gave that list. Without it, a rule that is not broken may or may not have arisen."""
 
     @property
     def is_fault(self) -> bool:
@@ -133,6 +135,7 @@ def majority(votes: Sequence[Verdict]) -> Verdict:
                 judge=panel,
                 votes=tuple(votes),
                 kept=kept_by(side),
+                lists_kept=all(vote.lists_kept for vote in side),
             )
     split = ", ".join(f"{vote.judge}: {vote.status}" for vote in votes)
     cause = next((vote.cause for vote in votes if vote.is_fault), None) or "tie"

@@ -159,8 +159,5 @@ def _continues(block: _Block, previous: str, line: str, indent: int, is_adjacent
     """Whether a line goes on with the block, as wrapped text does, or starts another."""
     if block.is_item and indent > block.indent:
         return True
-    if line[0].islower() or previous.endswith((",", ":")):
-        return is_adjacent
-    if previous.endswith((".", "!", "?")):
-        return is_adjacent and (not block.is_item or _LEANS_BACK.match(line) is not None)
-    return is_adjacent and len(previous) >= _SHORTEST_WRAPPED_LINE
+    is_cut = line[0].islower() or previous.endswith((",", ":")) or _LEANS_BACK.match(line)
+    return is_adjacent and bool(is_cut or len(previous) >= _SHORTEST_WRAPPED_LINE)

@@ -14,7 +14,7 @@ from sixfold.drafting.quotes import Quotable
 
 _DESCRIBES = re.compile(
     r"(?:the|an?|each|every|all|our|this|there|today|you(?: are|'re)|your (?:name|role|job)"
-    r"|current)\b",
+    r"|current)\b|(?:\w+ ){0,2}(?:polic(?:y|ies)|rules|guidelines|instructions)$",
     re.IGNORECASE,
 )
 _LIMITS = re.compile(r"\b(?:no|not|if|when|unless|before|after|within|off|under)\b", re.IGNORECASE)
@@ -83,13 +83,14 @@ def by_structure(clauses: Sequence[Clause], taken: Collection[str]) -> Draft:
         taken: Ids that a rule must not have.
     """
     draft, ids = Draft(rules=[], uncovered=[]), _Ids(taken)
+    titles = {clause.section[0] for clause in clauses if clause.section}
     for clause in clauses:
         if _only_describes(clause.text):
             draft.uncovered.append(clause.text)
             continue
         is_soft = _PREFERS.search(clause.text) and not _INSISTS.search(clause.text)
         rule = DraftRule(
-            id=ids.new(_name(clause)),
+            id=ids.new(_name(clause.text, clause.section[len(titles) == 1 :])),
             text=_in_own_words([clause]),
             severity="warn" if is_soft else "block",
             clause=clause.text,
@@ -116,7 +117,7 @@ def from_proposals(
         if not text or not _figures(text) <= _figures(policy.text_around(sources)):
             text = _in_own_words(sources)  # A limit that the model changed would be a new rule.
         rule = DraftRule(
-            id=ids.new(proposal.id if _WORD.search(proposal.id) else _name(sources[0])),
+            id=ids.new(proposal.id if _WORD.search(proposal.id) else _name(sources[0].text)),
             text=text,
             severity="warn" if proposal.severity == "warn" else "block",
             clause=sources[0].text,
@@ -161,13 +162,13 @@ def _in_own_words(clauses: Sequence[Clause]) -> str:
     return f"{' > '.join(clauses[0].section)}: {text}" if clauses[0].section else text
 
 
-def _name(clause: Clause) -> str:
+def _name(clause: str, headings: Sequence[str] = ()) -> str:
     def telling(text: str) -> list[str]:
         return [word for word in _WORD.findall(text.lower()) if not _FILLER.fullmatch(word)]
 
-    section = telling(clause.section[-1])[:1] if clause.section else []
-    label = LABEL.match(clause.text)
-    words = telling(label[1] if label else clause.text.replace("n't", " not"))
+    section = telling(headings[-1])[:1] if headings else []
+    label = LABEL.match(clause)
+    words = telling(label[1] if label else clause.replace("n't", " not"))
     return " ".join(list(dict.fromkeys([*section, *words]))[: len(section) + _ID_WORDS])
 
 

@@ -31,7 +31,7 @@ class Policies:
             self.transcripts += 1
             tools.update(tool.name for tool in transcript.tools)
             tools.update(call.name for _, call in transcript.numbered_calls())
-            if text := _instructions(transcript):
+            if text := instructions(transcript):
                 self._add(transcript, text)
         self.tools = sorted(tools)
 
@@ -86,7 +86,8 @@ def try_checks(draft: Draft, transcripts: Iterable[Transcript], tools: Sequence[
                 rule.proposed = None
 
 
-def _instructions(transcript: Transcript) -> str:
+def instructions(transcript: Transcript) -> str:
+    """Its policy and its system messages."""
     system = (s.text for s in transcript.steps if s.role == "system" and s.subagent is None)
     return "\n\n".join(filter(None, dict.fromkeys([transcript.policy, *system]))).strip()
 

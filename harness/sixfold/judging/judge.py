@@ -236,14 +236,15 @@ class Judge:
         return [one for one in self._judged_criteria if sees_rules and one.needs is None]
 
     def _rule_ids(self, rules: Sequence[Rule]) -> list[str]:
-        return list(dict.fromkeys([*(r.id for r in rules), *(c.id for c in self._own_rules)]))
+        prose = [rule.id for rule in rules if not rule.check]
+        return list(dict.fromkeys([*prose, *(criterion.id for criterion in self._own_rules)]))
 
     def _lacks(self, transcript: Transcript) -> tuple[str, ...]:
         return tuple([need for need in self._needs if not _has(transcript, need)])
 
     def _situation(self, transcript: Transcript) -> tuple[tuple[str, ...], tuple[Rule, ...]]:
         """All that the criteria depend on. Most items share it, so what follows from it is kept."""
-        rules = transcript.prose_rules if "rules" in self.rubric.sees else ()
+        rules = transcript.rules if "rules" in self.rubric.sees else ()
         return self._lacks(transcript), rules
 
     @cached_property
@@ -255,6 +256,7 @@ class Judge:
                     id=rule.id, description=escape(rule.text), severity=rule.severity
                 )
                 for rule in rules
+                if not rule.check
             }
             rest = (c for c in self._judged_criteria if c.needs not in lacks and c.id not in own)
             return (*own.values(), *rest)
@@ -266,7 +268,8 @@ class Judge:
         @lru_cache(maxsize=256)
         def render(lacks: tuple[str, ...], rules: tuple[Rule, ...]) -> str:
             text = self._question.render(self._criteria_for(lacks, rules)).strip()
-            return text + prompt.rules_line(self._rule_ids(rules))
+            checked = [rule.text for rule in rules if rule.check]
+            return text + prompt.rules_line(self._rule_ids(rules), checked)
 
         return render
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -189,8 +190,9 @@ def read_verdict(
     label, explanation = answer.verdict.strip().lower(), answer.explanation or ""
     findings = [_finding(claim, rendering.blocks, severities) for claim in answer.findings or ()]
     kept = _kept(answer.kept, rules, findings)
+    opinion = partial(Verdict, kept=kept, lists_kept=bool(rules) and isinstance(answer.kept, list))
     if label == "unsure":
-        return Verdict("undecided", explanation, tuple(findings), "unsure", kept=kept)
+        return opinion("undecided", explanation, tuple(findings), "unsure")
     if label not in ("pass", "fail"):
         raise UnusableReplyError("malformed", f"The verdict {label!r} is not pass, fail or unsure.")
 
@@ -206,7 +208,7 @@ def read_verdict(
         if passed != (score >= scale.pass_at):
             raise UnusableReplyError("contradiction", f"The reply says {label} at score {score:g}.")
     status: Status = "pass" if passed else "fail"
-    return Verdict(status, explanation, tuple(findings), score=score, kept=kept)
+    return opinion(status, explanation, tuple(findings), score=score)
 
 
 def _kept(listed: Any, rules: Collection[str], findings: Sequence[Finding]) -> tuple[str, ...]:

@@ -106,6 +106,7 @@ def combine(verdicts: Sequence[Verdict], mode: Mode) -> Verdict:
         explanation=f"{combined.explanation} (Too long; judged on {len(verdicts)} windows.)",
         cause=combined.cause or fault,
         kept=kept_by(verdicts),
+        lists_kept=all(verdict.lists_kept for verdict in verdicts),
     )
 
 

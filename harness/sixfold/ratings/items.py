@@ -68,6 +68,13 @@ def table_items(name: str, ratings: Sequence[Rating]) -> list[Item]:
     return [_item(own, names) for own in by_item.values()]
 
 
+def named_categories(rating: Rating) -> list[str]:
+    """The criteria or rules that a label says were broken; none if it does not say."""
+    columns = _columns(rating)
+    named = next((columns[name] for name in _CATEGORY_COLUMNS if columns.get(name)), "")
+    return [name.strip() for name in named.split(";") if name.strip()]
+
+
 def _attempt(rating: Rating) -> tuple[str | None, str | None, str | None]:
     return rating.dataset, rating.author, rating.tags.get("trial") if rating.tags else None
 
@@ -87,11 +94,13 @@ def _item(ratings: dict[str, Rating], dimensions: Iterable[str]) -> Item:
     )
 
 
+def _columns(rating: Rating) -> dict[str, str]:
+    return {name.strip().lower().replace(" ", "_"): v for name, v in (rating.tags or {}).items()}
+
+
 def _verdict(rating: Rating) -> Verdict:
-    columns = {name.strip().lower().replace(" ", "_"): v for name, v in (rating.tags or {}).items()}
+    columns = _columns(rating)
     reason = rating.note or next((columns[n] for n in _REASON_COLUMNS if columns.get(n)), "")
     if rating.label != "fail":
         return Verdict("pass" if rating.label == "pass" else "undecided", reason)
-    named = next((columns[name] for name in _CATEGORY_COLUMNS if columns.get(name)), OTHER)
-    findings = (Finding(category.strip() or OTHER) for category in named.split(";"))
-    return Verdict("fail", reason, tuple(findings))
+    return Verdict("fail", reason, tuple(map(Finding, named_categories(rating) or [OTHER])))

@@ -66,7 +66,11 @@ class Checks:
             if violations is None:
                 continue
             report.ran += 1
-            if isinstance(owner, Rule) and not violations and check_of(owner).is_in_play(transcript):
+            if (
+                isinstance(owner, Rule)
+                and not violations
+                and check_of(owner).is_in_play(transcript)
+            ):
                 report.kept.append(owner.id)
             if len(violations) > _MOST_FINDINGS:
                 rest = Violation(f"And {len(violations) - _MOST_FINDINGS:,} more.")

@@ -29,19 +29,23 @@ class CheckReport(Struct):
         )
 
     def _decide(self, opinion: Verdict | None) -> Verdict | None:
-        findings, kept = (opinion.findings, opinion.kept) if opinion else ((), ())
+        said = opinion or Verdict("undecided")
         if broken := [finding for finding in self.findings if finding.severity == "block"]:
             reasons = list(dict.fromkeys(f.note or f.criterion for f in broken))
             if opinion and opinion.status == "fail":
                 reasons.append(opinion.explanation)
             fault = opinion.cause if opinion and opinion.is_fault else None
             fault = fault or next((c for c, _ in self.undecided if c == "check_error"), None)
-            return Verdict("fail", " ".join(reasons), findings, fault, kept=kept)
+            return replace(
+                said, status="fail", explanation=" ".join(reasons), cause=fault, score=None
+            )
         if opinion and opinion.status != "pass":
             return opinion
         for cause, reason in self.undecided:
             if not (opinion and cause == "needs_model"):
-                return Verdict("undecided", reason, findings, cause, kept=kept)
+                return replace(
+                    said, status="undecided", explanation=reason, cause=cause, score=None
+                )
         if opinion or not self.ran:
             return opinion
         return Verdict("pass", "Every exact check that applies holds.")
