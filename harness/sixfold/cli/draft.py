@@ -46,4 +46,6 @@ def draft(
     else:
         from sixfold.reporting.terminal.draft import print_draft
 
-        print_draft(result, [*map(str, paths or ["PATH"]), "--model", model or "ID"])
+        print_draft(
+            result, [*([str(path) for path in paths or ()] or ["PATH"]), "--model", model or "ID"]
+        )
