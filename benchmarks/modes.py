@@ -36,6 +36,7 @@ class Recorded:
         lines = path.read_text("utf-8").splitlines() if path.exists() else []
         self.replies = {row["prompt"]: row["reply"] for row in map(json.loads, lines)}
         self.missing: dict[str, str] = {}
+        self.provider = Provider(script=self)
 
     def __call__(self, request):
         name = digest(request.prompt)[:10]
@@ -47,12 +48,11 @@ class Recorded:
     def sort(self, source, workspace: Path, *, discover: bool = True) -> sixfold.Failures | None:
         """`None` until every prompt has its reply."""
         before = len(self.missing)
-        with Provider(script=self) as provider:
-            model = judged_by(provider, f"openai/sorter{provider.url.rpartition(':')[2][:5]}")
-            try:
-                result = sixfold.failures(source, discover=discover, workspace=workspace, **model)
-            except sixfold.IncompleteError:
-                result = None
+        model = judged_by(self.provider, "openai/sorter")
+        try:
+            result = sixfold.failures(source, discover=discover, workspace=workspace, **model)
+        except sixfold.IncompleteError:
+            result = None
         return result if len(self.missing) == before else None
 
 
@@ -60,6 +60,17 @@ def graded(workspace: Path, replies: Path, model: str) -> sixfold.Run:
     replay = Replay(replies, [data_folder().parent / AIRLINE], workspace)
     with Provider(script=replay) as provider:
         return replay.grade(provider, model=model)
+
+
+def on_airline(workspace: Path, recorded: Recorded, later: Path | None) -> None:
+    run = graded(workspace, data_folder().parent / AIRLINE_REPLIES, "openai/replay")
+    if (result := recorded.sort(run, workspace)) is None:
+        return
+    print_failures(result)
+    if later and (
+        result := recorded.sort(graded(workspace, later, "openai/later"), workspace, discover=False)
+    ):
+        print_failures(result)
 
 
 def against_people(workspace: Path, recorded: Recorded) -> None:
@@ -92,13 +103,9 @@ def main() -> None:
         sixfold.init(workspace)
 
     recorded = Recorded(given.replies)
-    run = graded(airline, data_folder().parent / AIRLINE_REPLIES, "openai/replay")
-    if result := recorded.sort(run, airline):
-        print_failures(result)
-        later = given.later and graded(airline, given.later, "openai/later")
-        if later and (result := recorded.sort(later, airline, discover=False)):
-            print_failures(result)
-    against_people(retail, recorded)
+    with recorded.provider:
+        on_airline(airline, recorded, given.later)
+        against_people(retail, recorded)
     blocks = (f"######## PROMPT {name}\n{text}\n\n" for name, text in recorded.missing.items())
     (given.folder / "prompts.txt").write_text("".join(blocks), "utf-8")
     print(f"{len(recorded.missing)} prompts have no reply yet.")

@@ -11,6 +11,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from sixfold.analysis.examples import best_finding
+from sixfold.analysis.modes.changes import ModeChange, mode_changes
+from sixfold.analysis.modes.placed import Modes
 from sixfold.analysis.rates import status_of
 from sixfold.analysis.regression import Drop, TaskTrials, paired_drops, shown_worse, trial_of
 from sixfold.core.errors import InputError
@@ -87,6 +89,8 @@ class Diff(Struct, kw_only=True):
     """The conjunction, dimensions and criteria that are shown to be worse, the largest first."""
     better: list[Drop]
     """Those that are shown to be better."""
+    modes: list[ModeChange]
+    """Empty unless both sides were sorted into the modes of `taxonomy.yaml`."""
     judges_differ: bool
     only_before: list[str]
     """Items that have no counterpart in the second run."""
@@ -94,8 +98,13 @@ class Diff(Struct, kw_only=True):
     warnings: list[str]
 
 
-def diff_items(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) -> Diff:
-    """Compare two sides on the dimensions that both have, or on these.
+def diff_items(
+    before: Ratings,
+    after: Ratings,
+    dimensions: Sequence[str] = (),
+    modes: tuple[Modes | None, Modes | None] = (None, None),
+) -> Diff:
+    """Compare two sides on the dimensions that both have, or on these, and on their `modes`.
 
     Raises:
         InputError: They have no task or no dimension in common.
@@ -132,6 +141,15 @@ def diff_items(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) 
             f"The policy, rules or reference differ on {moved:,} of {len(pairs):,} paired items, "
             "so the agent may not be what changed."
         )
+    by_mode = None
+    if modes[0] and modes[1]:
+        by_mode = mode_changes((before, after), (modes[0], modes[1]), tasks, names)
+    if by_mode is None and any(modes):
+        sides = zip((before, after), modes, strict=True)
+        lacking = next(side for side, own in sides if not own or own.sorted.unsorted)
+        warnings.append(
+            f"To compare failure modes, run `sixfold failures {lacking.name} --model ID`."
+        )
     paired_before, paired_after = {one.id for one, _ in pairs}, {other.id for _, other in pairs}
     worse, better = _shown_moves(tasks, names)
     diff = Diff(
@@ -149,6 +167,7 @@ def diff_items(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) 
         dimensions=changes,
         worse=worse,
         better=better,
+        modes=by_mode or [],
         judges_differ=any(change.judges_changed for change in changes.values()),
         only_before=[item.id for item in before.items if item.id not in paired_before],
         only_after=[item.id for item in after.items if item.id not in paired_after],

@@ -75,7 +75,8 @@ def _add_mode_trend(workspace: Workspace, failures: Failures, earlier: Sequence[
     for run, past in zip(earlier, failures.history, strict=False):
         members: dict[str, set[str]] = {}
         if modes := modes_of(workspace, Ratings(run)):
-            members, is_any_sorted = items_by_mode(Ratings(run), modes) or {}, True
+            members = items_by_mode(Ratings(run), modes, failures.dimensions) or {}
+            is_any_sorted |= bool(members)
         seen.update(name for name, ids in members.items() if ids)
         for mode in failures.modes:
             is_known = mode.id in members and {mode.dimension, *mode.breaks}.isdisjoint(

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from sixfold.analysis.diff import Diff, diff_items
+from sixfold.analysis.modes.placed import modes_of
 from sixfold.api.rated import RunOrTable, as_names, load_verdicts
 from sixfold.core.errors import InputError
 from sixfold.ratings import TableOptions
@@ -45,6 +46,6 @@ def diff(
     for side in (old, new):
         if not side.items:
             raise InputError(" ".join([f"{side.name} has no items.", *gap_sentences(side.gaps)]))
-    result = diff_items(old, new, wanted)
+    result = diff_items(old, new, wanted, (modes_of(found, old), modes_of(found, new)))
     result.warnings[:0] = gap_sentences([*old.gaps, *new.gaps])
     return result

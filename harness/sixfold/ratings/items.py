@@ -1,7 +1,7 @@
 """A table's rows as items with one verdict on each dimension, which is how a run holds them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -13,6 +13,9 @@ from sixfold.ratings.truth import latest_ratings, settled_labels
 
 _CATEGORY_COLUMNS = ("categories", "category", "criterion", "failure_category")
 _REASON_COLUMNS = ("explanation", "reason")
+
+_Notes = Mapping[tuple[str, str], Collection[str]]
+"""By item and dimension, what the raters who failed it wrote."""
 
 
 def unaltered(ratings: Iterable[Rating]) -> list[Rating]:
@@ -56,7 +59,12 @@ def table_items(name: str, ratings: Sequence[Rating]) -> list[Item]:
     if any(rating.first for rating in rows):
         raise InputError(f"{name} compares pairs, which have no pass or fail. Use `compare`.")
     # An item on which no label won is undecided, and must still be counted.
-    open_ones = (replace(rating, label="undecided") for rating in latest_ratings(rows))
+    latest = latest_ratings(rows)
+    open_ones = (replace(rating, label="undecided") for rating in latest)
+    notes: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for rating in latest:
+        if rating.note and rating.label == "fail":
+            notes[rating.item, rating.dimension or OVERALL][rating.note] = None
     by_item: defaultdict[str, dict[str, Rating]] = defaultdict(dict)
     names: dict[str, None] = {}
     for rating in (*open_ones, *settled_labels(rows)):
@@ -65,7 +73,7 @@ def table_items(name: str, ratings: Sequence[Rating]) -> list[Item]:
     # Beside the dimensions, `overall` repeats their failures, and no dimension would fail alone.
     if all(len(own) > 1 for own in by_item.values() if OVERALL in own):
         names.pop(OVERALL, None)
-    return [_item(own, names) for own in by_item.values()]
+    return [_item(own, names, notes) for own in by_item.values()]
 
 
 def named_categories(rating: Rating) -> list[str]:
@@ -79,8 +87,8 @@ def _attempt(rating: Rating) -> tuple[str | None, str | None, str | None]:
     return rating.dataset, rating.author, rating.tags.get("trial") if rating.tags else None
 
 
-def _item(ratings: dict[str, Rating], dimensions: Iterable[str]) -> Item:
-    verdicts = {name: _verdict(rating) for name, rating in ratings.items()}
+def _item(ratings: dict[str, Rating], dimensions: Iterable[str], notes: _Notes) -> Item:
+    verdicts = {n: _verdict(r, notes.get((r.item, n), ())) for n, r in ratings.items()}
     first = next(iter(ratings.values()))
     return Item(
         id=first.item,
@@ -98,9 +106,13 @@ def _columns(rating: Rating) -> dict[str, str]:
     return {name.strip().lower().replace(" ", "_"): v for name, v in (rating.tags or {}).items()}
 
 
-def _verdict(rating: Rating) -> Verdict:
+def _verdict(rating: Rating, notes: Collection[str]) -> Verdict:
     columns = _columns(rating)
     reason = rating.note or next((columns[n] for n in _REASON_COLUMNS if columns.get(n)), "")
     if rating.label != "fail":
         return Verdict("pass" if rating.label == "pass" else "undecided", reason)
-    return Verdict("fail", reason, tuple(map(Finding, named_categories(rating) or [OTHER])))
+    categories = named_categories(rating) or [OTHER]
+    # Raters who fail one item may have seen different faults in it.
+    whys = notes if len(notes) > 1 else [""]
+    findings = (Finding(category, why=why) for category in categories for why in whys)
+    return Verdict("fail", reason or next(iter(notes), ""), tuple(findings))

@@ -28,9 +28,9 @@ class Sorted(Struct, kw_only=True):
     model: str
     findings: int = 0
     leftovers: int = 0
-    """Findings that fit no mode."""
+    """Findings that fit no mode, or one that has since been removed."""
     unsorted: int = 0
-    """Findings that the model has not placed, or placed in a mode that has since been removed."""
+    """Findings that the model was not asked about, or gave no usable answer on."""
     edited: list[str] = []
     """Modes that were added or reworded since."""
 
@@ -57,11 +57,9 @@ class Modes:
         placed = ((c, self._sorting.first.get(key)) for key, c in keyed_findings(item).items())
         return {cited: self._heirs[name] for cited, name in placed if name in self._heirs}
 
-    def has_sorted(self, item: Item) -> bool:
-        return keyed_findings(item).keys() <= self._sorting.first.keys()
-
-    def measure(self, item: Item, dimensions: Collection[str]) -> None:
-        """Count an item toward `sorted`, `coverage` and `stability`."""
+    def measure(self, item: Item, dimensions: Collection[str]) -> set[str]:
+        """Count an item toward `sorted`, `coverage` and `stability`, and return its modes."""
+        found = set()
         first, second, task = self._sorting.first, self._sorting.second, item.task_id
         is_unseen = is_held_out(task)
         for key, cited in keyed_findings(item).items():
@@ -69,14 +67,17 @@ class Modes:
                 continue
             mode = self._heirs.get(first.get(key) or "")
             self.sorted.findings += 1
-            if first.get(key, "") is None:
-                self.sorted.leftovers += 1
-            elif mode is None:
+            if key not in first:
                 self.sorted.unsorted += 1
+            elif mode is None:
+                self.sorted.leftovers += 1
+            else:
+                found.add(mode)
             if is_unseen:
                 self._held_out.append((task, mode is not None))
             if key in first and key in second:
                 self._twice.append((task, mode, self._heirs.get(second[key] or "")))
+        return found
 
     def coverage(self) -> Estimate:
         """The share of the held-out tasks' findings that have a mode."""
@@ -95,15 +96,19 @@ class Modes:
         return cohen_kappa(table, deff=design_effect(task for task, *_ in self._twice))
 
 
-def items_by_mode(ratings: Ratings, modes: Modes) -> dict[str, set[str]] | None:
-    """The ids of the items in each mode that was on offer; `None` if the sorting is not whole."""
+def items_by_mode(
+    ratings: Ratings, modes: Modes, dimensions: Collection[str] | None = None
+) -> dict[str, set[str]] | None:
+    """The ids of the items in each mode that was on offer; `None` if some finding is not sorted.
+
+    It looks at these dimensions, by default all, and leaves `modes` measured on them.
+    """
+    dimensions = dimensions or ratings.summaries()
     members: dict[str, set[str]] = {name: set() for name in modes.entries if name in modes.offered}
     for stored, item in ratings.failed_in_full():
-        if not modes.has_sorted(stored):
-            return None
-        for name in modes.of(stored).values():
+        for name in modes.measure(stored, dimensions):
             members[name].add(item.id)
-    return members
+    return None if modes.sorted.unsorted else members
 
 
 def is_reliable(coverage: Estimate, stability: Estimate) -> bool:

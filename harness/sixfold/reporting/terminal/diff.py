@@ -6,6 +6,7 @@ from sixfold.core.plural import plural
 from sixfold.reporting.headline import moves
 from sixfold.reporting.numbers import pass_share, points
 from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.terminal.modes import print_mode_changes
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import one_line
 from sixfold.reporting.wording import evidence, input_names
@@ -17,6 +18,7 @@ def print_diff(diff: Diff) -> None:
     overall = diff.overall
     for name, change in diff.dimensions.items():
         _print_dimension(name, change)
+    print_mode_changes(diff.modes)
     # The answer comes last, where a terminal leaves it in sight.
     judges = [j for c in diff.dimensions.values() for j in (*c.judges_before, *c.judges_after)]
     say(f"Before: {diff.before}  {input_names(diff.inputs_before)}".rstrip())
@@ -45,6 +47,10 @@ def print_diff(diff: Diff) -> None:
         )
     print_judge_notes(judges)
     say(f"\n{_answer(diff)}", "bold")
+    for mode in diff.modes:
+        if mode.is_new:
+            items = plural(mode.after or 0, "item")
+            say(f"New failure mode, in {items}: {one_line(mode.definition)}", "yellow")
     untested = [name for name, change in diff.dimensions.items() if not change.after.decided]
     if untested:
         say(f"In the second, nothing was tested on {one_line(', '.join(untested))}.")

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from sixfold.analysis.examples import Example
+from sixfold.analysis.modes.changes import ModeChange
 from sixfold.analysis.taxonomy import Failures
 from sixfold.reporting.modes import toll
 from sixfold.reporting.numbers import percent
-from sixfold.reporting.terminal.console import say
+from sixfold.reporting.terminal.console import Grid, say
 from sixfold.reporting.text import one_line
 from sixfold.reporting.wording import evidence
 
@@ -46,6 +47,20 @@ def print_modes(failures: Failures, *, in_full: bool) -> None:
         say(f"  In no item: {one_line(', '.join(absent), 300)}.")
     if (done := failures.sorted) and done.leftovers:
         say(f"  In no mode: {done.leftovers:,} of {done.findings:,} findings.")
+    say()
+
+
+def print_mode_changes(changes: Sequence[ModeChange]) -> None:
+    if not changes:
+        return
+    grid = Grid("Failure mode", ">Items before", ">After", "")
+    for mode in changes:
+        counts = ("not asked" if n is None else n for n in (mode.before, mode.after))
+        result = "" if mode.result == "unclear" else mode.result
+        grid.add(one_line(mode.id), *counts, "NEW" if mode.is_new else result)
+    grid.print()
+    if not changes[0].reliable:
+        say("These modes are not to be relied on: `sixfold failures` says why.", "yellow")
     say()
 
 
