@@ -1,5 +1,7 @@
+import asyncio
 import json
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import pytest
 
 import sixfold
 from sixfold.cli import main
+from sixfold.engine import clock
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -24,6 +27,21 @@ def shared():
 def _own_folder(tmp_path, monkeypatch):
     """No test can find, or write to, the repository's own workspace."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _skip_long_waits(monkeypatch):
+    """A pause of over a second moves `clock.now` ahead, and is not really waited."""
+    skipped = [0.0]
+
+    def call_later(seconds, callback):
+        if seconds > 1:
+            skipped[0] += seconds
+        asyncio.get_running_loop().call_later(seconds if seconds <= 1 else 0, callback)
+
+    monkeypatch.setattr(clock, "now", lambda: time.monotonic() + skipped[0])
+    monkeypatch.setattr(clock, "sleep", lambda seconds: asyncio.sleep(min(seconds, 0.25)))
+    monkeypatch.setattr(clock, "call_later", call_later)
 
 
 @pytest.fixture

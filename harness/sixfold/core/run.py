@@ -180,6 +180,8 @@ class Spend(Struct, kw_only=True):
     """Requests sent, retries included."""
     cost_usd: float | None = 0.0
     """`None` when a model's price or usage is unknown."""
+    unanswered_calls: int = 0
+    """Those that timed out or came back broken. They may be billed, beyond `cost_usd`."""
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_tokens: int = 0

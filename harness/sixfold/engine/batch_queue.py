@@ -20,6 +20,7 @@ from sixfold.providers.batch import BatchApi, Outcome, not_run
 from sixfold.providers.call import ProviderError, Reply, Request
 from sixfold.providers.catalog import batch_price
 from sixfold.providers.client import open_batch_api
+from sixfold.providers.scrub import Scrubber
 
 _SHORTEST_POLL_SECONDS = 0.1
 _LONGEST_POLL_SECONDS = 60
@@ -50,6 +51,7 @@ class BatchQueue:
         self._folder = folder
         self._model = digest(spec.id, spec.api_base, spec.parameters, spec.max_output_tokens)
         self._price = live.price and batch_price(live.price)
+        self._scrubber = Scrubber.of(spec)
         self._adding = asyncio.Lock()
         self._draft: tuple[Batch, IO[bytes]] | None = None
         self._room = math.inf
@@ -228,6 +230,7 @@ class BatchQueue:
         call = CallState(failures=failures)
         self._budget.spend.calls += 1
         if isinstance(outcome, Reply):
+            outcome = self._live.believed(self._scrubber.reply(outcome))
             cost = self._budget.record(outcome.usage, self._price)
             try:
                 self._live.check_pin(outcome.served)

@@ -28,7 +28,10 @@ class Budget:
     def __init__(self, spend: Spend, cap: float | None) -> None:
         self.spend = spend
         self.cap = cap
-        self._charged = 0.0
+        self._charged = self._wasted = 0.0
+        self._last_waste = ""
+        self._known_cost, self._is_unknown = spend.cost_usd or 0.0, spend.cost_usd is None
+        self._is_winding_down = False
         self._reserved: list[float] = []
         self._settled = asyncio.Event()
         self._closed_by: Exception | None = None
@@ -39,8 +42,9 @@ class Budget:
         Raises:
             IncompleteError: There is no room even with none in flight.
         """
-        while not self.fits(ceiling):
+        while self._is_winding_down or not self.fits(ceiling):
             if not self._reserved:
+                self.check_open()
                 raise self.refusal(ceiling)
             self._settled.clear()
             await self._settled.wait()
@@ -56,31 +60,61 @@ class Budget:
         self._closed_by = self._closed_by or error
         return self._closed_by
 
+    def wind_down(self, error: Exception) -> None:
+        """Close, but first let the calls in flight end, so that their bill is counted."""
+        self.close(error)
+        self._is_winding_down = True
+
     def fits(self, ceiling: float) -> bool:
         return self.cap is None or self._charged + sum(self._reserved) + ceiling <= self.cap
 
     def refusal(self, ceiling: float) -> IncompleteError:
+        stopped = f"Stopped at --max-cost ${self.cap:g}"
+        if self._wasted > self._charged / 2:
+            return IncompleteError(
+                f"The judge's calls are failing. {self._last_waste} {stopped}, since up to "
+                f"${self._wasted:.4f} may have been billed for those calls."
+            )
+        if self.cap is not None and ceiling > self.cap:
+            return IncompleteError(
+                f"{stopped}: the next call alone could cost ${ceiling:.4f}. Raise --max-cost, or "
+                "lower `max_output_tokens` in the judge's model.yaml."
+            )
+        unknown = " A reply with no believable usage counts at its worst case." * self._is_unknown
         return IncompleteError(
-            f"Stopped at --max-cost ${self.cap:g}: up to ${self._charged:.4f} is spent and the "
-            f"next call could cost ${ceiling:.4f}. Run the command again to go on, with a new "
-            "allowance."
+            f"{stopped}: up to ${self._charged:.4f} is spent and the next call could cost "
+            f"${ceiling:.4f}.{unknown} Run the command again to go on, with a new allowance."
         )
+
+    def wasted(self, amount: float, cause: str) -> None:
+        """Note that an amount already charged bought nothing, and why."""
+        if amount:
+            self._wasted += amount
+            self._last_waste = cause if cause.endswith(".") else f"{cause}."
 
     def charge(self, amount: float) -> None:
         """Count money against the cap or, if negative, give it back."""
         self._charged += amount
 
-    def settle(self, ceiling: float, cost: float | None) -> None:
-        """Swap a reservation for what the call cost. An unknown cost is charged in full."""
+    def settle(self, ceiling: float, cost: float) -> None:
+        """Swap a reservation for what the call cost."""
         self._reserved.remove(ceiling)
-        self.charge(ceiling if cost is None else cost)
+        self.charge(cost)
         self._settled.set()
+
+    def record_unanswered(self) -> None:
+        """Count a call that may have been billed. With only those, the cost is not known."""
+        self.spend.unanswered_calls += 1
+        if not self._known_cost:
+            self.spend.cost_usd = None
 
     def record(self, usage: Usage | None, price: Price | None) -> float | None:
         """Add one reply to the totals, and return its cost if that is known."""
         spend = self.spend
         cost = cost_of(usage, price) if usage and price else None
-        spend.cost_usd = None if cost is None or spend.cost_usd is None else spend.cost_usd + cost
+        self._known_cost += cost or 0
+        self._is_unknown = self._is_unknown or cost is None
+        spend.cost_usd = None if self._is_unknown else self._known_cost
         if usage:
             spend.input_tokens += usage.input_tokens or 0
             spend.output_tokens += usage.output_tokens or 0

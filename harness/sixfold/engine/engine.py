@@ -3,12 +3,14 @@
 import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.engine.budget import Budget
 from sixfold.engine.model_queue import ModelQueue
+from sixfold.engine.usage import Tallies
 from sixfold.engine.workers import Workers
 from sixfold.judging.call import Call, Fault
 from sixfold.judging.judge import AnyJudge
@@ -40,9 +42,12 @@ class Engine:
         self._has_uncommitted = False
         self._in_progress: dict[str, asyncio.Event] = {}
         self._budget = budget
+        self._tallies = Tallies(cache)
         self._workers = workers
 
     async def aclose(self) -> None:
+        with suppress(sqlite3.Error):  # They only sharpen forecasts.
+            self._tallies.save()
         self._commit()
         for queue in self.queues.values():
             await queue.aclose()
@@ -133,7 +138,8 @@ class Engine:
                 queue = self.queues[call.model.name]
                 if not queue.accepts(stored[key].served):
                     continue
-                queue.health.has_answered = queue.health.has_answered or call.is_sent
+                if call.is_sent:
+                    queue.health.found_in_cache()
             results[key] = call.load(stored[key].json)
         return results
 
@@ -187,14 +193,15 @@ class Engine:
         """`read`, but storing each reply, whether or not it can be used."""
 
         def read_and_store(reply: Reply) -> T:
-            is_usable = False
+            queue, is_usable = self._queue_of(call), False
             try:
-                check_finish(reply, self._queue_of(call).spec.max_output_tokens)
+                check_finish(reply, queue.spec.max_output_tokens)
                 result = read(reply)
                 is_usable = True
                 return result
             finally:
                 self._store(call, request, reply, usable=is_usable)
+                self._tallies.add(queue.name, queue.spec, request, reply, usable=is_usable)
 
         return read_and_store
 

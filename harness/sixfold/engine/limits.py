@@ -5,13 +5,17 @@ import heapq
 import itertools
 import time
 
+from sixfold.engine import clock
+
+_LONGEST_PAUSE_SECONDS = 30
+
 
 class Slots:
     """Bounds the calls in flight, and learns from 429s how many the provider allows.
 
     Each 429 takes away the slot that met it, so a burst of them lands on the number that the
-    provider accepted. With no slot left to take, all calls pause. Once the wait that the provider
-    asked for has passed, each success gives one back.
+    provider accepted. With no slot left to take, all calls pause, for longer each time, so an
+    outage is probed by one call at a time. Once the wait has passed, each success gives one back.
     """
 
     def __init__(self, most: int) -> None:
@@ -21,7 +25,7 @@ class Slots:
         self._paused = False
         self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
         self._arrivals = itertools.count()
-        self.pauses = 0
+        self._pauses = 0
         """How many times in a row every call had to pause, with no success between."""
 
     async def acquire(self, priority: int) -> None:
@@ -43,20 +47,21 @@ class Slots:
         self._admit()
 
     def succeeded(self) -> None:
-        self.pauses = 0
-        if self._allowed < self._most and time.monotonic() >= self._grow_after:
+        self._pauses = 0
+        if self._allowed < self._most and clock.now() >= self._grow_after:
             self._allowed += 1
 
     def throttled(self, retry_after: float | None) -> None:
-        wait = retry_after or 2.0**self.pauses
-        self._grow_after = time.monotonic() + wait
+        backoff = min((retry_after or 1) * 2.0 ** min(self._pauses, 20), _LONGEST_PAUSE_SECONDS)
+        wait = max(retry_after or 0, backoff)
+        self._grow_after = clock.now() + wait
         self._allowed = min(self._allowed, self._in_flight)
         if self._allowed > 1:
             self._allowed -= 1
         elif not self._paused:
             self._paused = True
-            self.pauses += 1
-            asyncio.get_running_loop().call_later(wait, self._resume)
+            self._pauses += 1
+            clock.call_later(wait, self._resume)
 
     def _resume(self) -> None:
         self._paused = False

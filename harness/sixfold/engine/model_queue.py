@@ -1,13 +1,19 @@
 """All the calls to one model: within its limits and the budget, and held to its pin."""
 
+import asyncio
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NoReturn, TypeVar
+
+from msgspec.structs import replace
 
 from sixfold.core.errors import IncompleteError, InputError
 from sixfold.engine.budget import Budget, most_a_call_can_cost
+from sixfold.engine.health import Health
 from sixfold.engine.limits import Pace, Slots
-from sixfold.engine.retries import Attempts, Health
+from sixfold.engine.retries import Attempts
+from sixfold.engine.usage import believable_usage, characters
 from sixfold.engine.workers import Workers
 from sixfold.judging.reply import UnusableReplyError
 from sixfold.providers.call import Client, ProviderError, Reply, Request
@@ -17,9 +23,18 @@ from sixfold.providers.pin import served_mismatch
 from sixfold.workspace.models import Models
 
 DEFAULT_CONCURRENCY = 16
+_BACK_OF_QUEUE = 10**9
+_OVERRUN_MARGIN = 1.5
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Charge:
+    """What one attempt counted against the cap."""
+
+    usd: float = 0
 
 
 class ModelQueue:
@@ -45,7 +60,7 @@ class ModelQueue:
             )
         limits = spec.limits
         self.concurrency = concurrency or limits.concurrency or DEFAULT_CONCURRENCY
-        self.health = Health()
+        self.health = Health(name)
         self._models = models
         self._budget = budget
         self._workers = workers
@@ -53,7 +68,10 @@ class ModelQueue:
         self._slots = Slots(self.concurrency)
         self._requests = limits.requests_per_minute and Pace(limits.requests_per_minute)
         self._tokens = limits.tokens_per_minute and Pace(limits.tokens_per_minute)
-        self._is_pinned = False
+        self._is_pinned = self._has_doubted_usage = False
+        self._first_call: asyncio.Event | None = None
+        self._overrun = 1.0
+        """Raises the ceilings of a provider that has billed a call for more than its ceiling."""
 
     async def ask(self, request: Request, read: Callable[[Reply], T], priority: int) -> T:
         """Send the request until `read` accepts a reply, within bounds.
@@ -70,27 +88,44 @@ class ModelQueue:
         attempts = Attempts()
 
         async def attempt() -> T:
-            await self._slots.acquire(priority)
+            # To the back of the queue, or one bad item could be all that ever probes an outage.
+            await self._slots.acquire(priority + attempts.excused * _BACK_OF_QUEUE)
+            charge = _Charge()
             try:
-                return read(await self._send(request))
+                return read(await self._send(request, charge))
             except UnusableReplyError as error:
+                self._budget.wasted(charge.usd, error.verdict.explanation)
                 attempts.count(error)
+                if error.verdict.cause == "cut_off":
+                    self.count_cut_off(priority)
                 raise
             except ProviderError as error:
-                attempts.count(error)
-                if reason := self.health.reason_to_stop(
-                    error, priority, exhausted=attempts.exhausted, pauses=self._slots.pauses
-                ):
-                    self._stop(reason)
+                self._budget.wasted(charge.usd, str(error))
+                self._count_failure(error, attempts, priority)
                 raise
             finally:
                 self._slots.release()
+                if self._first_call:
+                    self._first_call.set()
 
         return await attempts.run(attempt)
 
     def accepts(self, served: str | None) -> bool:
         """Whether a stored reply came from the pinned model."""
         return served is None or served == self.spec.served
+
+    def believed(self, reply: Reply, request: Request | None = None) -> Reply:
+        """The reply, without its usage if that cannot be true. Its cost is then unknown."""
+        if not (usage := reply.usage) or believable_usage(reply, request):
+            return reply
+        if not self._has_doubted_usage:
+            self._has_doubted_usage = True
+            _log.warning(
+                "Judge %s reports usage that cannot be true (%s tokens in, %s out), so the cost of "
+                "its calls is unknown.",
+                *(self.name, usage.input_tokens, usage.output_tokens),
+            )
+        return replace(reply, usage=None)
 
     def check_pin(self, served: str | None) -> None:
         """Hold a reply's served id against the pin, writing the pin down if it is the first."""
@@ -106,6 +141,18 @@ class ModelQueue:
                 _log.info("Pinned judge %s in %s.", self.name, self._models.path(self.name))
         self._is_pinned = True
 
+    def count_cut_off(self, item: int) -> None:
+        """Stop the run if too many replies are. A higher limit is the user's to pay for."""
+        if how_many := self.health.cut_off(item):
+            limit = self.spec.max_output_tokens
+            reason = (
+                f"{how_many} were cut off at the output limit of {limit} tokens, which thinking "
+                f"counts toward, and each is billed in full. In {self._models.path(self.name)}, "
+                f"write `max_output_tokens: {4 * limit}`, or ask for less thinking with "
+                "`parameters: {reasoning_effort: low}`."
+            )
+            self._budget.wind_down(self._stop_error(reason))
+
     def check_answered(self) -> None:
         """A run in which this model only ever failed is not complete, however small."""
         if self.health.last_failure and not self.health.has_answered:
@@ -115,30 +162,37 @@ class ModelQueue:
         if self._client:
             await self._client.aclose()
 
-    async def _send(self, request: Request) -> Reply:
+    async def _send(self, request: Request, charge: _Charge) -> Reply:
         budget, spec = self._budget, self.spec
         self._client = self._client or self._workers.open_client(spec)
-        tokens = (len(request.system) + len(request.shared) + len(request.question)) / 4
+        tokens = characters(request) / 4
         if self._requests:
             await self._requests.take(1)
         if self._tokens:
             await self._tokens.take(tokens)
         ceiling = 0.0
         if budget.cap is not None and self.price:
+            await self._after_first_call()
             ceiling = most_a_call_can_cost(request, spec.max_output_tokens, self.price)
+        ceiling *= self._overrun
         await budget.reserve(ceiling)
         budget.spend.calls += 1
-        cost: float | None = None
+        charge.usd = ceiling
         try:
-            reply = await self._client.complete(request)
-            cost = budget.record(reply.usage, self.price)
+            reply = self.believed(await self._client.complete(request), request)
         except ProviderError as error:
-            cost = None if error.may_be_billed else 0
-            if error.kind == "rate_limit":
-                self._slots.throttled(error.retry_after)
+            if error.may_be_billed:
+                budget.record_unanswered()
+            else:
+                charge.usd = 0
             raise
+        else:
+            if (cost := budget.record(reply.usage, self.price)) is not None:
+                charge.usd = cost
         finally:
-            budget.settle(ceiling, cost)
+            budget.settle(ceiling, charge.usd)
+        if charge.usd > ceiling > 0:
+            self._overrun *= _OVERRUN_MARGIN * charge.usd / ceiling
         if self._tokens and reply.usage and reply.usage.input_tokens:
             self._tokens.correct(
                 reply.usage.input_tokens + (reply.usage.output_tokens or 0) - tokens
@@ -148,5 +202,27 @@ class ModelQueue:
         self.health.answered()
         return reply
 
+    async def _after_first_call(self) -> None:
+        """Under a cap the first call goes alone, to show whether its ceiling holds."""
+        if self._first_call:
+            await self._first_call.wait()
+        else:
+            self._first_call = asyncio.Event()
+
+    def _count_failure(self, error: ProviderError, attempts: Attempts, item: int) -> None:
+        health = self.health
+        health.failed(error, item)
+        if health.waits_out(error):
+            self._slots.throttled(error.retry_after)
+            attempts.excuse()
+            return
+        attempts.count(error)
+        attempts.exhausted = attempts.exhausted or health.is_down(error)
+        if attempts.exhausted and (reason := health.reason_to_stop(error, item)):
+            self._stop(reason)
+
     def _stop(self, reason: str) -> NoReturn:
-        raise self._budget.close(IncompleteError(f"Judge {self.name} stopped the run. {reason}"))
+        raise self._budget.close(self._stop_error(reason))
+
+    def _stop_error(self, reason: str) -> IncompleteError:
+        return IncompleteError(f"Judge {self.name} stopped the run. {reason}")

@@ -48,8 +48,10 @@ class ProviderError(Exception):
         message: str,
         retry_after: float | None = None,
         may_be_billed: bool = False,
+        status: int | None = None,
     ) -> None:
-        super().__init__(kind, message, retry_after, may_be_billed)
+        super().__init__(kind, message, retry_after, may_be_billed, status)
+        self.status = status
         self.kind = kind
         self.message = message
         self.retry_after = retry_after

@@ -1,7 +1,6 @@
 """What a failed call means: retry it, give up on this request, or stop the run."""
 
 import math
-import os
 import re
 import time
 from collections.abc import Mapping
@@ -12,14 +11,15 @@ import msgspec
 
 from sixfold.providers.call import ErrorKind, ProviderError
 from sixfold.providers.route import PLACEHOLDER_KEY
+from sixfold.providers.scrub import Scrubber
 
 _MAX_EXAMINED = 20_000
 _MAX_MESSAGE = 500
 
 _SPENT = re.compile(
     r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance is too low"
-    r"|reached your specified (\w+ )?api usage limits"
-    r"|budget_exceeded|budget has been exceeded|requestsperday",
+    r"|reached your specified (\w+ )?api usage limits|enforced_spend_limit_reached"
+    r"|budget_exceeded|budget has been exceeded|(budget|key) limit exceeded|requestsperday",
     re.IGNORECASE,
 )
 _TOO_LONG = re.compile(
@@ -28,29 +28,28 @@ _TOO_LONG = re.compile(
     r"|exceed_context_size|exceeds the available context size"  # llama.cpp
     r"|(prompt|input) is too long|exceeds? (the )?context (limit|window)"  # Claude, Bedrock
     r"|input token count.{0,40}exceeds|input tokens exceed"  # Gemini, OpenAI
+    r"|(input length exceeds|prompt is longer than) the context length"  # Ollama
     r"|contextwindowexceeded",  # litellm, and its proxy
     re.IGNORECASE,
 )
 _REFUSED = re.compile(
-    r"content_?policy_?violation|content_filter|content management policy|invalid_prompt",
+    r"content_?policy_?violation|content_filter|content management policy|invalid_prompt"
+    r"|\b(cyber|bio)_policy\b"  # OpenAI
+    r"|blocked by content filtering policy"  # Anthropic
+    r"|requires moderation|flagged_input",  # OpenRouter
     re.IGNORECASE,
 )
 _BAD_SETUP = re.compile(
     r"unsupported_?(param|value)|unknown_parameter|unrecognized request argument"
+    r"|response_format type is unavailable"
     r"|model_not_found|invalid model|api_key_invalid|api key not valid|incorrect api key"
     r"|no module named|missing boto3|defaultcredentialserror|unable to locate credentials",
     re.IGNORECASE,
 )
-_KEY_SHAPED = re.compile(
-    r"\b(sk-|xai-|gsk_|hf_|AIza)[\w*.-]{8,}|(?<=Bearer )[\w.~+/=-]{8,}|(?<=[?&]key=)[^\s&'\"]+"
-)
-_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
-_SHORTEST_KEY = 6
-_SHORTEST_SECRET = 8
 _ADVICE = {
     401: "Check the key.",
     402: "The account's credit is spent.",
-    403: "Check that the key may use this model.",
+    407: "Check the user and password in the proxy's address.",
     404: "Check the model id, and the address (it usually ends in /v1).",
 }
 _RETRY_DELAY = re.compile(r"retryDelay\W+([\d.]+)s")
@@ -65,13 +64,15 @@ def failure(
     if status == 401 and key == PLACEHOLDER_KEY:
         advice = "No key was sent: name its variable with --api-key-env or `api_key_env`."
     message = f"HTTP {status}: {describe(_own_words(text), key).rstrip('.')}. {advice}".strip()
-    return ProviderError(kind, message, _retry_after(headers or {}, text))
+    return ProviderError(kind, message, _retry_after(headers or {}, text), status=status)
 
 
 def unreadable(text: str, key: str | None) -> ProviderError:
     """A successful response that holds no completion. Gateways report upstream errors so."""
     text = text[:_MAX_EXAMINED]
     kind, _ = _classify(HTTPStatus.BAD_GATEWAY, text)
+    if kind == "transient" and _REFUSED.search(_own_words(text)):
+        kind = "refusal"
     message = f"The reply cannot be read: {describe(_own_words(text), key)}"
     return ProviderError(kind, message, may_be_billed=True)
 
@@ -87,16 +88,29 @@ def timed_out(seconds: float) -> ProviderError:
 def _classify(status: int, text: str) -> tuple[ErrorKind, str]:
     if 300 <= status < 400:
         return "fatal", "Redirects are not followed: give the final address as `api_base`."
-    if status in _ADVICE and not _REFUSED.search(text):
+    # First, since such an error may quote the transcript, and that may say anything.
+    if status in (400, 403) and _REFUSED.search(text):
+        return "refusal", ""
+    if status == 402 and "in_flight_budget_exhausted" in text:  # OpenRouter, with credit left.
+        return "rate_limit", ""
+    if status in _ADVICE:
         return "fatal", _ADVICE[status]
     if _SPENT.search(text):
         return "fatal", "The account's quota is spent."
+    if status == 403:  # A firewall or guardrail may object to this one transcript.
+        return "rejected", "Check that the key may use this model."
+    if status == 429 and "Request too large" in text:
+        # Waiting cannot help. Nor may windows: the cache would keep their verdict as the model's
+        # view of the whole, after the account's limit has been raised.
+        return "rejected", (
+            "To judge such transcripts in windows, set `context_tokens` in the judge's model.yaml "
+            "below the account's limit."
+        )
     if status == 429:
-        # A request larger than a whole minute's allowance would wait for ever.
-        return "too_long" if "Request too large" in text else "rate_limit", ""
+        return "rate_limit", ""
     if status == 413 or _TOO_LONG.search(text):
         return "too_long", ""
-    if status in (405, 407, 410, 501) or _BAD_SETUP.search(text):
+    if status in (405, 410, 501) or _BAD_SETUP.search(text):
         return "fatal", "Check the model's id, key and `parameters`."
     if status in (408, 409, 425) or status >= 500:
         return "transient", ""
@@ -119,20 +133,9 @@ def _own_words(text: str) -> str:
 
 def describe(text: str, key: str | None) -> str:
     """A provider's words as one short printable line that holds no key."""
-    for secret in _secrets(key):
-        text = text.replace(secret, "[key]")
-    text = _KEY_SHAPED.sub("[key]", text[:_MAX_EXAMINED])
+    text = Scrubber(key).message(text[: 2 * _MAX_EXAMINED])
     line = "".join(filter(str.isprintable, " ".join(text.split())[: _MAX_MESSAGE + 1]))
     return line if len(line) <= _MAX_MESSAGE else f"{line[:_MAX_MESSAGE]}..."
-
-
-def _secrets(key: str | None) -> list[str]:
-    if key:
-        # A server that wants no real key gets words such as "none", which prose holds too.
-        return [key] if len(key) >= _SHORTEST_KEY else []
-    # The provider's library chose the credentials, so any in the environment may be quoted.
-    values = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
-    return [value for value in values if len(value) >= _SHORTEST_SECRET]
 
 
 def _retry_after(headers: Mapping[str, str], text: str) -> float | None:

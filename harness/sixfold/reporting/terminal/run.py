@@ -63,6 +63,8 @@ def print_judge_notes(judges: Iterable[JudgeInfo], *, said: str = "") -> None:
 
 def print_spend(spend: Spend) -> None:
     parts = [plural(spend.calls, "model call"), f"cost {money(spend.cost_usd)}"]
+    if spend.unanswered_calls:
+        parts.append(f"{plural(spend.unanswered_calls, 'call')} with no reply may be billed too")
     if spend.cache_read_tokens:
         share = percent(spend.cache_read_tokens / max(spend.input_tokens, 1))
         saved = f", saving {money(spend.saved_usd)}" if spend.saved_usd > 0 else ""
