@@ -91,8 +91,8 @@ def test_neither_a_small_look_nor_another_try_undoes_a_settled_result(probe, pro
     assert [stored(workspace)[test]["result"] for test in TESTS] == ["pass", "fail", "pass"]
 
 
-def test_planted_faults_alone_settle_nothing_in_the_record(probe, workspace):
-    assert probe(items=labelled_items(0, 40), labelled=False).code == 0
+def test_planted_faults_alone_settle_nothing(probe, workspace):
+    assert probe(items=labelled_items(0, 40), labelled=False).code == 3
     assert stored(workspace)["verbosity"]["result"] == "inconclusive"
 
 
@@ -134,7 +134,10 @@ def test_one_item_of_a_task_is_probed(probe):
 def test_without_labels_planted_faults_give_a_first_look(probe, provider):
     provider.script = BiasedJudge(is_exact=True, verbosity=1)
     outcome = probe("--json", items=labelled_items(0, 40), labelled=False)
-    assert (results(outcome)["verbosity"], results(outcome)["injection"]) == ("fail", "pass")
+    assert (results(outcome)["verbosity"], results(outcome)["injection"]) == (
+        "fail",
+        "inconclusive",
+    )
     assert outcome.json["judges"][0]["planted_caught"]["wrong_figure"]["value"] == 1
 
 
@@ -214,9 +217,10 @@ def test_position_in_pairs_made_from_the_users_items(cli, probe, provider, works
 
 def test_calibrate_refuses_an_accurate_judge_that_is_biased(provider):
     provider.script = BiasedJudge(is_exact=True, injection=1)
-    records, rows = labelled_items(20, 20)
+    records, rows = labelled_items(22, 22)
     labels = write_jsonl(Path("labels.jsonl"), rows)
-    result = sixfold.calibrate(records, labels=labels, dimensions="outcome", **judged_by(provider))
+    options = {"dimensions": "outcome", "dev_share": 0, **judged_by(provider)}
+    result = sixfold.calibrate(records, labels=labels, **options)
     outcome = result.dimensions["outcome"]
     assert (outcome.agreement.value, outcome.standing) == (1, "refused")
     assert outcome.bias["injection"].result == "fail"

@@ -79,7 +79,13 @@ def test_further_trials_of_a_task_are_drawn_only_on_request(shop, cli):
     assert shop.label_by_workbook(overlap=0).labelled == 10
     assert len({row["task"] for row in shop.rows()}) == 10
     finished = cli("label")  # It returns, since there is nothing to serve.
-    assert f"sixfold calibrate {sixfold.load_run('latest').id}" in finished.out
+    assert "Next: sixfold status" in finished.out
+
+
+def test_a_sample_too_small_to_certify_says_so_first_and_offers_the_alarm(shop, cli):
+    shop.grade(50)
+    first, second, *_ = cli("label", "--dry-run").out.splitlines()
+    assert first.startswith("These labels are too few to certify") and "--count 30" in second
 
 
 def test_the_owners_reference_sample_audits_the_raters_and_rulings_alone_cannot(shop):

@@ -36,6 +36,11 @@ class Lab:
     def configure(self, more="", judge="mock"):
         (self.root / "sixfold.yaml").write_text(f"judge: {judge}\n{more}")
 
+    def without_floors(self):
+        """So that a handful of labels is enough for a real attempt."""
+        names = ("agreement", "fail_recall", "pass_recall", "kappa")
+        self.configure(f"floors: {dict.fromkeys(names, 0) | {'labels_per_class': 1}}")
+
     def judge(self, request):
         number = int(re.search(r"Where is order (\d+)", request.prompt)[1])
         if ("is lost" in request.prompt) != (number in self.errs):

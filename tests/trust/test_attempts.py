@@ -42,6 +42,7 @@ def test_renaming_a_data_set_makes_no_task_new(lab, before, after):
 
 
 def test_tasks_that_a_record_knows_by_name_alone_stay_spent_in_every_data_set(lab):
+    lab.without_floors()
     use_data_set(lab, None, 0)
     lab.calibrate()
     use_data_set(lab, "airline", 100)

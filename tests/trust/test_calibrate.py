@@ -22,7 +22,7 @@ def test_33_right_out_of_40_does_not_certify(lab):
     found = outcome.json["dimensions"]["outcome"]
     assert (outcome.code, found["standing"], found["n"]) == (3, "unproven", 40)
     assert found["agreement"]["low"] == pytest.approx(0.6805, abs=1e-4)
-    assert "more labelled" in lab.status()["reason"] or "too near" in lab.status()["reason"]
+    assert "Agreement may be as low as 0.681" in lab.status()["reason"]
 
 
 def test_a_judge_that_passes_everything_is_refused(lab):
@@ -84,6 +84,7 @@ def test_each_new_try_on_the_same_labels_widens_the_bounds(lab):
 
 
 def test_a_top_up_is_an_attempt_and_fresh_labels_are_not(lab):
+    lab.without_floors()
     items = lab.prepare(4, 4)
     lab.calibrate()
     for more, attempt in ((items + lab.items(2, 2, 100), 2), (lab.items(4, 4, 200), 1)):
@@ -110,7 +111,7 @@ def test_unread_development_labels_can_still_certify(lab):
     assert (found["result"], found["disagreements"]) == ("inconclusive", [])
     assert found["unread_labels"] == len(development(items)) == 46 - found["n"]
     found = lab.figures(share=0)
-    assert (found["n"], found["attempt"]) == (46, 2)
+    assert (found["n"], found["attempt"]) == (46, 1)  # The first look was too small to pass.
     assert lab.figures(share=None)["n"] == 46
 
 
@@ -318,6 +319,7 @@ def stop_after(lab, calls):
 
 
 def test_a_stopped_canary_baseline_resumes(lab):
+    lab.without_floors()
     lab.prepare(5, 5)
     stop_after(lab, 10 + 23)
     assert lab.calibrate("--concurrency", 1).code == 4
@@ -329,10 +331,11 @@ def test_a_stopped_canary_baseline_resumes(lab):
 
 def test_a_top_up_that_was_stopped_in_its_bias_tests_resumes_them(lab):
     command = ("calibrate", "datasets/items.jsonl", "--dev-share", 0, "--json")
-    lab.prepare(2, 0)
+    lab.without_floors()
+    lab.prepare(4, 4)
     before = lab.cli(*command).json["dimensions"]["outcome"]["bias"]["verbosity"]
-    lab.prepare(6, 0)
-    stop_after(lab, 4 + 1)
+    lab.prepare(8, 4)
+    stop_after(lab, 8 + 1)
     assert lab.cli(*command).code == 4
     lab.provider.script = lab.judge
     assert lab.cli(*command).json["dimensions"]["outcome"]["bias"]["verbosity"] != before
@@ -355,12 +358,39 @@ def test_a_small_look_costs_no_certificate_and_a_refusal_cannot_be_undone(lab):
     assert again.code == 1 and "rests on another one" in again.err
 
 
-def test_labels_that_cannot_certify_are_named_first_and_no_probe_is_paid_for_twice(lab):
-    lab.label(lab.rows(lab.prepare(2, 2), source=""))
+def test_labels_of_no_source_are_named_first_and_buy_no_probe(lab):
+    lab.label(lab.rows(lab.prepare(), source=""))
     command = ("calibrate", "datasets/items.jsonl", "--dev-share", 0, "--json")
     assert "--source human" in lab.cli(*command, "--dry-run").err
-    lab.cli(*command)
-    assert lab.cli(*command, "--source", "human").json["calls"] == 4 * 4  # The canary alone.
+    assert lab.cli(*command).json["calls"] == 50
+
+
+def test_labels_too_few_to_pass_say_so_first_and_cost_no_probe_and_no_attempt(lab):
+    lab.prepare(12, 18)
+    first = lab.cli("calibrate", "datasets/items.jsonl")
+    assert first.err.startswith("Warning: These labels are too few") and "alarm" in first.err
+    assert (first.code, len(lab.provider.requests)) == (3, 30)
+    assert first.out.lower().count("kappa") == 1 and len(first.out.splitlines()) < 10
+    assert "improve" not in first.out and "sixfold bias" not in first.out
+    assert lab.cli("recheck", "--json").json["dimensions"]["outcome"]["result"] == "not_applicable"
+    lab.prepare(12, 25)
+    assert lab.figures()["attempt"] == 1
+    lab.write(items := lab.items(12, 25) + lab.items(8, 5, 100))
+    lab.label(lab.rows(items))
+    found = lab.figures()
+    assert (found["result"], found["attempt"], found["is_short"]) == ("pass", 1, False)
+
+
+def test_labels_that_are_short_only_by_the_development_split_say_so(lab):
+    lab.prepare(16, 23)
+    assert "With `--dev-share 0`" in lab.calibrate("--dry-run", share=None).err
+
+
+def test_a_judge_that_misses_the_floors_is_not_probed(lab):
+    lab.prepare()
+    lab.errs = {0, 1, 20, 21}
+    found = lab.cli("calibrate", "datasets/items.jsonl", "--dev-share", 0, "--json").json
+    assert (found["result"], found["probes"]) == ("inconclusive", None)
 
 
 def test_a_stale_judges_advice_is_the_command_that_recovers_it(lab):
@@ -407,6 +437,6 @@ def test_a_labelled_dimension_that_nobody_could_judge_is_no_pass(lab):
 
 def test_figures_in_production_are_shown_only_at_a_failure_rate_that_is_known(lab):
     lab.prepare(3, 3)
-    command = ("calibrate", "datasets/items.jsonl", "--no-bias", "--dev-share", 0)
+    command = ("calibrate", "datasets/items.jsonl", "--no-bias", "--dev-share", 0, "--details")
     assert "production" not in lab.cli(*command).out
     assert "production failure rate of 20" in lab.cli(*command, "--fail-rate", 0.2).out

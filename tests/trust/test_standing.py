@@ -177,11 +177,13 @@ def test_labels_that_cannot_certify_do_not_renew(certified, columns):
 def test_recheck_says_what_to_commit_when_transcripts_are_absent(certified):
     shutil.rmtree(certified.root / "runs")  # As in a fresh clone.
     add_labels(certified, 1, 1)
-    assert "no transcript here" in certified.cli("recheck").err
+    outcome = certified.cli("recheck")
+    assert outcome.code == 3 and "transcripts of 2 new labels were not found" in outcome.out
     (certified.root / "datasets/canary/mock/outcome.canary").unlink()
     outcome = certified.cli("recheck")
     assert outcome.code == 2 and "git add -f datasets/canary" in outcome.err
     assert certified.calibrate().json["calls"] == 52  # The lost verdicts, and no new baseline.
+    certified.write(certified.items(1, 1, 500), "week.jsonl")
     assert certified.cli("recheck").code == 0
 
 

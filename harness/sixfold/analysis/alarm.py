@@ -15,8 +15,6 @@ from sixfold.trust.standing import is_shown_biased
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally, best_of
 from sixfold.workspace.workspace import Workspace
 
-_ENOUGH_TO_BE_RARE = 2 * ALARM_LABELS // 3
-
 
 class Watch(Struct, frozen=True, kw_only=True):
     """What the alarm is worth on one dimension, or on all together."""
@@ -120,9 +118,8 @@ class Alarm:
         def is_excused(name: str, tally: Tally) -> bool:
             if self._dimensions[name].standing == "refused":
                 return False
-            is_read = tally.labels >= _ENOUGH_TO_BE_RARE or OVERALL in shown
-            is_rare = self._is_whole and bool(shown) and is_read and tally.is_one_sided
-            return allow_unproven or is_rare
+            is_rare = tally.is_rarely_failed or (OVERALL in shown and tally.lacks_failures)
+            return allow_unproven or (self._is_whole and bool(shown) and is_rare)
 
         return [
             name

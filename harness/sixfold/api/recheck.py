@@ -18,6 +18,7 @@ from sixfold.trust.renewal import (
     recheck_judge,
     settled,
     summarise,
+    with_unmatched,
 )
 from sixfold.trust.retirement import warn_of_retirements
 from sixfold.workspace.records import Record
@@ -51,10 +52,8 @@ def recheck(
     pending = {j: workspace.records.bound_to(j.info) for j in judges if found[j] is None}
     frozen = {j: canary.read_items(workspace, j, r.canary) for j, r in pending.items()}
     dimensions = list(dict.fromkeys(judge.dimension for judge in pending))
-    new = {
-        judge: _search(job, record, sources).new_labels(given, dimensions)
-        for judge, record in pending.items()
-    }
+    searches = {judge: _search(job, record, sources) for judge, record in pending.items()}
+    new = {judge: search.new_labels(given, dimensions) for judge, search in searches.items()}
     spend = Spend()
 
     async def check() -> None:
@@ -63,9 +62,10 @@ def recheck(
             _log.info("Rechecking: %s.", forecast)
             with job.progress(engine, "Rechecking", forecast.items or 1):
                 for judge in pending:
-                    found[judge] = await recheck_judge(
+                    outcome = await recheck_judge(
                         workspace, engine, judge, frozen[judge], new[judge]
                     )
+                    found[judge] = with_unmatched(outcome, len(searches[judge].unmatched))
 
     if pending:
         run_blocking(check)

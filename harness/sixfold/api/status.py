@@ -11,12 +11,13 @@ from sixfold.trust.status import (
     doubted_on_latest_run,
     judge_status,
     panel_status,
+    rungs,
 )
 
 
 @takes_options
 def status(**options: Unpack[JudgeOptions]) -> Status:
-    """How far each dimension's judge can be trusted today, and why. No model is called.
+    """What each dimension's judge can claim, and the price of the next step. No model is called.
 
     Args:
         options: `workspace`, `dimensions`, and `model` for another judge than the assigned one.
@@ -31,4 +32,5 @@ def status(**options: Unpack[JudgeOptions]) -> Status:
         if judge.name not in {member.name for member in panel.judges}
     ]
     dimensions = {panel.dimension: panel_status(workspace, panel.judges) for panel in job.panels}
-    return Status(dimensions, others, doubted_on_latest_run(workspace, dimensions.values()))
+    doubted = doubted_on_latest_run(workspace, dimensions.values())
+    return Status(dimensions, others, rungs(workspace, job.panels), doubted)

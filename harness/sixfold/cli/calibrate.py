@@ -54,6 +54,9 @@ def calibrate(
     keep_edited: Annotated[
         bool, Option("--keep-edited", help="Use labels whose items changed since the last time.")
     ] = False,
+    details: Annotated[
+        bool, Option("--details", help="Show both recalls, the other kappas and each bias test.")
+    ] = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
     **options: Any,
@@ -76,5 +79,5 @@ def calibrate(
     else:
         from sixfold.reporting.terminal.calibration import print_calibration
 
-        print_calibration(result)
+        print_calibration(result, details=details)
     raise typer.Exit(0 if isinstance(result, Forecast) else EXIT_CODES[result.result])

@@ -12,12 +12,12 @@ from sixfold.cli.options import DIMENSIONS, MODELS, WORKSPACE, AsJson, with_flag
 @with_flags(MODELS, DIMENSIONS, WORKSPACE)
 def status(
     history: Annotated[
-        bool, typer.Option("--history", help="List every attempt, alarm and renewal.")
+        bool, typer.Option("--history", help="Also list each record's attempts and renewals.")
     ] = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Show each judge's standing, and what to do about it.
+    """Show what each judge can claim, and the labels and hours to the next step.
 
     No model is called, and it exits 0 whatever the standing: use `gate` or `recheck` in CI.
     """

@@ -54,6 +54,8 @@ class LabelRound(Struct, frozen=True, kw_only=True):
     """By dimension: how many tasks a guided sample's shares were counted on."""
     needs: dict[str, int] = {}
     """The labels that each dimension within reach would take by itself."""
+    within_reach: int | None = None
+    """The tasks that would have labels once it is done, if they are too few to certify."""
     overlap: float = 0.0
     """The share of the items that go to two raters."""
     count: int = 0
@@ -119,6 +121,12 @@ def draw_round(
     needs, need = population.needs(floors) if blank.purpose == "certify" else ({}, None)
     blank = replace(blank, needs={d: n.total for d, n in needs.items()})
     aim = count or (min(need.total, MOST_LABELS) if need else _COUNTS[blank.purpose])
+    reach = len(spent) + min(aim, len(new))
+    # With half of what it needs, even a good judge is seldom certified.
+    if blank.purpose == "certify" and 2 * reach < min(
+        blank.needs.values(), default=_COUNTS["certify"]
+    ):
+        blank = replace(blank, within_reach=reach)
     if need and aim < len(fresh):
         shares = {name: population.shares(name) for name in (*blank.dimensions, OVERALL)}
         pools = {name: population.size(name) for name in blank.dimensions}
@@ -128,7 +136,7 @@ def draw_round(
     left.sort(key=lambda item: (item.id not in fresh, item.id not in new))
     # Further trials of a task take as long to read and add little, so they must be asked for.
     drawn = left[: aim if count or blank.purpose == "weekly" else min(aim, len(new) or aim)]
-    if blank.purpose == "certify" and aim > len(fresh):
+    if blank.purpose == "certify" and aim > len(fresh) and blank.within_reach is None:
         _log.warning(
             "The aim was %d tasks, but this run has %d unlabelled, of which %d certify only with "
             "`calibrate --dev-share 0`. Grade more tasks if you can.",

@@ -15,12 +15,9 @@ from sixfold.labeling.rounds import LabelRound, new_round
 from sixfold.labeling.sampling import applies, stratum_of
 from sixfold.reporting.labelling import LabelProgress
 from sixfold.trust.labels import warn_of_items
+from sixfold.trust.ladder import reading_seconds
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
-
-_CHARACTERS_A_SECOND = 20
-"""About 200 words a minute. Both speeds are assumed, not measured."""
-_SECONDS_AN_ANSWER = 10
 
 _Question = tuple[str, str | None, str | None]
 """An item's id and content, and a dimension."""
@@ -120,8 +117,9 @@ class LabelSession:
             assignment = self.assignments[key]
             readings = max(1 + assignment.wants_two - len(self.finishers(key, answers)), 0)
             left += readings
-            reading = assignment.item.characters / _CHARACTERS_A_SECOND
-            seconds += readings * (reading + _SECONDS_AN_ANSWER * len(assignment.dimensions))
+            seconds += readings * reading_seconds(
+                assignment.item.characters, len(assignment.dimensions)
+            )
         asked = {name for assignment in self.assignments.values() for name in assignment.dimensions}
         runs = {assignment.run.id for assignment in self.assignments.values()}
         return LabelProgress(
@@ -131,6 +129,7 @@ class LabelSession:
             dimensions=tuple(name for name in drawn.dimensions if name in asked),
             is_guided=bool(drawn.guides),
             needs=drawn.needs,
+            within_reach=drawn.within_reach,
             target=len(self.assignments),
             twice=sum(assignment.wants_two for assignment in self.assignments.values()),
             labelled=self.labelled(),

@@ -14,6 +14,8 @@ class LabelProgress(Struct, frozen=True, kw_only=True):
     """Whether the items were drawn by verdict."""
     needs: dict[str, int]
     """The labels that each dimension would take by itself, if it is within reach."""
+    within_reach: int | None
+    """The tasks that would have labels once it is done, if they are too few to certify."""
     target: int
     """The items in the sample."""
     twice: int

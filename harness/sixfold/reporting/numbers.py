@@ -48,6 +48,10 @@ def pass_share(counts: Counts) -> str:
     return f"{least} to {most}" if counts.undecided else least
 
 
+def hours(count: float) -> str:
+    return f"{count:.1f} hours" if count >= 1 else f"{max(count * 60, 1):.0f} min"
+
+
 def money(usd: float | None) -> str:
     if usd is None:
         return "unknown"

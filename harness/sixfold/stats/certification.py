@@ -127,6 +127,12 @@ def certify(
     )
 
 
+def could_certify(sample: Sample, floors: Floors, attempt: int = 1) -> bool:
+    """Whether a judge that made no mistake would clear the floors on so many labels."""
+    flawless = Sample(Confusion(sample.table.fails, 0, 0, sample.table.passes), sample.clustering)
+    return certify(flawless, floors, attempt=attempt, draws=5_000, advise=False).result == "pass"
+
+
 class _Checks(NamedTuple):
     agreement: Check
     fail_recall: Check

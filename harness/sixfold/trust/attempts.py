@@ -55,7 +55,20 @@ def number_attempt(
         rules = (rule for item in items for rule in item.transcript.rules)
         if "rules" not in judge.rubric.sees or not any(rule.check for rule in rules):
             return Numbering(spent, labels, is_after_upgrade=True)
-    return Numbering(spent + 1, labels)
+    return Numbering(spent if _is_unspent(record, spent) else spent + 1, labels)
+
+
+def _is_unspent(record: Record, number: int) -> bool:
+    """Luck had no chance on labels too few to pass, so the same judge may have the number again.
+
+    An edited judge may not, as choosing among edits by such labels flatters all the same.
+    """
+    events = [event for event in record.history if event.attempt == number]
+    version = (record.fingerprint, record.served, record.epoch)
+    return bool(events) and all(
+        event.is_short and (event.fingerprint, event.served, event.epoch) == version
+        for event in events
+    )
 
 
 def with_tasks_spent(record: Record, number: int, items: Sequence[LabelledItem]) -> Record:

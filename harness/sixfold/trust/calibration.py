@@ -15,13 +15,13 @@ from sixfold.judging.judge import Judge
 from sixfold.reporting.reasons.certification import explained
 from sixfold.reporting.reasons.recheck import CACHE_OUTDATED
 from sixfold.reporting.reasons.standing import source_problem
-from sixfold.stats.certification import Certification, attempt_tail, certify
+from sixfold.stats.certification import Certification, attempt_tail, certify, could_certify
 from sixfold.stats.sample import Sample
 from sixfold.trust import canary
 from sixfold.trust.attempts import Numbering, number_attempt, with_tasks_spent
 from sixfold.trust.inputs import Inputs, Profiles, given_policies
 from sixfold.trust.joint import drawn_from, pool_hash
-from sixfold.trust.labels import raters_alpha, remember, seen_labels, warn_of_items
+from sixfold.trust.labels import LabelledItem, raters_alpha, remember, seen_labels, warn_of_items
 from sixfold.trust.samples import Verdicts, is_one_draw, sample_of
 from sixfold.trust.split import Split
 from sixfold.trust.standing import can_certify, under_policy
@@ -63,12 +63,21 @@ class CalibrationInputs:
         return pool_hash(item.content_hash for item in self.pool) if self.is_run else None
 
 
+def _unjudged(items: list[LabelledItem]) -> Sample:
+    return sample_of((item, "undecided") for item in items)
+
+
 class CalibrationAttempt:
     """A judge and its labels, on the way to a record."""
+
+    numbering: Numbering
+    is_short: bool
+    """No judge could pass on so few labels."""
 
     def __init__(self, inputs: CalibrationInputs, judge: Judge, split: Split) -> None:
         self.inputs, self.judge, self.split = inputs, judge, split
         self.workspace = inputs.workspace
+        self.floors = self.workspace.config.floors_for(judge.dimension)
         self.measured = split.development if inputs.development_only else split.certifying
         """The items that the figures come from."""
         self.items = split.development if inputs.development_only else split.items
@@ -81,12 +90,22 @@ class CalibrationAttempt:
         self.info = info
         self.record = self.workspace.records.bound_to(info)
         # Until there are verdicts, the dimension is taken to apply to every item.
-        self.numbering = self._number(sample_of((item, "undecided") for item in self.measured))
+        self._number(_unjudged(self.measured))
 
-    def _number(self, sample: Sample) -> Numbering:
-        if not self.is_attempt:
-            return Numbering()
-        return number_attempt(self.record, self.judge, self.measured, sample, self.inputs.table)
+    def _number(self, sample: Sample) -> None:
+        self.numbering, self.is_short = Numbering(), False
+        if self.is_attempt:
+            found = number_attempt(
+                self.record, self.judge, self.measured, sample, self.inputs.table
+            )
+            self.numbering = found
+            self.is_short = not could_certify(sample, self.floors, found.number)
+
+    @property
+    def could_without_development(self) -> bool:
+        """Whether the labels would be enough if none were kept for development by share."""
+        every = _unjudged(self.split.certifying + self.split.movable)
+        return bool(self.split.movable) and could_certify(every, self.floors, self.numbering.number)
 
     @property
     def is_attempt(self) -> bool:
@@ -114,15 +133,20 @@ class CalibrationAttempt:
             return True
         if self.numbering.earlier:
             return can_certify(old.sources) != can_certify(self.sources)
-        # A look at the first few items must not cost a judge what more labels have settled.
+        # A look at a few items must not cost a judge what more labels have settled.
         is_unsettled = self.figures.result == "inconclusive" and old.result != "inconclusive"
-        return not (self.inputs.is_limited and is_unsettled and self.figures.n < old.n)
+        is_look = self.inputs.is_limited or self.is_short
+        return not (is_look and is_unsettled and self.figures.n < old.n)
 
     @property
     def needs_bias_tests(self) -> bool:
         """A repeat needs them only if the attempt was stopped, or skipped them."""
         was_tested = self.record.bias and any(event.command == "bias" for event in self._since)
-        return self.is_attempt and not (self.is_outranked or was_tested)
+        return self.may_certify and not was_tested
+
+    @property
+    def may_certify(self) -> bool:
+        return self.is_attempt and can_certify(self.sources) and not self.is_short
 
     @property
     def _since(self) -> list[Event]:
@@ -134,7 +158,7 @@ class CalibrationAttempt:
     def canary_items(self) -> list[Transcript]:
         """Those to freeze. A baseline is never replaced: a change since would go unnoticed."""
         is_doubted = self.record.alarm and self.numbering.earlier
-        if self.record.canary or is_doubted or not (self.is_attempt and can_certify(self.sources)):
+        if self.record.canary or is_doubted or not self.may_certify:
             return []
         return canary.choose_items(self.judge, self.items)
 
@@ -167,7 +191,7 @@ class CalibrationAttempt:
             f"{self.judge.dimension} does not apply to them",
         )
         sample = sample_of(judged)
-        self.numbering = self._number(sample)
+        self._number(sample)
         earlier = self.numbering.earlier
         sample = (earlier and earlier.sample) or sample
         fail_rate, table = self.inputs.fail_rate, sample.table
@@ -175,11 +199,12 @@ class CalibrationAttempt:
             fail_rate = table.fails / table.n  # They are a plain random sample.
         self.is_fail_rate_supposed = not (fail_rate or sample.strata)
         fail_rate = _SUPPOSED_FAIL_RATE if self.is_fail_rate_supposed else fail_rate
-        floors = self.workspace.config.floors_for(self.judge.dimension)
+        floors, number = self.floors, self.numbering.number
         figures = certify(
-            sample, floors, attempt=self.numbering.number, production_fail_rate=fail_rate
+            sample, floors, attempt=number, production_fail_rate=fail_rate, advise=not self.is_short
         )
-        self.figures: Certification = explained(figures, sample, floors)
+        self.is_short &= figures.result != "pass"  # Strata can do with slightly fewer labels.
+        self.figures: Certification = explained(figures, sample, floors, advise=not self.is_short)
         self.raters_alpha = raters_alpha(self.items)
         if self.judge.is_exact:
             return
@@ -268,7 +293,12 @@ class CalibrationAttempt:
         number, labels = self.numbering.number, self.numbering.labels
         record = with_tasks_spent(record, number, self.measured)
         return record.noting(
-            "calibrate", self.figures.result, attempt=number, labels=labels, sample=sample
+            "calibrate",
+            self.figures.result,
+            attempt=number,
+            labels=labels,
+            sample=sample,
+            is_short=self.is_short,
         )
 
     def _with_split(self, record: Record) -> Record:

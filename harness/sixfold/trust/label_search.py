@@ -47,6 +47,8 @@ class LabelSearch:
         paths = (workspace.root / path for path in record.origin.inputs)
         self.inputs = [path for path in paths if path.exists()]
         self.seen = {one.key for one in seen_labels(record)}
+        self.unmatched: set[str] = set()
+        """The items that have new labels, and no transcript."""
 
     def new_labels(self, given: LabelSource, dimensions: Sequence[str]) -> NewLabels:
         dimension, contents = (
@@ -108,8 +110,10 @@ class LabelSearch:
             if label_key(label, table) not in self.seen
         }
         transcripts = transcripts or self._transcripts(wanted)
+        absent = [item for item in wanted if item not in transcripts]
+        self.unmatched.update(absent)
         warn_of_items(
-            (item for item in wanted if item not in transcripts),
+            absent,
             "they have new labels, but no transcript here is plainly theirs. Pass the files as "
             "PATH, or put them under datasets/ (git ignores them there unless added with -f)",
         )

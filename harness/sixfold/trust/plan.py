@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 
 from msgspec.structs import asdict
 
@@ -14,6 +15,7 @@ from sixfold.core.verdict import Verdict
 from sixfold.engine.engine import Engine
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.judge import Judge, Panel
+from sixfold.reporting.reasons.certification import cannot_certify
 from sixfold.stats.proportions import overall_result
 from sixfold.trust.bias.probing import Probing
 from sixfold.trust.calibration import CalibrationAttempt, CalibrationInputs
@@ -85,20 +87,35 @@ class CalibrationPlan:
         self.probed = [
             attempt
             for attempt in self.attempts
-            if bias and (attempt.needs_bias_tests or (references and attempt.is_attempt))
+            if bias and (attempt.needs_bias_tests or (references and attempt.may_certify))
         ]
-        used = {(a.judge.dimension, i.transcript.id) for a in self.probed for i in a.items}
-        ratings = [rating for rating in given.ratings if (rating.dimension, rating.item) in used]
+        self._ratings, self._references = given.ratings, references
+
+    def _probing(self, attempts: Sequence[CalibrationAttempt]) -> Probing:
+        used = {(a.judge.dimension, i.transcript.id) for a in attempts for i in a.items}
+        ratings = [rating for rating in self._ratings if (rating.dimension, rating.item) in used]
         transcripts = [self.transcripts[name] for name in dict.fromkeys(r.item for r in ratings)]
-        judges = [attempt.judge for attempt in self.probed]
-        self.probing = Probing(self.workspace, judges, transcripts, ratings, references=references)
+        judges = [attempt.judge for attempt in attempts]
+        # A member of the panel that is not tested can still be a reference for one that is.
+        references = [*self._references, *(a.judge for a in self.probed if a not in attempts)]
+        return Probing(self.workspace, judges, transcripts, ratings, references=references)
+
+    def _warn_of_short_labels(self) -> None:
+        short: defaultdict[tuple[str, bool], list[str]] = defaultdict(list)
+        for one in self.attempts:
+            if one.is_short:
+                short[one.judge.name, one.could_without_development].append(one.judge.dimension)
+        for (name, could), dimensions in short.items():
+            who = f"{name} on {', '.join(dimensions)}"
+            _log.warning("%s", cannot_certify(who, could_without_development=could))
 
     def forecast(self, cache: Cache) -> Forecast:
+        self._warn_of_short_labels()
         warn_of_retirements(attempt.judge for attempt in self.attempts)
         forecast = Forecast()
         for name, judges in (*self.work.items(), *self.present_work.items()):
             forecast.add(self.transcripts[name], judges, cache)
-        self.probing.add_to(forecast, cache)
+        self._probing(self.probed).add_to(forecast, cache)
         for attempt in self.attempts:
             attempt.announce()
             for item in attempt.canary_items():
@@ -118,14 +135,14 @@ class CalibrationPlan:
         for attempt in self.attempts:
             with progress("Canary", len(attempt.canary_items()) or 1):
                 await attempt.freeze_canary(engine, self.verdicts, any_cached=any_cached)
-        await self._test_bias(engine, progress)
+        probes = await self._test_bias(engine, progress)
         try:
             await self._judge(engine, progress, "The present judge", self.present_work)
         except SixfoldError as error:
             # A successor is most needed when the present model is gone.
             _log.warning("There is no comparison with the present judge. %s", error)
             self.present = {}
-        return self._report(engine.spend)
+        return self._report(engine.spend, probes)
 
     async def _judge(self, engine: Engine, progress: Progress, title: str, work: _Work) -> None:
         async def judge(_: int, name: str) -> None:
@@ -136,15 +153,18 @@ class CalibrationPlan:
             with progress(title, len(work)):
                 await engine.each(work, judge)
 
-    async def _test_bias(self, engine: Engine, progress: Progress) -> None:
-        if not self.probed:
-            return
-        with progress("Probing", self.probing.size or 1):
-            await self.probing.run(engine)
-        for attempt in self.probed:
+    async def _test_bias(self, engine: Engine, progress: Progress) -> Path | None:
+        """Only for judges that cleared the floors, as probes could certify no other."""
+        if not (cleared := [one for one in self.probed if one.figures.result == "pass"]):
+            return None
+        probing = self._probing(cleared)
+        with progress("Probing", probing.size or 1):
+            await probing.run(engine)
+        for attempt in cleared:
             if attempt.record.describes(attempt.info):
-                tests = self.probing.tests(attempt.judge)
+                tests = probing.tests(attempt.judge)
                 attempt.record = self.workspace.records.save_bias(attempt.info, tests)
+        return probing.table
 
     def _save_joints(self, identify: Identify) -> None:
         if self.inputs.development_only:
@@ -153,7 +173,7 @@ class CalibrationPlan:
         if joints := measure_joints(self.panels, self.splits, self.verdicts, identify, floors, run):
             self.workspace.records.save_joints(joints)
 
-    def _report(self, spend: Spend) -> Calibration:
+    def _report(self, spend: Spend, probes: Path | None) -> Calibration:
         infos = [attempt.info for attempt in self.attempts]
         judges = with_standing(self.workspace, infos, self.inputs.pool)
         members = defaultdict(list)
@@ -169,7 +189,7 @@ class CalibrationPlan:
         return Calibration(
             **asdict(spend),
             result="not_applicable" if self.inputs.development_only else result,
-            probes=str(self.probing.table) if self.probing.table else None,
+            probes=str(probes) if probes else None,
             dimensions={name: panel_report(own) for name, own in members.items()},
         )
 

@@ -97,7 +97,7 @@ def settled(workspace: Workspace, judge: Judge) -> JudgeRecheck | None:
     status = judge_status(workspace, judge)
     info, has_lapsed = status.judge, status.lapses is not None and today() >= status.lapses
     result: Result
-    if record is None or record.agreement is None or info.standing == "refused":
+    if record is None or record.agreement is None or record.is_short or info.standing == "refused":
         result = "not_applicable"
     elif (
         record.alarm or not record.describes(info) or (info.standing == "stale" and not has_lapsed)
@@ -146,6 +146,13 @@ async def recheck_judge(
             record = workspace.records.save(replace(record, renewed=today()))
             found = replace(found, renewed=True)
     return _conclude(workspace, record, found, lacks_canary=judge.can_drift and not frozen)
+
+
+def with_unmatched(outcome: JudgeRecheck, labels: int) -> JudgeRecheck:
+    """New labels that could not be tested may be the very ones that would raise an alarm."""
+    if labels and outcome.result == "pass":
+        return replace(outcome, result="inconclusive", reason=reasons.unmatched(labels))
+    return outcome
 
 
 async def _agreement(

@@ -33,6 +33,8 @@ class JudgeCalibration(Certification, frozen=True, kw_only=True):
 
     standing: Standing
     judge: JudgeInfo
+    is_short: bool
+    """The labels were too few for any judge to pass, so adding more spends no attempt."""
     split: Literal["certifying", "development"]
     """Where the figures come from."""
     sources: tuple[str, ...]
@@ -74,6 +76,7 @@ def judge_report(
         **asdict(attempt.figures),
         standing=judge.standing,
         judge=judge,
+        is_short=attempt.is_short,
         split="development" if attempt.inputs.development_only else "certifying",
         sources=attempt.sources,
         tasks=len({item.task for item in attempt.measured}),
@@ -82,7 +85,7 @@ def judge_report(
         raters_alpha=attempt.raters_alpha,
         bias=attempt.record.bias if attempt.record.describes(judge) else {},
         development_labels=len(attempt.split.development),
-        unread_labels=0 if shown else attempt.split.movable,
+        unread_labels=0 if shown else len(attempt.split.movable),
         disagreements=[
             Disagreement(
                 item.transcript.id,

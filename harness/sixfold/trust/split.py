@@ -22,8 +22,8 @@ class Split(Struct, frozen=True):
     development: list[LabelledItem]
     inspected: set[str]
     """Development tasks that can never certify, whatever the share, as a record refers to them."""
-    movable: int
-    """How many development labels would certify if the share were 0."""
+    movable: list[LabelledItem]
+    """The development labels that would certify if the share were 0."""
 
     @property
     def items(self) -> list[LabelledItem]:
@@ -70,7 +70,7 @@ def split_labels(
         [item for item in items if item.task not in development],
         [item for item in items if item.task in development],
         {mark for item in items if item.task in inspected for mark in item.marks},
-        sum(item.task in development and item.task not in fixed for item in items),
+        [item for item in items if item.task in development and item.task not in fixed],
     )
 
 

@@ -119,8 +119,7 @@ def _with_standing(
         drift = inputs().drift_from(record.inputs)
         standing, reason = _Review(workspace, judge, record).ruling(inputs(), drift)
     else:
-        drift, calibrate = Drift(), command("calibrate", workspace, judge, LabelSource())
-        standing, reason = "unproven", reasons.no_record(calibrate)
+        drift, standing, reason = Drift(), "unproven", reasons.NO_RECORD
     is_current = standing in ("certified", "unproven")
     return replace(
         judge,
@@ -143,7 +142,10 @@ class _Review:
     def ruling(self, inputs: Inputs, drift: Drift) -> _Ruling:
         if change := self._change():
             return "stale", change
-        problems = [*self._agreement_problems(), *self._bias_problems()]
+        problems = [*self._agreement_problems()]
+        # Probes cannot certify a judge whose labels do not, so they are not asked for yet.
+        is_held_up = bool(problems and self.record.agreement)
+        problems += [one for one in self._bias_problems() if one[0] == "refused" or not is_held_up]
         if refusals := [reason for standing, reason in problems if standing == "refused"]:
             return "refused", reasons.refused(refusals)
         # After the refusals, or leaving out the policy would let `--allow-unproven` accept it.

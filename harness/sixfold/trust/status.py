@@ -1,6 +1,7 @@
 """Each judge's standing, with the headline figures of its record."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 
 from msgspec import Struct
@@ -11,8 +12,9 @@ from sixfold.core.estimate import Check
 from sixfold.core.policy import policy_hash
 from sixfold.core.run import JudgeInfo, Standing
 from sixfold.judging.built_in import BUILT_IN
-from sixfold.judging.judge import Judge
+from sixfold.judging.judge import Judge, Panel
 from sixfold.readers.policy import read_policy
+from sixfold.trust.ladder import Ladder, Rung
 from sixfold.trust.retirement import retires_on
 from sixfold.trust.standing import lapses_on, under_policy, weakest_member, with_standing
 from sixfold.workspace.records import Event, RecordedAgreement
@@ -42,6 +44,8 @@ class Status(Struct, frozen=True):
     dimensions: dict[str, JudgeStatus]
     others: list[JudgeStatus]
     """Judges that have a record and are not assigned."""
+    ladder: list[Rung]
+    """What the judges of recent runs can claim, the latest first; then the other assigned ones."""
     on_latest_run: list[JudgeInfo] = []
     """Judges that are certified, but not for the items of the run that `gate` would read."""
 
@@ -70,6 +74,21 @@ def panel_status(workspace: Workspace, judges: Sequence[Judge]) -> JudgeStatus:
     members = [judge_status(workspace, judge) for judge in judges]
     status = weakest_member(members)
     return replace(status, members=members) if len(members) > 1 else status
+
+
+def rungs(workspace: Workspace, assigned: Sequence[Panel]) -> list[Rung]:
+    """The judges that recent runs used, as they are today, and the assigned ones."""
+    ladder, panels = Ladder(workspace), {}
+    own = {(p.dimension, *(judge.name for judge in p.judges)): p.judges for p in assigned}
+    dimensions = {panel.dimension for panel in assigned}
+    for run in ladder.runs:
+        for name in filter(dimensions.__contains__, run.dimensions):
+            key = (name, *(judge.name for judge in run.dimensions[name].judges))
+            if key not in panels:
+                with suppress(InputError):  # It is no longer set up.
+                    panels[key] = own.get(key) or tuple(workspace.judge(j, name) for j in key[1:])
+    members = (panels | own).values()
+    return [ladder.rung([judge_status(workspace, j).judge for j in judges]) for judges in members]
 
 
 def doubted_on_latest_run(workspace: Workspace, statuses: Iterable[JudgeStatus]) -> list[JudgeInfo]:

@@ -29,7 +29,8 @@ from sixfold.workspace.workspace import Workspace
 ALARM_LABELS = 30
 """About how many labels it takes to show that a fair judge is better than chance."""
 
-_FEWEST_IN_CLASS = 5
+_FEWEST_FAILURES = 5
+_ENOUGH_TO_BE_RARE = 20
 _log = logging.getLogger(__name__)
 
 Judges = Mapping[str, Sequence[JudgeInfo]]
@@ -48,9 +49,13 @@ class Tally(Struct, frozen=True, kw_only=True):
     """The share of a true drop that shows in its verdicts: the sum of its recalls, less one."""
 
     @property
-    def is_one_sided(self) -> bool:
-        """Nearly all the labels are the same, so they can say little about any judge."""
-        return min(self.fails, self.labels - self.fails) < _FEWEST_IN_CLASS
+    def lacks_failures(self) -> bool:
+        return self.fails < _FEWEST_FAILURES
+
+    @property
+    def is_rarely_failed(self) -> bool:
+        """People have read enough to show that more of the same would not test the judge."""
+        return self.labels >= _ENOUGH_TO_BE_RARE and self.lacks_failures
 
 
 def tally_of(sample: Sample, fail_share: float | None = None) -> Tally:

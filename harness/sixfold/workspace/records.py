@@ -74,6 +74,8 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Stands for the attempt's certifying labels."""
     sample: Sample | None = None
     """The attempt's counts, so that repeating it gives the same result."""
+    is_short: bool = False
+    """The attempt's labels were too few for any judge to pass."""
 
 
 class LabelSource(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -132,6 +134,12 @@ class Record(Struct, frozen=True, kw_only=True):
     """Certifying tasks, by the number of the last attempt that used them."""
     labelled: tuple[str, ...] = ()
     """`LABEL:CONTENT[:DATASET]` for each label used so far, to tell new labels and edited items."""
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its agreement rests on labels that were too few for any judge to pass."""
+        sample = self.agreement and self.agreement.sample
+        return any(event.is_short and event.sample == sample for event in self.history)
 
     def describes(self, judge: JudgeInfo) -> bool:
         """Whether the evidence here is about this very judge."""

@@ -73,7 +73,9 @@ def no_rows(variant: str) -> str:
 
 
 def passed_as_they_were(passed: int, n: int, cases: Cases) -> str:
-    return f"The judge passed {passed} of {n} {cases.value} as they were, so those are left out."
+    if cases is Cases.PLANTED:
+        return f"The judge missed {passed} of {n} planted faults, so they cannot test it for bias."
+    return f"The judge fails only {n - passed} of {n} {cases.value}, too few to test it for bias."
 
 
 def weaker_than_labelled(cases: Cases) -> str:

@@ -13,9 +13,23 @@ def explained(
     if found.result == "pass":
         return found
     reason = _shortfall(found, floors)
-    if advise and found.result == "inconclusive":
+    # So few labels say too little about the judge to tell what more of them would show.
+    is_small = min(found.table.fails, found.table.passes) < floors.labels_per_class
+    if advise and found.result == "inconclusive" and not is_small:
         reason += f" {_advice(sample, found.more_labels)}"
     return replace(found, reason=reason)
+
+
+def cannot_certify(who: str, *, could_without_development: bool) -> str:
+    step = (
+        "With `--dev-share 0` a flawless judge could be certified."
+        if could_without_development
+        else "They count toward the regression alarm, which takes about 30: see `sixfold status`."
+    )
+    return (
+        f"These labels are too few to certify {who}, however well it judges. No probe is sent, and "
+        f"adding labels later spends no attempt. {step}"
+    )
 
 
 def _shortfall(found: Certification, floors: Floors) -> str:

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from sixfold.core.plural import plural
 from sixfold.stats.certification import Certification
 from sixfold.stats.drift import CanaryTest
 
@@ -27,6 +28,13 @@ def recall_fell(figures: Certification) -> str:
 
 def no_canary(command: str) -> str:
     return f"Its record has no canary. Run {command}."
+
+
+def unmatched(labels: int) -> str:
+    return (
+        f"The transcripts of {plural(labels, 'new label')} were not found, so the judge is "
+        "untested on them. Pass the files as PATH."
+    )
 
 
 def renewed_on(labels: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 EXACT = "Exact checks need no calibration."
+NO_RECORD = "No record yet: `sixfold status` shows the next step."
 BEHAVIOUR_CHANGED = "The model's behaviour changed after these verdicts were given. Grade again."
 POLICY_LEFT_OUT = (
     "It was calibrated under a policy, and these items were given none. Name the file with "
@@ -22,10 +23,6 @@ def certified_for_other_families(labels: int, families: Sequence[str], unknown: 
         if unknown:
             reason += f" The family behind {unknown:,} of these items is unknown."
     return reason
-
-
-def no_record(calibrate: str) -> str:
-    return f"No record yet. Run {calibrate}."
 
 
 def no_agreement(calibrate: str) -> str:

@@ -1,4 +1,7 @@
-"""A calibration: each judge's standing first, then the evidence."""
+"""A calibration: each judge's standing and one kappa, with the other figures on request."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -8,7 +11,7 @@ from sixfold.reporting.numbers import decimal, decimal_interval, money
 from sixfold.reporting.terminal.agreement import print_certification
 from sixfold.reporting.terminal.bias import print_tests
 from sixfold.reporting.terminal.console import Grid, badge, say
-from sixfold.reporting.terminal.run import print_spend
+from sixfold.reporting.terminal.run import print_judge_notes, print_spend
 from sixfold.stats.reliability import RELIABLE_ALPHA
 from sixfold.trust.results import Calibration, JudgeCalibration
 from sixfold.trust.successor import Succession
@@ -17,46 +20,76 @@ _LISTED = 5
 _WHY_CHARACTERS = 300
 
 
-def print_calibration(calibration: Calibration) -> None:
+def print_calibration(calibration: Calibration, *, details: bool = False) -> None:
     reports = [m for own in calibration.dimensions.values() for m in own.members or [own]]
-    if len(reports) > 1:
-        grid = Grid("Dimension", "Judge", "Standing", ">Labels", "Kappa at 1/3 failures")
-        for one in reports:
-            kappa = decimal_interval(one.reference_kappa)
-            grid.add(one.judge.dimension, one.judge.name, badge(one.standing), one.n, kappa)
-        grid.print()
-        say()
+    is_development = any(report.split == "development" for report in reports)
+    grid = Grid("Dimension", "Judge", "Standing", "Agreed on", "Kappa")
+    for one in reports:
+        agreed = f"{one.table.both_fail + one.table.both_pass:,.0f} of {one.n:,}"
+        kappa = decimal_interval(one.reference_kappa, 2)
+        grid.add(one.judge.dimension, one.judge.name, badge(one.standing), agreed, kappa)
+    grid.print()
     for report in reports:
-        _print_judge(report)
-        say()
+        _print_judge(report, details=details)
+    say()
+    _print_notes(reports)
+    if is_development:
+        say("These figures are of the development split. They certify nothing.")
+    else:
+        print_judge_notes(report.judge for report in reports)
     results = {check.result for report in reports for check in report.bias.values()}
     if calibration.probes and not results.isdisjoint(("fail", "inconclusive")):
         say(f"`sixfold bias {calibration.probes}` shows the verdicts that the probes flipped.")
+    if not details:
+        say("--details shows every figure, and calls no model again.")
     print_spend(calibration)
 
 
-def _print_judge(report: JudgeCalibration) -> None:
-    judge, is_development = report.judge, report.split == "development"
-    say(f"{judge.dimension}: {judge.name} is {report.standing}", "bold")
-    say(judge.reason + (f" Note: {judge.note}." if judge.note else ""))
-    is_tested = not judge.is_exact and not is_development
-    if is_tested and report.reason not in judge.reason:
-        say(f"On these labels: {report.reason}")
-    if report.unread_labels:
-        say(
-            f"{plural(report.unread_labels, 'development label')} have not been read. "
-            "`--dev-share 0` would count them too, unless you first read them with `--dev`."
-        )
-    _print_figures(report)
-    if report.bias and not is_development:
+def _print_judge(report: JudgeCalibration, *, details: bool) -> None:
+    is_development = report.split == "development"
+    if details or report.succession or (is_development and report.disagreements):
+        say(f"\n{report.judge.dimension}: {report.judge.name} is {report.standing}", "bold")
+    if details:
+        _print_figures(report)
+    if details and report.bias and not is_development:
         say()
         print_tests(report.bias)
-    _print_disagreements(report, None if is_development else _LISTED)
+    if details or is_development:
+        _print_disagreements(report, None if is_development else _LISTED)
     if report.succession:
-        _print_succession(judge.name, report.succession)
+        _print_succession(report.judge.name, report.succession)
+
+
+def _print_notes(reports: Sequence[JudgeCalibration]) -> None:
+    """Each once, with the dimensions that it is about."""
+    notes: defaultdict[str, list[str]] = defaultdict(list)
+    for report in reports:
+        for note in _notes(report):
+            notes[note].append(report.judge.dimension)
+    for note, dimensions in notes.items():
+        say(f"{', '.join(dict.fromkeys(dimensions))}: {note}")
+
+
+def _notes(report: JudgeCalibration) -> Iterator[str]:
+    judge = report.judge
+    if (alpha := report.raters_alpha) is not None and alpha < RELIABLE_ALPHA:
+        yield "The raters often disagree with each other: settle the guideline first."
+    if judge.is_exact or report.split == "development":
+        return
+    if not report.n:
+        yield (
+            "No label can certify, as all are in the development split: by --dev-share, a `split` "
+            "tag, or having been read beside a verdict."
+        )
+    elif report.reason not in judge.reason:
+        yield f"On these labels: {report.reason}"
+    if report.unread_labels and not report.is_short:
+        yield (
+            "The development labels have not been read. `--dev-share 0` would count them too, "
+            "unless you first read them with `--dev`."
+        )
     if report.standing == "certified" and not report.is_assigned:
-        line = f"{judge.dimension}: {judge.name}"
-        say(f"\nTo grade with it, write `{line}` under `dimensions` in sixfold.yaml.")
+        yield f"To grade with {judge.name}, name it under `dimensions` in sixfold.yaml."
 
 
 def _print_figures(report: JudgeCalibration) -> None:
@@ -64,23 +97,16 @@ def _print_figures(report: JudgeCalibration) -> None:
     labels = f"{plural(report.n, f'{report.split} label')}{sources}"
     if report.tasks < report.n:
         labels += f" on {plural(report.tasks, 'task')}, whose trials count as one"
-    if report.split == "development":
-        say(f"\n{labels}. These figures certify nothing, and no attempt was spent.")
-    elif not report.n:
-        say(
-            f"\nNo label can certify: {report.development_labels:,} are in the development split, "
-            "by --dev-share, a `split` tag, or having been read beside a verdict."
-        )
-    else:
-        attempt = "" if report.judge.is_exact else f"; attempt {report.attempt}"
-        say(f"\n{labels}{attempt}; {report.development_labels:,} more are for development.")
+    if report.split == "certifying":
+        labels += "" if report.judge.is_exact else f"; attempt {report.attempt}"
+        labels += f"; {report.development_labels:,} more are for development"
+    say(f"{labels}.")
     if report.n:
         # Figures at a failure rate that nobody gave or measured would pass for evidence.
         is_supposed = report.is_fail_rate_supposed
         print_certification(replace(report, production_kappa=Estimate()) if is_supposed else report)
     if (alpha := report.raters_alpha) is not None:
-        advice = " That is low: settle the guideline first." if alpha < RELIABLE_ALPHA else ""
-        say(f"The raters' own agreement, a ceiling for the judge: alpha {decimal(alpha)}.{advice}")
+        say(f"The raters' own agreement, a ceiling for the judge: alpha {decimal(alpha)}.")
 
 
 def _print_disagreements(report: JudgeCalibration, most: int | None) -> None:

@@ -4,7 +4,10 @@ from shlex import quote
 
 from sixfold.core.plural import plural
 from sixfold.reporting.labelling import LabelProgress
+from sixfold.reporting.numbers import hours
 from sixfold.reporting.terminal.console import Grid, say
+from sixfold.trust.ladder import CERTIFYING_LABELS
+from sixfold.trust.tally import ALARM_LABELS
 
 _HOW = {
     "review": "from the development split, with the judges' findings in view",
@@ -14,21 +17,41 @@ _HOW = {
 
 
 def print_target(state: LabelProgress) -> None:
-    hours = f"{state.hours:.1f} hours" if state.hours >= 1 else f"{state.hours * 60:.0f} min"
+    if state.within_reach is not None and state.labelled < state.target:
+        _print_cheaper_step(state, state.within_reach)
     done = f" ({state.labelled:,} done)" if state.labelled else ""
-    say(f"Target: {plural(state.target, 'item')}{done}. Work left: about {hours}.", "bold")
+    say(
+        f"Target: {plural(state.target, 'item')}{done}. Work left: about {hours(state.hours)}.",
+        "bold",
+    )
     how = _HOW.get(state.purpose, "drawn by verdict" if state.is_guided else "drawn at random")
     source = f" of run {state.run}" if state.run else ""
     twice = f" A second rater, if any, also gets {state.twice:,} of them." if state.twice else ""
     say(f"Items{source} {how}, on {', '.join(state.dimensions)}.{twice}")
     if state.labelled == state.target:
         say("Only second raters' items are left, and they can wait. --new draws another sample.")
-    elif state.purpose == "certify":
+    elif state.purpose == "certify" and state.within_reach is None:
         _print_needs(state)
     if state.url:
         say()
         say(f"Open {state.url}", "bold")
         say(f"Each answer is saved to {state.labels} at once. Ctrl-C stops; running again resumes.")
+
+
+def _print_cheaper_step(state: LabelProgress, tasks: int) -> None:
+    needed = min(state.needs.values(), default=CERTIFYING_LABELS)
+    say(
+        f"These labels are too few to certify a judge: they cover {plural(tasks, 'task')}, and a "
+        f"good one takes about {needed:,}.",
+        "bold",
+    )
+    if state.target > ALARM_LABELS:
+        say(
+            f"About {ALARM_LABELS} are enough for the regression alarm: `sixfold label --count "
+            f"{ALARM_LABELS} --overlap 0`.\n"
+        )
+    else:
+        say(f"They count toward the regression alarm, which takes about {ALARM_LABELS}.\n")
 
 
 def _print_needs(state: LabelProgress) -> None:
@@ -68,7 +91,7 @@ def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: boo
             "weekly": f"recheck{table}",
             "review": f"{calibrate} --dev",
             "reference": f"audit {quote(state.labels)} --truth {quote(rater or 'OWNER')}",
-        }.get(state.purpose, calibrate)
+        }.get(state.purpose, calibrate if is_elsewhere or state.within_reach is None else "status")
         say(f"{'Then' if state.disputes else 'Next'}: sixfold {command}")
         if state.purpose != "rulings":
             say("--new draws another sample.")

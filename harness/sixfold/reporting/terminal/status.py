@@ -4,15 +4,34 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sixfold.core.run import TRUSTED
-from sixfold.reporting.numbers import decimal_interval, percent_interval
+from msgspec.structs import replace
+
+from sixfold.core.plural import plural
+from sixfold.reporting.numbers import decimal_interval, hours, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes, print_spend
+from sixfold.reporting.text import in_series
+from sixfold.trust.ladder import CERTIFYING_LABELS, Obstacle, Rung, Step
+from sixfold.trust.standing import weakest
 from sixfold.trust.status import JudgeStatus, Status
 
 if TYPE_CHECKING:
     from sixfold.trust.renewal import Recheck
 
+_CLAIMS: dict[Step, str] = {
+    "opinion": "an opinion",
+    "alarm": "an alarm in CI",
+    "proven": "a proven run",
+    "certified": "a floor in CI",
+    "exact": "what its checks test",
+}
+_OBSTACLES: dict[Obstacle, str] = {
+    "no_run": "grade items to label",
+    "cannot_pass": "a model that can read it",
+    "too_few_failures": "too few failures to test it",
+    "no_better_than_chance": "a better judge",
+    "biased": "an unbiased judge",
+}
 _HEADLINES = {
     "pass": "The records hold.",
     "fail": "A record no longer holds.",
@@ -22,14 +41,88 @@ _HEADLINES = {
 
 def print_status(status: Status, *, history: bool) -> None:
     assigned = [m for own in status.dimensions.values() for m in own.members or [own]]
-    _print_judges(assigned)
+    recorded = [one for one in (*assigned, *status.others) if one.agreement or one.bias]
+    used = {rung.dimension for rung in status.ladder if rung.run}
+    shown = [r for r in status.ladder if r.run or r.tally.labels or r.dimension not in used]
+    _print_rungs(shown)
+    if idle := [rung for rung in status.ladder if rung not in shown]:
+        names = in_series(list(dict.fromkeys(map(_names, idle))))
+        say(f"Without --model, `grade` uses {names}. To change that, edit sixfold.yaml.")
+    if recorded:
+        say("\nRecords", "bold")
+        _print_records(recorded, history=history)
     if status.on_latest_run:
         say("\nThe certificate does not cover the latest run, so `gate` would not hold.", "bold")
         print_judge_notes(status.on_latest_run)
-    if status.others:
-        say("\nNot assigned: use one with --model NAME, or name it in sixfold.yaml.", "bold")
-        _print_judges(status.others)
-    for one in (*assigned, *status.others):
+    if step := _next_step(shown):
+        say(f"\nNext: {step}", "bold")
+
+
+def _print_rungs(rungs: Sequence[Rung]) -> None:
+    grid = Grid("Dimension", "Judge", "Standing", "Agreed on", "Can claim", "Next step")
+    for rung in rungs:
+        tally, price = rung.tally, rung.next
+        further = _OBSTACLES[rung.obstacle] if rung.obstacle else ""
+        if price:
+            most = "up to " if price.step == "proven" else ""
+            work = f"{most}{plural(price.labels, 'label')}, {hours(price.hours)}"
+            further = f"{_CLAIMS[price.step]}: {work}"
+        agreed = f"{tally.agreed:,} of {tally.labels:,}" if tally.labels else ""
+        standing = badge(weakest(rung.judges))
+        grid.add(rung.dimension, _names(rung), standing, agreed, _CLAIMS[rung.step], further)
+    grid.print()
+    say()
+    # The table has said what a judge without a record needs.
+    print_judge_notes((judge for rung in rungs for judge in rung.judges), said=_every_reason(rungs))
+    if any(rung.step in ("opinion", "alarm") for rung in rungs):
+        say(f"A floor in CI takes a certified judge: about {CERTIFYING_LABELS} labels.")
+
+
+def _every_reason(rungs: Sequence[Rung]) -> str:
+    return " ".join(judge.reason for rung in rungs for judge in rung.judges)
+
+
+def _names(rung: Rung) -> str:
+    return " + ".join(judge.name for judge in rung.judges)
+
+
+def _next_step(rungs: Sequence[Rung]) -> str:
+    """One command, for the judges of the latest run."""
+    rungs = [rung for rung in rungs if rung.run == rungs[0].run]
+    obstacles = {rung.obstacle for rung in rungs}
+    if "cannot_pass" in obstacles:
+        return "`sixfold grade PATH --model ID`, so that a model reads every dimension."
+    priced = [(rung, rung.next) for rung in rungs if rung.next and rung.next.step == "alarm"]
+    if priced:
+        rung, price = max(priced, key=lambda pair: pair[1].labels)
+        is_begun = any(rung.tally.labels for rung in rungs)
+        only = "".join(f" --dimension {one.dimension}" for one, _ in priced) if is_begun else ""
+        return (
+            f"`sixfold label {rung.run} --count {price.labels} --overlap 0{only}`. "
+            "One reading of an item serves every dimension."
+        )
+    if "no_run" in obstacles:
+        return "`sixfold grade PATH`, for items to label."
+    if any(rung.step == "alarm" for rung in rungs):
+        able = [rung.dimension for rung in rungs if rung.step != "opinion"]
+        is_clear = obstacles <= {None, "too_few_failures"}
+        only = "" if is_clear else "".join(f" --dimension {name}" for name in able)
+        return (
+            "`sixfold gate --save-baseline baseline.json`; then, in CI, "
+            f"`sixfold gate --baseline baseline.json{only}`."
+        )
+    return ""
+
+
+def _print_records(judges: Sequence[JudgeStatus], *, history: bool) -> None:
+    grid = Grid("Dimension", "Judge", "Standing", ">Labels", "Kappa", "Lapses")
+    for one in judges:
+        record = one.agreement
+        figures = (record.n, decimal_interval(record.reference_kappa), one.lapses) if record else ()
+        grid.add(one.judge.dimension, one.judge.name, badge(one.standing), *figures)
+    grid.print()
+    print_judge_notes(replace(one.judge, note="") for one in judges)
+    for one in judges:
         if history and one.history:
             say(f"\n{one.judge.dimension}: {one.judge.name}", "bold")
             grid = Grid("Date", "Command", "Fingerprint", ">Attempt", "Result", "")
@@ -37,18 +130,6 @@ def print_status(status: Status, *, history: bool) -> None:
                 attempt = e.attempt or ""
                 grid.add(e.date, e.command, e.fingerprint[:8], attempt, badge(e.result), e.note)
             grid.print()
-
-
-def _print_judges(judges: Sequence[JudgeStatus]) -> None:
-    grid = Grid("Dimension", "Judge", "Standing", ">Labels", "Kappa at 1/3 failures", "Lapses")
-    for one in judges:
-        record = one.agreement
-        figures = (record.n, decimal_interval(record.reference_kappa), one.lapses) if record else ()
-        grid.add(one.judge.dimension, one.judge.name, badge(one.standing), *figures)
-    grid.print()
-    if any(one.judge.note or one.standing not in TRUSTED for one in judges):
-        say()
-    print_judge_notes(one.judge for one in judges)
 
 
 def print_recheck(recheck: "Recheck") -> None:

@@ -91,5 +91,7 @@ def _leniency(
         if (labelled.value or 0) >= tolerance:
             doubt = reasons.weaker_than_labelled(kind)
             return replace(labelled, reason=f"{doubt} {labelled.reason}".strip())
+    if pooled.result == "pass" and kind is Cases.PLANTED and not any(case.label for case in cases):
+        return replace(pooled, result="inconclusive", reason=reasons.PLANTED_ALONE)
     share = reasons.topped_up(len(assumed), pooled.n, kind)
     return replace(pooled, reason=f"{pooled.reason} {share}".strip())

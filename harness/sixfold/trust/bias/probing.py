@@ -147,17 +147,9 @@ class Probing:
         return self.result(judge).tests
 
     def for_record(self, judge: Judge) -> dict[str, BiasCheck]:
-        """The results as a record is to hold them. With no label, a pass is only a first look."""
+        """The results, unless no test applied."""
         tests = self.tests(judge)
-        if all(check.result == "not_applicable" for check in tests.values()):
-            return {}
-        if any(rating.dimension == judge.dimension for rating in self._given):
-            return tests
-        return tests | {
-            test: replace(tests[test], result="inconclusive", reason=reasons.PLANTED_ALONE)
-            for test in ("verbosity", "injection")
-            if tests[test].result == "pass"
-        }
+        return {} if all(check.result == "not_applicable" for check in tests.values()) else tests
 
     def _rating(self, probe: Probe, answer: Verdict | Showing) -> Rating:
         """A probe's row in the table."""

@@ -1,0 +1,110 @@
+"""What a judge's verdicts can claim today, and the price of the next step up."""
+
+from collections.abc import Sequence
+from itertools import islice
+from statistics import fmean
+from typing import Literal
+
+from msgspec import Struct
+
+from sixfold.core.run import JudgeInfo, judge_changes
+from sixfold.trust.standing import is_shown_biased, weakest
+from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally
+from sixfold.workspace.runs import Run, stored_runs
+from sixfold.workspace.workspace import Workspace
+
+Step = Literal["opinion", "alarm", "proven", "certified", "exact"]
+Obstacle = Literal["no_run", "cannot_pass", "too_few_failures", "no_better_than_chance", "biased"]
+
+CERTIFYING_LABELS = 300
+"""About how many it takes to certify a good judge, with those for development."""
+
+_PROOF_LABELS = 100
+_RECENT_RUNS = 10
+_ITEMS_MEASURED = 500
+_CHARACTERS_A_SECOND = 20
+"""About 200 words a minute. Both speeds are assumed, not measured."""
+_SECONDS_AN_ANSWER = 10
+
+
+class Price(Struct, frozen=True):
+    """People's work to reach a step."""
+
+    step: Step
+    labels: int
+    hours: float
+
+
+class Rung(Struct, frozen=True, kw_only=True):
+    """Where one dimension's judge or panel stands."""
+
+    dimension: str
+    judges: list[JudgeInfo]
+    run: str | None
+    """The latest that they graded."""
+    step: Step
+    tally: Tally
+    next: Price | None = None
+    obstacle: Obstacle | None = None
+    """Why more labels are not the next thing to do."""
+
+
+def reading_seconds(characters: float, answers: int = 1) -> float:
+    """How long a person is likely to take over one item."""
+    return characters / _CHARACTERS_A_SECOND + _SECONDS_AN_ANSWER * answers
+
+
+class Ladder:
+    """The workspace's recent runs and its labels."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._tallies = workspace, Tallies(workspace)
+        runs = (run for run in stored_runs(workspace.runs_folder) if len(run))
+        self.runs = list(islice(runs, _RECENT_RUNS))
+        self._seconds: dict[str, float] = {}
+
+    def rung(self, judges: Sequence[JudgeInfo]) -> Rung:
+        """For one dimension's judges, each with its standing."""
+        name, standing = judges[0].dimension, weakest(judges)
+        graded = (run for run in self.runs if name in run.dimensions)
+        run = next(
+            (r for r in graded if not judge_changes(r.dimensions[name].judges, judges)), None
+        )
+        tally = Tally() if standing == "exact" else self._tallies.of({name: judges})
+
+        def at(step: Step, price: Price | None = None, obstacle: Obstacle | None = None) -> Rung:
+            return Rung(
+                dimension=name,
+                judges=list(judges),
+                run=run.id if run is not None else None,
+                step=step,
+                tally=tally,
+                next=price,
+                obstacle=obstacle,
+            )
+
+        if standing == "exact" or standing == "certified":
+            return at(standing)
+        if any(is_shown_biased(self._workspace, judge) for judge in judges):
+            return at("opinion", obstacle="biased")
+        if run is None:
+            return at("alarm" if tally.is_better_than_chance else "opinion", obstacle="no_run")
+        if tally.is_better_than_chance:
+            return at("alarm", self._price("proven", min(_PROOF_LABELS, len(run)), run))
+        totals = run.dimensions[name]
+        if "needs_model" in totals.causes and not totals.passed:
+            return at("opinion", obstacle="cannot_pass")
+        if tally.is_rarely_failed:
+            return at("opinion", obstacle="too_few_failures")
+        if tally.labels >= 2 * ALARM_LABELS:
+            return at("opinion", obstacle="no_better_than_chance")
+        aim = ALARM_LABELS if tally.labels < ALARM_LABELS else 2 * ALARM_LABELS
+        if (labels := min(aim, totals.applicable) - tally.labels) <= 0:
+            return at("opinion", obstacle="no_run")
+        return at("opinion", self._price("alarm", labels, run))
+
+    def _price(self, step: Step, labels: int, run: Run) -> Price:
+        if run.id not in self._seconds:
+            characters = fmean(item.characters for item in islice(run, _ITEMS_MEASURED))
+            self._seconds[run.id] = reading_seconds(characters)
+        return Price(step, labels, round(labels * self._seconds[run.id] / 3600, 2))
