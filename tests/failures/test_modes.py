@@ -140,10 +140,9 @@ def test_it_is_priced_capped_and_paid_for_once(namer, cli):
 def test_deleting_a_run_leaves_none_of_its_findings(grader, namer):
     run = graded(grader, USUAL)
     sixfold.failures(**DISCOVER)
+    assert b"skipped_the_lookup" in Path("runs/store.db").read_bytes()
     sixfold.delete(run.id)
-    with sixfold.api.job.Job({}).cache() as cache:
-        tables = ("calls", "verdicts", "texts")
-        assert not any(cache.database.execute(f"SELECT * FROM {t}").fetchall() for t in tables)
+    assert b"skipped_the_lookup" not in Path("runs/store.db").read_bytes()
     assert not list(Path("runs/modes").iterdir())
 
 
@@ -192,7 +191,8 @@ def test_renames_and_merges_hold_at_once_and_a_rewording_is_flagged(namer, cli):
     )
     result = sixfold.failures(table)
     assert (counts(result), result.sorted.edited) == ({"careless": 17, "lazy": 12}, ["careless"])
-    assert "reworded since the sorting: careless" in cli("failures", table).out
+    assert "Reworded since the sorting: careless" in cli("failures", table).out
+    assert not result.reliable
     assert len(namer.requests) == calls
 
     ours = TAXONOMY.read_text()
@@ -221,6 +221,8 @@ def test_diff_and_the_trend_follow_a_mode_and_a_new_one_stands_out(grader, namer
     ]
     assert "NEW leaked_the_key" in cli("failures").out
     assert "New failure mode, in 9 items: Always leaked the key." in cli("diff").out
+    assert sixfold.failures(first).sorted.unasked == ["leaked_the_key"]
+    assert sixfold.failures(first).reliable
     sixfold.failures(first, model="namer")
     assert sixfold.diff().modes[0].result == "worse"
 

@@ -12,7 +12,7 @@ from sixfold.analysis.grouping import Explained, Group, group_alike
 from sixfold.analysis.incidents import blocking_findings, incidents_of
 from sixfold.analysis.modes.cases import reason_for
 from sixfold.analysis.modes.counts import Mode, Tally
-from sixfold.analysis.modes.placed import Modes, Sorted, is_reliable
+from sixfold.analysis.modes.placed import Modes, Sorted
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, Spend, Standing
@@ -110,7 +110,7 @@ class Failures(Struct, kw_only=True):
     stability: Estimate | None = None
     """Cohen's kappa between two independent assignments of findings to modes."""
     reliable: bool | None = None
-    """Whether both clear their bars."""
+    """Whether both clear their bars, and no definition was reworded since."""
     sorted: Sorted | None = None
     has_taxonomy: bool = False
     """Whether `taxonomy.yaml` has modes, sorted into or not."""
@@ -278,7 +278,7 @@ def _add_modes(failures: Failures, found: list[Mode], modes: Modes, deff: float)
         mode.definition, mode.dimension = entry.definition, entry.dimension or mode.dimension
         mode.is_new = mode.id in modes.added and mode.items > 0
     failures.coverage, failures.stability = modes.coverage(), modes.stability()
-    failures.reliable = is_reliable(failures.coverage, failures.stability)
+    failures.reliable = modes.is_reliable()
     failures.sorted = modes.sorted
 
 

@@ -58,5 +58,7 @@ def mode_notes(failures: Failures) -> list[str]:
     if done.unsorted:
         notes.append(f"Not sorted: {done.unsorted:,} of {plural(done.findings, 'finding')}.")
     if done.edited:
-        notes.append(f"Added or reworded since the sorting: {one_line(in_series(done.edited))}.")
+        notes.append(f"Reworded since the sorting: {one_line(in_series(done.edited))}.")
+    if done.unasked:
+        notes.append(f"Added since, and not counted: {one_line(in_series(done.unasked))}.")
     return notes

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sixfold.analysis.modes.placed import Modes, is_reliable, items_by_mode
+from sixfold.analysis.modes.placed import Modes, items_by_mode
 from sixfold.analysis.regression import Mark, Trial, paired_drops, shown_worse
 from sixfold.core.run import Item
 from sixfold.ratings import Ratings
@@ -40,7 +40,7 @@ def mode_changes(
         return None
     shared = [{item.id for task in side for item in task} for side in zip(*tasks, strict=True)]
     results = _shown_moves(old, new, tasks)
-    reliable = all(is_reliable(side.coverage(), side.stability()) for side in modes)
+    reliable = all(side.is_reliable() for side in modes)
     changes = []
     for name, entry in modes[1].entries.items():
         before = len(old[name] & shared[0]) if name in old else None

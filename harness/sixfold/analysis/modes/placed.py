@@ -20,6 +20,7 @@ from sixfold.workspace.workspace import Workspace
 # AdaMAST's bars (arXiv:2607.16387).
 LEAST_COVERAGE = 0.70
 LEAST_STABILITY = 0.75
+_FEWEST_HELD_OUT_TASKS = 5
 
 
 class Sorted(Struct, kw_only=True):
@@ -32,7 +33,9 @@ class Sorted(Struct, kw_only=True):
     unsorted: int = 0
     """Findings that the model was not asked about, or gave no usable answer on."""
     edited: list[str] = []
-    """Modes that were added or reworded since."""
+    """Modes that were reworded since."""
+    unasked: list[str] = []
+    """Modes that were added since, and so have no count."""
 
 
 class Modes:
@@ -48,7 +51,11 @@ class Modes:
         """Those that its own leftovers added to the taxonomy."""
         known = set(sorting.wordings.values())
         edited = [mode.id for mode in taxonomy.modes if mode.wording not in known]
-        self.sorted = Sorted(model=sorting.model, edited=edited)
+        self.sorted = Sorted(
+            model=sorting.model,
+            edited=[name for name in edited if name in self.offered],
+            unasked=[name for name in self.entries if name not in self.offered],
+        )
         self._held_out: list[tuple[TaskId, bool]] = []
         self._twice: list[tuple[TaskId, str | None, str | None]] = []
 
@@ -81,8 +88,15 @@ class Modes:
 
     def coverage(self) -> Estimate:
         """The share of the held-out tasks' findings that have a mode."""
+        if len({task for task, _ in self._held_out}) < _FEWEST_HELD_OUT_TASKS:
+            return Estimate()
         deff = design_effect(task for task, _ in self._held_out)
         return wilson(sum(fits for _, fits in self._held_out), len(self._held_out), deff=deff)
+
+    def is_reliable(self) -> bool:
+        """What could not be measured does not pass, nor what was measured on other wording."""
+        covers, agrees = self.coverage().value or 0, self.stability().value or 0
+        return covers >= LEAST_COVERAGE and agrees >= LEAST_STABILITY and not self.sorted.edited
 
     def stability(self) -> Estimate:
         """Cohen's kappa between the two assignments. Having no mode is a class like any other."""
@@ -109,11 +123,6 @@ def items_by_mode(
         for name in modes.measure(stored, dimensions):
             members[name].add(item.id)
     return None if modes.sorted.unsorted else members
-
-
-def is_reliable(coverage: Estimate, stability: Estimate) -> bool:
-    """What could not be measured does not pass."""
-    return (coverage.value or 0) >= LEAST_COVERAGE and (stability.value or 0) >= LEAST_STABILITY
 
 
 def path_of(workspace: Workspace, ratings: Ratings) -> Path:

@@ -73,7 +73,7 @@ def _next_step(failures: Failures) -> str:
         return f"To count it by the modes of taxonomy.yaml, and find new ones: {again}."
     if not failures.sorted:
         return f"To have a model name the mistakes that recur: {again}."
-    if failures.sorted.unsorted or failures.sorted.edited:
+    if mode_notes(failures):
         return f"To sort the findings again: {again.replace(' --discover', '')}."
     return (
         f"To see the evidence in place: `sixfold report {failures.run}`."
