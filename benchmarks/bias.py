@@ -106,9 +106,7 @@ def certify(seeds: int, folder: Path) -> None:
             result = sixfold.calibrate(records, labels=labels, **options).dimensions["outcome"]
             sixfold.grade(production, **options)
             gate = sixfold.gate(min_pass_rate=0.75, workspace=home)
-            outcomes["bias tests passed"] += all(
-                check.result in ("pass", "not_applicable") for check in result.bias.values()
-            )
+            outcomes["floors cleared"] += result.result == "pass"
             outcomes["certified"] += result.standing == "certified"
             outcomes["and the gate green"] += result.standing == "certified" and not gate.reasons
     print("; ".join(f"{name}: {count} of {seeds}" for name, count in outcomes.items()))

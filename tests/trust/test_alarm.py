@@ -149,6 +149,22 @@ def test_live_traffic_needs_no_task_in_common(ready):
     assert ready.cli("gate", "--baseline", "base.json", "--unpaired", "--max-drop", 0.1).code == 1
 
 
+def test_diff_compares_two_samples_that_share_no_task(ready):
+    ready.grade(ready.items(35, 25, 200))
+    assert "--unpaired" in ready.cli("diff").err
+    assert "Worse: outcome by 38.3 points" in ready.cli("diff", "--unpaired").out
+    change = sixfold.diff("latest", "previous", unpaired=True).dimensions["outcome"]
+    assert (change.result, change.categories) == ("better", {"wrong": (35, 12)})
+
+
+def test_an_outage_in_either_sample_is_no_change(ready):
+    ready.provider.script = lambda _: Answer("No.", finish="refusal")
+    ready.grade(ready.items(12, 48, 200))
+    for sides in (("previous", "latest"), ("latest", "previous")):
+        found = sixfold.diff(*sides, unpaired=True)
+        assert (found.worse, found.better, found.overall.difference.p) == ([], [], 1)
+
+
 def test_trials_of_one_task_are_one_item_of_live_traffic(ready):
     items = [item | {"task": f"t{n // 12}"} for n, item in enumerate(ready.items(36, 24, 200))]
     assert alarm(ready, items, "--unpaired", "--json").json["worse"] == []

@@ -18,7 +18,7 @@ from sixfold.analysis.regression import Drop, TaskTrials, paired_drops, shown_wo
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import OVERALL
-from sixfold.core.run import Counts, Item, JudgeInfo, Standing, judge_changes
+from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, Standing, judge_changes
 from sixfold.core.task import TaskId
 from sixfold.core.verdict import Finding, Status, conjunction
 from sixfold.ratings import Ratings
@@ -57,9 +57,9 @@ class Change(Struct, kw_only=True):
     """The second pass rate minus the first. Its interval lets undecided items go either way."""
     result: Literal["better", "worse", "unclear"] = "unclear"
     """It allows for all the measures that were tested, which the interval does not."""
-    newly_failing: list[ChangedItem]
-    newly_passing: list[ChangedItem]
-    newly_undecided: list[ChangedItem]
+    newly_failing: list[ChangedItem] = []
+    newly_passing: list[ChangedItem] = []
+    newly_undecided: list[ChangedItem] = []
 
 
 class DimensionChange(Change, kw_only=True):
@@ -80,21 +80,23 @@ class Diff(Struct, kw_only=True):
 
     before: str
     after: str
+    is_paired: bool = True
+    """If not, the sides are two samples of traffic, and no item or mode is listed."""
     inputs_before: list[str]
     inputs_after: list[str]
     overall: Change
     """On the conjunction of the dimensions below."""
     dimensions: dict[str, DimensionChange]
-    worse: list[Drop]
+    worse: list[Drop] = []
     """The conjunction, dimensions and criteria that are shown to be worse, the largest first."""
-    better: list[Drop]
+    better: list[Drop] = []
     """Those that are shown to be better."""
-    modes: list[ModeChange]
+    modes: list[ModeChange] = []
     """Empty unless both sides were sorted into the modes of `taxonomy.yaml`."""
     judges_differ: bool
-    only_before: list[str]
+    only_before: list[str] = []
     """Items that have no counterpart in the second run."""
-    only_after: list[str]
+    only_after: list[str] = []
     warnings: list[str]
 
 
@@ -110,9 +112,7 @@ def diff_items(
         InputError: They have no task or no dimension in common.
     """
     old, new = before.summaries(dimensions), after.summaries(dimensions)
-    names = [name for name in new if name in old]
-    if not names:
-        raise InputError(f"{before.name} and {after.name} have no dimension in common.")
+    names, warnings = shared_dimensions(before, after, dimensions)
     tasks = _shared_tasks(before, after)
     pairs = [pair for trials in tasks for pair in _pair_trials(*trials)]
     changed = [pair for pair in pairs if pair[0].verdicts != pair[1].verdicts]
@@ -122,19 +122,14 @@ def diff_items(
     )
 
     changes = {
-        name: DimensionChange(
-            **asdict(_change(tasks, pairs, evidence, [name], partial(status_of, dimension=name))),
-            categories=_moved_categories(tasks, name),
-            judges_changed=judge_changes(old[name].judges, new[name].judges),
-            standing=_standing(old[name].judges, new[name].judges),
-            judges_before=old[name].judges,
-            judges_after=new[name].judges,
+        name: dimension_change(
+            _change(tasks, pairs, evidence, [name], partial(status_of, dimension=name)),
+            _categories(tasks, name),
+            old[name],
+            new[name],
         )
         for name in names
     }
-    warnings = []
-    if left_out := [name for name in old | new if name not in names]:
-        warnings.append(f"Left out, as only one side was judged on it: {', '.join(left_out)}.")
     moved = sum(one.terms_hash != other.terms_hash for one, other in pairs)
     if moved and before.runs and after.runs:
         warnings.append(
@@ -151,7 +146,6 @@ def diff_items(
             f"To compare failure modes, run `sixfold failures {lacking.name} --model ID`."
         )
     paired_before, paired_after = {one.id for one, _ in pairs}, {other.id for _, other in pairs}
-    worse, better = _shown_moves(tasks, names)
     diff = Diff(
         before=before.name,
         after=after.name,
@@ -165,32 +159,65 @@ def diff_items(
             lambda item: conjunction(item.verdicts[n].status for n in names),
         ),
         dimensions=changes,
-        worse=worse,
-        better=better,
         modes=by_mode or [],
         judges_differ=any(change.judges_changed for change in changes.values()),
         only_before=[item.id for item in before.items if item.id not in paired_before],
         only_after=[item.id for item in after.items if item.id not in paired_after],
         warnings=warnings,
     )
-    wholes = {**changes, OVERALL: diff.overall}
-    for move in (*worse, *better):
+    return with_moves(diff, *_shown_moves(tasks, names))
+
+
+def shared_dimensions(
+    before: Ratings, after: Ratings, dimensions: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Their names, and a warning of any others."""
+    old, new = before.summaries(dimensions), after.summaries(dimensions)
+    if not (names := [name for name in new if name in old]):
+        raise InputError(f"{before.name} and {after.name} have no dimension in common.")
+    left_out = ", ".join(name for name in old | new if name not in names)
+    return names, [f"Left out, as only one side was judged on it: {left_out}."] if left_out else []
+
+
+def dimension_change(
+    change: Change,
+    categories: dict[str, tuple[int, int]],
+    old: DimensionSummary,
+    new: DimensionSummary,
+) -> DimensionChange:
+    moved = [(name, counts) for name, counts in categories.items() if counts[0] != counts[1]]
+    return DimensionChange(
+        **asdict(change),
+        categories=dict(sorted(moved, key=lambda one: -abs(one[1][1] - one[1][0]))),
+        judges_changed=judge_changes(old.judges, new.judges),
+        standing=_standing(old.judges, new.judges),
+        judges_before=old.judges,
+        judges_after=new.judges,
+    )
+
+
+def with_moves(diff: Diff, worse: list[Drop], backwards: list[Drop]) -> Diff:
+    """Fill in the results. What is better is what is worse in the other direction."""
+    diff.worse = worse
+    diff.better = [replace(drop, change=_negated(drop.change)) for drop in backwards]
+    wholes = {**diff.dimensions, OVERALL: diff.overall}
+    for move in (*worse, *diff.better):
         if move.criterion is None:
             wholes[move.dimension].result = "worse" if move in worse else "better"
-    if len(names) == 1:
-        diff.overall.result = changes[names[0]].result = wholes[names[0]].result
+    if len(diff.dimensions) == 1:
+        (name,) = diff.dimensions
+        diff.overall.result = diff.dimensions[name].result = wholes[name].result
     return diff
 
 
 def _shown_moves(tasks: list[_Trials], names: list[str]) -> tuple[list[Drop], list[Drop]]:
-    """What is shown to be worse, and what to be better: that is, worse in the other direction."""
     alike: Counter[TaskTrials] = Counter(
         (tuple([trial_of(i, names) for i in old]), tuple([trial_of(i, names) for i in new]))
         for old, new in tasks
     )
     worse = shown_worse(paired_drops(alike.elements(), names))
     backwards = shown_worse(paired_drops(((new, old) for old, new in alike.elements()), names))
-    return worse, [replace(drop, change=_negated(drop.change)) for drop in backwards]
+    return worse, backwards
 
 
 def _negated(change: Estimate) -> Estimate:
@@ -229,7 +256,8 @@ def _shared_tasks(before: Ratings, after: Ratings) -> list[_Trials]:
     if not tasks:
         raise InputError(
             f"{before.name} and {after.name} have no task in common. Give the attempts at one "
-            "task the same `task` in both, and the same --dataset."
+            "task the same `task` in both, and the same --dataset. For live traffic, pass "
+            "--unpaired."
         )
     return tasks
 
@@ -312,11 +340,9 @@ def _count(statuses: Iterable[Status], totals: Counts) -> Counts:
     return counts
 
 
-def _moved_categories(tasks: list[_Trials], dimension: str) -> dict[str, tuple[int, int]]:
+def _categories(tasks: list[_Trials], dimension: str) -> dict[str, tuple[int, int]]:
     before, after = (
         Counter(name for task in side for i in task for name in i.verdicts[dimension].categories)
         for side in zip(*tasks, strict=True)
     )
-    moved = [name for name in before | after if before[name] != after[name]]
-    moved.sort(key=lambda name: -abs(after[name] - before[name]))
-    return {name: (before[name], after[name]) for name in moved}
+    return {name: (before[name], after[name]) for name in before | after}

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from sixfold.analysis.diff import Diff, diff_items
+from sixfold.analysis.diff_unpaired import diff_samples
 from sixfold.analysis.modes.placed import modes_of
 from sixfold.api.rated import RunOrTable, as_names, load_verdicts
 from sixfold.core.errors import InputError
@@ -18,6 +19,7 @@ def diff(
     before: RunOrTable = "previous",
     after: RunOrTable = "latest",
     *,
+    unpaired: bool = False,
     dimensions: str | Sequence[str] | None = None,
     pass_at: float | None = None,
     fail_at: float | None = None,
@@ -29,6 +31,7 @@ def diff(
     Args:
         before: A run, its name, or a ratings table.
         after: Another.
+        unpaired: Compare them as two samples of live traffic, and not task by task.
         dimensions: Only these. A table that names no dimension is taken to be of the only one.
         pass_at: In a table, scores of this or more pass.
         fail_at: In a table, scores of this or more fail.
@@ -46,6 +49,9 @@ def diff(
     for side in (old, new):
         if not side.items:
             raise InputError(" ".join([f"{side.name} has no items.", *gap_sentences(side.gaps)]))
-    result = diff_items(old, new, wanted, (modes_of(found, old), modes_of(found, new)))
+    if unpaired:
+        result = diff_samples(old, new, wanted)
+    else:
+        result = diff_items(old, new, wanted, (modes_of(found, old), modes_of(found, new)))
     result.warnings[:0] = gap_sentences([*old.gaps, *new.gaps])
     return result

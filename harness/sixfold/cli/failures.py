@@ -81,6 +81,9 @@ def diff(
         str, typer.Argument(metavar="BEFORE", help="A run or a ratings table.")
     ] = "previous",
     after: Annotated[str, typer.Argument(metavar="AFTER", help="Another.")] = "latest",
+    unpaired: Annotated[
+        bool, typer.Option("--unpaired", help="Compare two samples of traffic that share no task.")
+    ] = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -90,7 +93,7 @@ def diff(
     """
     from sixfold.api import diff as api
 
-    result = api.diff(before, after, **options)
+    result = api.diff(before, after, unpaired=unpaired, **options)
     warn(result.warnings)
     if as_json:
         print_json(result)

@@ -25,18 +25,14 @@ def print_diff(diff: Diff) -> None:
     say(f"After:  {diff.after}  {input_names(diff.inputs_after)}".rstrip())
     say("" if judges else "These are the files' own labels: no judge was asked.\n")
     grid = Grid(
-        *(
-            "Dimension",
-            "Standing",
-            ">Passing\nbefore",
-            ">Passing\nafter",
-        ),
-        *(">Newly\nfailing", ">Newly\npassing", "Change in points\n(95% interval)", ">p", ""),
+        *("Dimension", "Standing", ">Passing\nbefore", ">Passing\nafter"),
+        *((">Newly\nfailing", ">Newly\npassing") if diff.is_paired else ()),
+        *("Change in points\n(95% interval)", ">p", ""),
     )
     for name, change in diff.dimensions.items():
-        grid.add(one_line(name), badge(change.standing), *_cells(change))
+        grid.add(one_line(name), badge(change.standing), *_cells(change, diff))
     if len(diff.dimensions) > 1:
-        grid.add("all", "", *_cells(overall), style="bold")
+        grid.add("all", "", *_cells(overall, diff), style="bold")
     grid.print()
     if overall.before.undecided or overall.after.undecided:
         say("Undecided items could go either way, so they widen the intervals.")
@@ -64,6 +60,12 @@ def _answer(diff: Diff) -> str:
         f"{len(overall.newly_failing):,} newly failing and {len(overall.newly_passing):,} newly "
         f"passing, on {plural(overall.tasks, 'shared task')}."
     )
+    if not diff.is_paired:
+        was, now = overall.before, overall.after
+        flips = (
+            f"{was.passed:,} of {was.applicable:,} passed before, and {now.passed:,} of "
+            f"{now.applicable:,} after."
+        )
     sides = {"Worse": diff.worse, "Better": diff.better}
     shown = [f"{word}: {moves(drops)}.\n" for word, drops in sides.items() if drops]
     return f"{''.join(shown)}Whole items: {flips}" if shown else f"No clear change: {flips}"
@@ -85,11 +87,11 @@ def _print_dimension(name: str, change: DimensionChange) -> None:
     say()
 
 
-def _cells(change: Change) -> tuple[object, ...]:
+def _cells(change: Change, diff: Diff) -> tuple[object, ...]:
     gap = change.difference
     return (
         *(pass_share(change.before), pass_share(change.after)),
-        *(len(change.newly_failing), len(change.newly_passing)),
+        *((len(change.newly_failing), len(change.newly_passing)) if diff.is_paired else ()),
         points(Estimate(gap.value, gap.low, gap.high)),
         "" if gap.value is None else "<0.001" if gap.p < 0.001 else f"{gap.p:.3f}",
         "" if change.result == "unclear" else change.result,
