@@ -1,6 +1,6 @@
 """Failure modes from a model's recorded replies: on the airline run, and against people's.
 
-    python -m benchmarks.modes FOLDER --replies FILE [--later FILE]
+    python -m benchmarks.modes FOLDER --replies FILE [--verdicts FILE]
 
 FOLDER gets a workspace for each set. The replies file has a JSON line for each `prompt`, by the
 name that it is given here, with its `reply`. Prompts that have no reply yet are written to
@@ -45,31 +45,22 @@ class Recorded:
         self.missing[name] = request.prompt
         return Answer("No reply is recorded.", status=400)
 
-    def sort(self, source, workspace: Path, *, discover: bool = True) -> sixfold.Failures | None:
+    def sort(self, source, workspace: Path) -> sixfold.Failures | None:
         """`None` until every prompt has its reply."""
         before = len(self.missing)
         model = judged_by(self.provider, "openai/sorter")
         try:
-            result = sixfold.failures(source, discover=discover, workspace=workspace, **model)
+            result = sixfold.failures(source, discover=True, workspace=workspace, **model)
         except sixfold.IncompleteError:
             result = None
         return result if len(self.missing) == before else None
 
 
-def graded(workspace: Path, replies: Path, model: str) -> sixfold.Run:
-    replay = Replay(replies, [data_folder().parent / AIRLINE], workspace)
+def on_airline(workspace: Path, recorded: Recorded, verdicts: Path) -> None:
+    replay = Replay(verdicts, [data_folder().parent / AIRLINE], workspace)
     with Provider(script=replay) as provider:
-        return replay.grade(provider, model=model)
-
-
-def on_airline(workspace: Path, recorded: Recorded, later: Path | None) -> None:
-    run = graded(workspace, data_folder().parent / AIRLINE_REPLIES, "openai/replay")
-    if (result := recorded.sort(run, workspace)) is None:
-        return
-    print_failures(result)
-    if later and (
-        result := recorded.sort(graded(workspace, later, "openai/later"), workspace, discover=False)
-    ):
+        run = replay.grade(provider)
+    if result := recorded.sort(run, workspace):
         print_failures(result)
 
 
@@ -95,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="its `airline` and `agentrx` are made anew")
     parser.add_argument("--replies", type=Path, required=True)
-    parser.add_argument("--later", type=Path, help="judges' replies for a second airline run")
+    parser.add_argument("--verdicts", type=Path, help="the judges' replies on the airline run")
     given = parser.parse_args()
     airline, retail = given.folder / "airline", given.folder / "agentrx"
     for workspace in (airline, retail):
@@ -104,7 +95,7 @@ def main() -> None:
 
     recorded = Recorded(given.replies)
     with recorded.provider:
-        on_airline(airline, recorded, given.later)
+        on_airline(airline, recorded, given.verdicts or data_folder().parent / AIRLINE_REPLIES)
         against_people(retail, recorded)
     blocks = (f"######## PROMPT {name}\n{text}\n\n" for name, text in recorded.missing.items())
     (given.folder / "prompts.txt").write_text("".join(blocks), "utf-8")

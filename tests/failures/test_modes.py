@@ -222,9 +222,13 @@ def test_diff_and_the_trend_follow_a_mode_and_a_new_one_stands_out(grader, namer
     assert "NEW leaked_the_key" in cli("failures").out
     assert "New failure mode, in 9 items: Always leaked the key." in cli("diff").out
     assert sixfold.failures(first).sorted.unasked == ["leaked_the_key"]
-    assert sixfold.failures(first).reliable
+    assert all(mode.reliable for mode in sixfold.diff().modes)
     sixfold.failures(first, model="namer")
     assert sixfold.diff().modes[0].result == "worse"
+
+    graded(grader, [None] * 30)
+    assert sixfold.failures(model="namer").spend.calls == 0
+    assert [(mode.after, mode.result) for mode in sixfold.diff().modes] == [(0, "better")] * 2
 
 
 @pytest.mark.parametrize(

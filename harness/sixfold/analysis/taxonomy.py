@@ -278,7 +278,7 @@ def _add_modes(failures: Failures, found: list[Mode], modes: Modes, deff: float)
         mode.definition, mode.dimension = entry.definition, entry.dimension or mode.dimension
         mode.is_new = mode.id in modes.added and mode.items > 0
     failures.coverage, failures.stability = modes.coverage(), modes.stability()
-    failures.reliable = modes.is_reliable()
+    failures.reliable = bool(modes.is_reliable())
     failures.sorted = modes.sorted
 
 

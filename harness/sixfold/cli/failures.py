@@ -31,7 +31,7 @@ def failures(
             metavar="WHAT", help="Also count by author, task, dataset, tag or a tag's name."
         ),
     ] = None,
-    examples: Annotated[int, typer.Option(metavar="N", help="Examples for each category.")] = 2,
+    examples: Annotated[int, typer.Option(metavar="N", help="Examples for each group.")] = 2,
     discover: Annotated[
         bool, typer.Option("--discover", help="Have --model name failure modes, in taxonomy.yaml.")
     ] = False,

@@ -1,10 +1,11 @@
 """What a model is asked when it drafts rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from msgspec import Struct
 
+from sixfold.core.batches import in_batches
 from sixfold.drafting.clauses import Clause
 from sixfold.judging.rendering import escape
 from sixfold.judging.reply import strict_object
@@ -89,21 +90,8 @@ def requests_for(clauses: Sequence[Clause], tools: Sequence[str]) -> list[Reques
     listed = f"\n<tools>\n{escape(', '.join(tools[:_MOST_TOOLS]))}\n</tools>" if tools else ""
     return [
         Request(SCHEMA, SYSTEM, f"<policy>\n{escape(_shown(part))}\n</policy>{listed}", _QUESTION)
-        for part in _parts(clauses)
+        for part in in_batches(clauses, lambda clause: len(clause.text), _PART_CHARACTERS)
     ]
-
-
-def _parts(clauses: Sequence[Clause]) -> Iterator[list[Clause]]:
-    part: list[Clause] = []
-    size = 0
-    for clause in clauses:
-        if part and size + len(clause.text) > _PART_CHARACTERS:
-            yield part
-            part, size = [], 0
-        part.append(clause)
-        size += len(clause.text)
-    if part:
-        yield part
 
 
 def _shown(clauses: Sequence[Clause]) -> str:

@@ -25,7 +25,7 @@ class ModeChange(Struct, kw_only=True):
     is_new: bool
     """The second side has it, and no item of the first is known to."""
     reliable: bool
-    """Whether the modes cleared their bars on both sides."""
+    """Whether the modes cleared their bars on one side, and missed none on the other."""
 
 
 def mode_changes(
@@ -40,7 +40,8 @@ def mode_changes(
         return None
     shared = [{item.id for task in side for item in task} for side in zip(*tasks, strict=True)]
     results = _shown_moves(old, new, tasks)
-    reliable = all(side.is_reliable() for side in modes)
+    # After a good fix, one side has too few failures to measure them on.
+    reliable = {side.is_reliable() for side in modes} - {None} == {True}
     changes = []
     for name, entry in modes[1].entries.items():
         before = len(old[name] & shared[0]) if name in old else None

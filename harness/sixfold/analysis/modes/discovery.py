@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from sixfold.analysis.incidents import incidents_of
 from sixfold.analysis.modes.cases import Case, is_held_out, keyed_findings
@@ -15,6 +15,7 @@ from sixfold.analysis.modes.prompts import (
     assignment_request,
     proposal_request,
 )
+from sixfold.core.batches import in_batches
 from sixfold.core.errors import IncompleteError, InputError
 from sixfold.core.hashing import digest
 from sixfold.core.run import Item
@@ -147,7 +148,7 @@ class Sorter:
         def check(batch: Sequence[Case], answer: Assignment) -> None:
             answer.read(batch, modes)
 
-        calls: list[Any] = []
+        calls = []
         for batch in (batches := list(_batches(cases))):
             request, about = assignment_request(batch, modes), self._about(batch)
             call = StructuredCall(
@@ -192,16 +193,7 @@ def _sample(cases: Sequence[Case], findings: int) -> list[Case]:
 
 
 def _batches(cases: Sequence[Case], findings: int = _FINDINGS_A_CALL) -> Iterator[list[Case]]:
-    batch: list[Case] = []
-    size = 0
-    for case in cases:
-        if batch and size + len(case.lines) > findings:
-            yield batch
-            batch, size = [], 0
-        batch.append(case)
-        size += len(case.lines)
-    if batch:
-        yield batch
+    return in_batches(cases, lambda case: len(case.lines), findings)
 
 
 def _with_dimensions(

@@ -93,10 +93,15 @@ class Modes:
         deff = design_effect(task for task, _ in self._held_out)
         return wilson(sum(fits for _, fits in self._held_out), len(self._held_out), deff=deff)
 
-    def is_reliable(self) -> bool:
-        """What could not be measured does not pass, nor what was measured on other wording."""
-        covers, agrees = self.coverage().value or 0, self.stability().value or 0
-        return covers >= LEAST_COVERAGE and agrees >= LEAST_STABILITY and not self.sorted.edited
+    def is_reliable(self) -> bool | None:
+        """Whether both measures clear their bars, on today's wording. `None` if one is lacking."""
+        measures = (
+            (self.coverage().value, LEAST_COVERAGE),
+            (self.stability().value, LEAST_STABILITY),
+        )
+        if self.sorted.edited or any(value is not None and value < bar for value, bar in measures):
+            return False
+        return None if any(value is None for value, _ in measures) else True
 
     def stability(self) -> Estimate:
         """Cohen's kappa between the two assignments. Having no mode is a class like any other."""

@@ -50,11 +50,9 @@ def print_failures(failures: Failures, *, by_dimension: bool = False) -> None:
         f"{mistakes}; {overall.passed:,} pass, {overall.undecided:,} undecided.",
         "bold",
     )
-    if failures.modes:
-        say(
-            " ".join([reliability(failures), *mode_notes(failures)]),
-            "" if failures.reliable else "yellow",
-        )
+    if failures.modes and failures.incidents:
+        caveats = " ".join([reliability(failures), *mode_notes(failures)])
+        say(caveats, "" if failures.reliable else "yellow")
     for line, style in ((advice(failures), "bold"), (_next_step(failures), "")):
         if line:
             say(line, style)
@@ -75,11 +73,9 @@ def _next_step(failures: Failures) -> str:
         return f"To have a model name the mistakes that recur: {again}."
     if mode_notes(failures):
         return f"To sort the findings again: {again.replace(' --discover', '')}."
-    return (
-        f"To see the evidence in place: `sixfold report {failures.run}`."
-        if failures.history
-        else ""
-    )
+    if failures.history:
+        return f"To see the evidence in place: `sixfold report {failures.run}`."
+    return "To have a judge look for a mode: `sixfold failures --to-criterion MODE`."
 
 
 def _print_rest(rows: int) -> None:
