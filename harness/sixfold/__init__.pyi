@@ -12,6 +12,7 @@ from .api.calibrate import calibrate as calibrate
 from .api.compare import compare as compare
 from .api.compare import plan_comparison as plan_comparison
 from .api.diff import diff as diff
+from .api.draft import draft as draft
 from .api.failures import estimate_modes as estimate_modes
 from .api.failures import failures as failures
 from .api.gate import gate as gate
@@ -59,6 +60,7 @@ from .core.transcript import Transcript as Transcript
 from .core.transcript import Usage as Usage
 from .core.verdict import Finding as Finding
 from .core.verdict import Verdict as Verdict
+from .drafting.draft import Draft as Draft
 from .engine.forecast import Forecast as Forecast
 from .reporting.labelling import LabelProgress as LabelProgress
 from .trust.bias.report import BiasReport as BiasReport

@@ -13,6 +13,7 @@ from sixfold.analysis.rater_agreement import (
     rate_pairs,
     rate_raters,
 )
+from sixfold.analysis.rule_agreement import RuleAgreement
 from sixfold.analysis.usable import usable_ratings
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Result
@@ -58,6 +59,8 @@ class Agreement(Struct, kw_only=True):
     result: Result
     """The worst of the judges' results. People's are shown, and do not count."""
     dimensions: dict[str, DimensionAgreement]
+    rules: dict[str, RuleAgreement] = {}
+    """Where a run is held against labels that name the rules broken."""
     judges: list[JudgeInfo] = []
     """Those of any run that was read, each with its standing."""
     warnings: list[str] = []

@@ -18,6 +18,7 @@ from sixfold.analysis.rates import (
     summaries_now,
 )
 from sixfold.analysis.regression import Drop
+from sixfold.analysis.rules import RuleCheck
 from sixfold.analysis.since import BaselineChange, Paired, Unpaired
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
@@ -85,6 +86,8 @@ class Gate(Struct, frozen=True, kw_only=True):
     judges: list[JudgeInfo]
     dimensions: dict[str, DimensionSummary]
     """Those that were held, with what was tested on each."""
+    rules: dict[str, RuleCheck] = {}
+    """With `--rule`, these stand in place of `rates`."""
 
 
 def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool = False) -> Gate:
@@ -128,7 +131,7 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     unmet: dict[str, Status] = {name: own for name, own in tagged.items() if own != "pass"}
     dimensions = summaries_now(run, judges, demands.dimensions)
     judges = [judge for totals in dimensions.values() for judge in totals.judges]
-    findings += [*_unmet(unmet), *_gaps(run)]
+    findings += [*_unmet(unmet), *gaps(run)]
     if is_whole:
         findings += _untested(dimensions, demands)
     alarm = None
@@ -136,7 +139,7 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         alarm = Alarm(workspace, since, dimensions, is_whole=not demands.dimensions)
         findings += alarm.doubts(allow_unproven=demands.allow_unproven)
     if not alarm or demands.min_pass_rate is not None or demands.must_pass:
-        findings += _distrust(judges, demands.allow_unproven)
+        findings += distrust(judges, demands.allow_unproven)
     findings = [] if is_idle else findings
     result = overall_result(["pass", *(result for result, _ in findings)])
     worst = min(rates.values(), key=_badness)
@@ -248,7 +251,7 @@ def _unmet(items: Mapping[str, Status]) -> Iterator[_Finding]:
             yield result, reasons.must_pass_unmet(names, status)
 
 
-def _gaps(run: Run) -> Iterator[_Finding]:
+def gaps(run: Run) -> Iterator[_Finding]:
     summary = run.summary
     if not summary.complete:
         yield "inconclusive", reasons.incomplete(summary.stop_reason)
@@ -278,7 +281,7 @@ def _untested(dimensions: Mapping[str, DimensionSummary], demands: Demands) -> I
         yield "inconclusive", reasons.no_longer_tested(lost)
 
 
-def _distrust(judges: Sequence[JudgeInfo], allow_unproven: bool) -> Iterator[_Finding]:
+def distrust(judges: Sequence[JudgeInfo], allow_unproven: bool) -> Iterator[_Finding]:
     """A refused judge does not lack evidence: it has been shown to be wrong."""
     dimensions: dict[str, list[str]] = {}
     for judge in judges:

@@ -13,6 +13,7 @@ from sixfold.analysis.incidents import blocking_findings, incidents_of
 from sixfold.analysis.modes.cases import reason_for
 from sixfold.analysis.modes.counts import Mode, Tally
 from sixfold.analysis.modes.placed import Modes, Sorted
+from sixfold.analysis.rules import RuleRates
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, Spend, Standing
@@ -28,13 +29,15 @@ class Category(Struct, kw_only=True):
     """The items that fail one criterion."""
 
     count: int
+    applies: int | None
+    """The items that the dimension applies to; for a rule, see `RuleRate`."""
     rate: Estimate
-    """Of the items that the dimension applies to."""
+    """Of those items."""
     alone: int
     """Items that fail for nothing else, in any dimension."""
     examples: list[Example]
     trend: list[float | None] = []
-    """Its rate in each run of `Failures.history`; `None` where these judges decided nothing."""
+    """Its share of the dimension's items in each run of `Failures.history`, where comparable."""
 
 
 class DimensionFailures(Struct, kw_only=True):
@@ -57,6 +60,8 @@ class DimensionFailures(Struct, kw_only=True):
     """Failures filed under `other` that are worded alike. None once there are modes."""
     standing: Standing
     judges: list[JudgeInfo]
+    by_rule: RuleRates | None = None
+    """Each of the user's rules, broken or not."""
 
 
 class Overlap(Struct, frozen=True):
@@ -210,6 +215,7 @@ def _dimension(
     details = {
         category: Category(
             count=len(own),
+            applies=len(applicable),
             rate=wilson(len(own), len(applicable), deff=deff),
             alone=sole_causes[category],
             examples=[],

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import dropwhile, islice
 
 from sixfold.analysis.modes.placed import items_by_mode, modes_of
+from sixfold.analysis.rules import has_rules, rule_dimensions, rule_rates
 from sixfold.analysis.taxonomy import Failures, PastRun, classify
 from sixfold.core.run import DimensionSummary, RunSummary, judge_changes
 from sixfold.core.task import TaskId
@@ -29,12 +30,24 @@ def failures_of(
     failures = classify(ratings, dimensions, by=by, examples=examples, modes=modes)
     failures.has_taxonomy = bool(modes or load_taxonomy(workspace.root).modes)
     if ratings.runs:
+        _add_rules(workspace, failures, ratings)
         tasks = {item.task_id for item in ratings.items}
         runs = _runs_up_to(workspace, ratings.runs[0], tasks)
         _add_trend(failures, [run.summary for run in runs])
         if modes:
             _add_mode_trend(workspace, failures, runs[:-1])
     return failures
+
+
+def _add_rules(workspace: Workspace, failures: Failures, ratings: Ratings) -> None:
+    run = ratings.runs[0]
+    for name in rule_dimensions(workspace, run):
+        if name in failures.dimensions and has_rules(workspace, run, name, ratings.items):
+            dimension = failures.dimensions[name]
+            dimension.by_rule = rule_rates(workspace, run, name)
+            for category, details in dimension.details.items():
+                if rule := dimension.by_rule.rules.get(category):
+                    details.applies, details.rate = rule.applies, rule.rate
 
 
 def _runs_up_to(workspace: Workspace, run: Run, tasks: set[TaskId]) -> list[Run]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from sixfold.analysis.agreement import Agreement, measure_agreement
+from sixfold.analysis.rule_agreement import rule_agreement
 from sixfold.api.rated import as_names, load_raters
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Source
@@ -48,7 +49,7 @@ def agree(
     found = Workspace.find(workspace)
     wanted = as_names(dimensions)
     ratings = load_raters(found, sources, wanted, TableOptions(source, pass_at, fail_at, columns))
-    return measure_agreement(
+    result = measure_agreement(
         ratings,
         found.config.floors_for,
         dimensions=wanted,
@@ -56,3 +57,5 @@ def agree(
         level=level,
         order=[parsed[0] for label in order or () if (parsed := parse_label(label))],
     )
+    result.rules = rule_agreement(found, ratings, wanted, as_names(truth))
+    return result

@@ -12,6 +12,7 @@ from sixfold.analysis.alarm import tallies_of
 from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sixfold.analysis.gate import Demands, Gate, hold
 from sixfold.analysis.rates import judges_now, summaries_now
+from sixfold.analysis.rule_gate import hold_rules
 from sixfold.api.options import WorkspaceOptions, takes_options
 from sixfold.core.errors import InputError
 from sixfold.workspace.runs import Run
@@ -30,6 +31,7 @@ def gate(
     unpaired: bool = False,
     must_pass: str | Sequence[str] | None = None,
     dimensions: str | Sequence[str] | None = None,
+    rules: str | Sequence[str] | None = None,
     allow_unproven: bool = False,
     save_baseline: str | os.PathLike[str] | None = None,
     **options: Unpack[WorkspaceOptions],
@@ -45,6 +47,8 @@ def gate(
         unpaired: Compare with the baseline as two samples of traffic, not task by task.
         must_pass: Tags, as `NAME` or `NAME=VALUE`, of items that must pass. `must_pass` is one.
         dimensions: Hold each of these, and not the conjunction of all.
+        rules: Hold just these of your rules, each where it came into play: to `min_pass_rate`,
+            or else to no breach at all.
         allow_unproven: Accept judges that are unproven or stale. Never one that is refused.
         save_baseline: Write the run to this file, unless a check does not hold.
         options: `workspace`.
@@ -57,6 +61,11 @@ def gate(
             raise InputError(f"{flag} is a share from 0 to 1, such as 0.05 or 0.9, not {share:g}.")
     if baseline is None and (max_drop is not None or unpaired):
         raise InputError("--max-drop and --unpaired go with --baseline RUN|FILE.")
+    if rules and (baseline is not None or must_pass or save_baseline):
+        raise InputError(
+            "--rule goes with --min-pass-rate, or alone. Run the other checks as a gate of their "
+            "own: --baseline already tests every blocking rule."
+        )
     workspace = Workspace.find(options.get("workspace"))
     held = workspace.run(run, whole=True)
     if run is None and (latest := workspace.run()).id != held.id:
@@ -70,6 +79,8 @@ def gate(
         must_pass=_names(must_pass),
         allow_unproven=allow_unproven,
     )
+    if rules:
+        return hold_rules(workspace, held, _names(rules), demands)
     result = hold(workspace, held, demands, may_be_idle=save_baseline is not None)
     if demands.baseline and not demands.baseline.has_criteria:
         _log.warning("%s names no criteria, so none was compared. Save it again.", baseline)

@@ -34,6 +34,10 @@ def gate(
         list[str] | None,
         Option(metavar="TAG[=VALUE]", help="Items that must pass, beside those tagged must_pass."),
     ] = None,
+    rules: Annotated[
+        list[str] | None,
+        Option("--rule", metavar="ID", help="Hold just this rule: to the floor, or to no breach."),
+    ] = None,
     allow_unproven: Annotated[
         bool, Option("--allow-unproven", help="Accept judges that are unproven or stale.")
     ] = False,
@@ -57,6 +61,7 @@ def gate(
         max_drop=max_drop,
         unpaired=unpaired,
         must_pass=must_pass,
+        rules=rules,
         allow_unproven=allow_unproven,
         save_baseline=save_baseline,
         **options,

@@ -110,6 +110,8 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Finds the transcript in the store."""
     terms_hash: str = ""
     """Stands for what it was held to: its policy, rules and references. Empty if it had none."""
+    rules_hash: str = ""
+    """Stands for its list of rules. Empty if it had none."""
     given_policy: str | None = None
     """Stands for the policy file that it was held to: empty for none, `None` if unknown."""
     policy_sketch: str = ""

@@ -99,6 +99,7 @@ def in_outline(items: Iterable[Item]) -> Iterator[Item]:
             author=item.author and intern(item.author),
             dataset=item.dataset and intern(item.dataset),
             terms_hash=intern(item.terms_hash),
+            rules_hash=intern(item.rules_hash),
             source=intern(source_file(item)),
             policy_sketch=intern(item.policy_sketch),
             models=models.setdefault(item.models, item.models),

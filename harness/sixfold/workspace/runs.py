@@ -203,6 +203,7 @@ def item_of(transcript: Transcript, verdicts: dict[str, Verdict]) -> Item:
         content_hash=transcript.content_hash,
         transcript_key=digest(transcript.content_hash, rest),
         terms_hash=digest(terms)[:8] if any(terms) else "",
+        rules_hash=digest(transcript.rules)[:12] if transcript.rules else "",
         given_policy=transcript.given_policy,
         policy_sketch=sketch_policy(transcript),
         request=transcript.request[:_REQUEST_CHARACTERS],

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 
 from sixfold.analysis.agreement import Agreement, DimensionAgreement
 from sixfold.analysis.rater_agreement import RaterAgreement
+from sixfold.analysis.rule_agreement import RuleAgreement
 from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal, decimal_interval, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes
+from sixfold.reporting.text import one_line
 from sixfold.stats.certification import Certification
 
 _MOST_RATERS = 12
@@ -23,6 +25,7 @@ def print_agreement(agreement: Agreement) -> None:
         if place:
             say()
         _print_dimension(name, dimension)
+    _print_rules(agreement.rules)
     if agreement.judges:
         say()
         print_judge_notes(agreement.judges)
@@ -61,6 +64,17 @@ def print_certification(gate: Certification, *, rater: str = "judge", truth: str
         counts["fail"]["undecided"] = table.undecided_fails
         counts["pass"]["undecided"] = table.undecided_passes
     _print_context(gate.chance, gate.baseline, counts, rater, truth)
+
+
+def _print_rules(rules: Mapping[str, RuleAgreement]) -> None:
+    if not rules:
+        return
+    say(f"\nRule by rule, on {plural(max(one.labels for one in rules.values()), 'label')}", "bold")
+    grid = Grid("Rule", ">Caught", ">Missed", ">False alarms", "Fail-recall", "Kappa")
+    for name, one in rules.items():
+        figures = percent_interval(one.fail_recall), decimal_interval(one.kappa, 2)
+        grid.add(one_line(name, 60), one.caught, one.missed, one.false_alarms, *figures)
+    grid.print()
 
 
 def _print_dimension(name: str, found: DimensionAgreement) -> None:

@@ -10,6 +10,7 @@ from sixfold.reporting.modes import advice, mode_notes, reliability
 from sixfold.reporting.numbers import money, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.modes import print_examples, print_modes
+from sixfold.reporting.terminal.rules import print_rules
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import one_line
 from sixfold.reporting.wording import input_names, panel_name
@@ -37,6 +38,9 @@ def print_failures(failures: Failures, *, by_dimension: bool = False) -> None:
         _print_criteria(failures)
     for section in (_print_history, _print_slices, _print_undecided, _print_dimensions):
         section(failures)
+    for dimension in failures.dimensions.values():
+        if dimension.by_rule:
+            print_rules(dimension.by_rule, in_full=by_dimension)
     print_judge_notes(j for dimension in failures.dimensions.values() for j in dimension.judges)
     if not failures.history:
         say("These are the file's own labels. To judge transcripts, run `sixfold grade`.")
@@ -114,11 +118,13 @@ def _print_criteria(failures: Failures) -> None:
 
 
 def _print_category(name: str, category: Category) -> None:
-    parts = [f"{category.count:,}, {percent_interval(category.rate)}"]
+    parts = [f"{category.count:,}"]
+    if category.applies:
+        parts[0] += f" of {category.applies:,}, {percent_interval(category.rate)}"
     if category.alone:
         parts.append(f"the only cause for {category.alone:,}")
     if len(category.trend) > 1:
-        parts.append(f"trend {' -> '.join(map(percent, category.trend))}")
+        parts.append(f"trend in all items {' -> '.join(map(percent, category.trend))}")
     say(f"  {one_line(name)}: {'; '.join(parts)}", "cyan")
     print_examples(category.examples)
 

@@ -15,6 +15,7 @@ from sixfold.reporting.numbers import (
 )
 from sixfold.reporting.reasons.gate import measure_name
 from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.terminal.rules import print_rule_checks
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import in_series
 
@@ -28,7 +29,10 @@ _HEADLINES = {
 
 def print_gate(gate: Gate) -> None:
     has_floor = any(held.pass_rate.limit is not None for held in gate.rates.values())
-    if has_floor or not gate.alarm:
+    if gate.rules:
+        print_rule_checks(gate.rules, holds=gate.result == "pass")
+        print_judge_notes(gate.judges, said=" ".join(gate.reasons))
+    elif has_floor or not gate.alarm:
         _print_rates(gate)
     if gate.alarm:
         _print_watches(gate)
@@ -38,6 +42,9 @@ def print_gate(gate: Gate) -> None:
         say(f"- {reason}")
     if gate.result != "pass":
         say(f"{_HEADLINES[gate.result]} (run {gate.run}).", "bold")
+        return
+    if gate.rules:
+        say(f"{_HEADLINES['pass']} on {in_series(list(gate.rules))} (run {gate.run}).", "bold")
         return
     if rest := unchecked(gate.dimensions):
         say(rest)

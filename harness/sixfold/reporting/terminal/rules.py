@@ -1,14 +1,26 @@
 """Results rule by rule."""
 
 import shlex
+from collections.abc import Mapping
 from itertools import islice
 
+from sixfold.analysis.rules import RuleCheck, RuleRate, RuleRates
+from sixfold.core.plural import plural
 from sixfold.drafting.clauses import DIRECTIVE
 from sixfold.drafting.source import instructions
-from sixfold.reporting.terminal.console import say
+from sixfold.reporting.numbers import percent, percent_interval
+from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.text import one_line
 from sixfold.workspace.runs import Run
 
 _ITEMS_LOOKED_AT = 5
+_MOST_ROWS = 10
+_MOST_NAMES = 5
+_STATES = {
+    "never_broken": "Never broken (times in play)",
+    "never_in_play": "Never in play, so untested",
+    "unknown": "Not known to be broken or kept",
+}
 
 
 def print_rules_hint(run: Run) -> None:
@@ -25,3 +37,55 @@ def print_rules_hint(run: Run) -> None:
         say(
             f"To count failures rule by rule, turn the policy into rules: `sixfold draft {source}`."
         )
+
+
+def print_rules(found: RuleRates, *, in_full: bool) -> None:
+    """The broken rules as a table, and then the others by name."""
+    if not found.rules:
+        return
+    broken = [(name, rule) for name, rule in found.rules.items() if rule.broken]
+    shown = broken if in_full else broken[:_MOST_ROWS]
+    if shown:
+        grid = Grid("Broken rule", ">Broken", ">In play", "Share (95% interval)", "Such as")
+        for name, rule in shown:
+            applies = "unknown" if rule.applies is None else rule.applies
+            example = one_line(rule.examples[0], 40)
+            grid.add(_named(name, rule), rule.broken, applies, percent_interval(rule.rate), example)
+        grid.print()
+    if rest := len(broken) - len(shown):
+        say(f"  and {rest:,} more, which `--dimension rules` lists")
+    for state, title in _STATES.items():
+        names = [
+            f"{one_line(name, 60)} ({rule.kept:,})" if rule.kept else one_line(name, 60)
+            for name, rule in found.rules.items()
+            if rule.state == state
+        ]
+        if names:
+            most = len(names) if in_full else _MOST_NAMES
+            more = f", and {len(names) - most:,} more" if len(names) > most else ""
+            say(f"{title}: {', '.join(names[:most])}{more}.")
+    if found.unfiled:
+        say(f"In {plural(found.unfiled, 'item')}, the judge filed a breach under none of these.")
+    if found.silent:
+        say(
+            f"In {plural(found.silent, 'item')}, no judge said which rules were kept, so none is "
+            "counted as kept there."
+        )
+    say()
+
+
+def print_rule_checks(rules: Mapping[str, RuleCheck], *, holds: bool) -> None:
+    grid = Grid("Rule", ">Broken", ">Kept", "Share kept (95% interval)", ">Floor", "Result")
+    for name, held in rules.items():
+        rule, check = held.rule, held.pass_rate
+        floor = "no breach" if check.limit is None else percent(check.limit)
+        result = badge("within limit" if check.result == "pass" and not holds else check.result)
+        grid.add(_named(name, rule), rule.broken, rule.kept, percent_interval(check), floor, result)
+    grid.print()
+    if not all(held.rule.exact for held in rules.values()):
+        say("These are the judge's own counts. Its standing is for all the rules together.")
+
+
+def _named(name: str, rule: RuleRate) -> str:
+    notes = ["warns"] * (rule.severity == "warn") + ["exact"] * rule.exact
+    return one_line(name, 60) + (f" ({', '.join(notes)})" if notes else "")
