@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sixfold.providers.call import ProviderError
-from sixfold.providers.chat import read_completion
+from sixfold.providers.chat import Completion
+from sixfold.providers.direct import read_reply
 from sixfold.providers.failure import failure
 
 
@@ -107,7 +108,7 @@ def test_any_reply_is_read_or_refused_and_never_counts_below_zero(content, promp
     usage = {"prompt_tokens": prompt, "completion_tokens": output}
     body = json.dumps({"choices": [{"message": {"content": content}}], "usage": usage})
     with contextlib.suppress(ProviderError):
-        reply = read_completion(body.encode(), verifiable=True, key=None)
+        reply = read_reply(body.encode(), Completion, None)
         assert isinstance(reply.text, str)
         assert (
             reply.usage is None
@@ -117,11 +118,11 @@ def test_any_reply_is_read_or_refused_and_never_counts_below_zero(content, promp
 
 def test_a_refusal_in_its_own_field_is_a_refusal():
     body = b'{"choices": [{"message": {"refusal": "No."}, "finish_reason": "stop"}]}'
-    assert read_completion(body, verifiable=True, key=None).finish == "refusal"
+    assert read_reply(body, Completion, None).finish == "refusal"
 
 
 def test_an_error_sent_with_status_200_keeps_its_meaning():
     body = error("This endpoint's maximum context length is 8192 tokens.", code=400)
     with pytest.raises(ProviderError) as raised:
-        read_completion(body.encode(), verifiable=True, key=None)
+        read_reply(body.encode(), Completion, None)
     assert raised.value.kind == "too_long"

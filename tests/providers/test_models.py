@@ -71,6 +71,8 @@ def test_an_azure_deployment_costs_what_the_model_behind_it_costs():
     assert price_of(ModelSpec(id="azure/judge")) is None
     deployed = ModelSpec(id="azure/judge", served="gpt-4o-2024-11-20")
     assert price_of(deployed) == price_of(ModelSpec(id="azure/gpt-4o-2024-11-20")) is not None
+    unlisted_date = ModelSpec(id="azure/judge", served="gpt-6.2-sol-2026-11-17")
+    assert price_of(unlisted_date) == price_of(ModelSpec(id="azure/gpt-6.2-sol")) is not None
 
 
 def test_context_and_retirement_come_from_the_list_unless_given():
@@ -99,6 +101,10 @@ def test_context_and_retirement_come_from_the_list_unless_given():
         ("openrouter/~anthropic/claude-opus-latest", None),
         ("anthropic/claude-sonnet-4-0", None),
         ("ollama/llama3:latest", None),
+        ("ollama/llama3.1", "ollama/llama3.1:TAG"),
+        ("openrouter/auto", None),
+        ("openrouter/openrouter/auto", None),
+        ("deepseek/deepseek-chat", "deepseek/deepseek-v4-pro"),
     ],
 )
 def test_a_floating_alias_is_refused_with_the_snapshot_to_use(alias, snapshot):

@@ -68,32 +68,6 @@ def test_the_schema_comes_first_then_the_transcript_then_the_rubric(route, ask, 
     assert not any(f'"{name}"' in sent for name in ("temperature", "seed", "logprobs", "tools"))
 
 
-def test_both_routes_send_openai_the_same_request(ask, provider):
-    for route in (DIRECT, OPENAI):
-        ask(api_base=provider.url, parameters={"reasoning_effort": "low"}, **route)
-    direct, through_litellm = provider.requests
-    assert direct.body == through_litellm.body
-    assert direct.body["max_completion_tokens"] == 4096
-    assert direct.body["reasoning_effort"] == "low"
-
-
-def test_each_provider_gets_its_own_kind_of_cache_mark(ask, provider):
-    older, own_server = {"id": "openai/gpt-5.4-2026-03-05"}, {"id": "hosted_vllm/judge"}
-    for route in (OPENAI, ANTHROPIC, GEMINI, older, own_server):
-        ask(api_base=provider.url, **route)
-    openai, claude, *unmarked = (request.body for request in provider.requests)
-    transcript = {"type": "text", "text": "The transcript."}
-    explicit = {"mode": "explicit"}
-    assert openai["messages"][1]["content"][0] == transcript | {"prompt_cache_breakpoint": explicit}
-    assert openai["prompt_cache_options"] == explicit
-    assert claude["messages"][0]["content"][0] == transcript | {
-        "cache_control": {"type": "ephemeral"}
-    }
-    assert "prompt_cache" not in json.dumps(claude)
-    assert ["cache" in json.dumps(body).lower() for body in unmarked] == [False, True, False]
-    assert unmarked[1]["prompt_cache_key"] == openai["prompt_cache_key"]
-
-
 @every_route
 def test_the_second_judge_of_a_transcript_reads_it_from_the_cache(route, ask, provider):
     second = ask("Outcome?", "Rules?", shared=LONG_TRANSCRIPT, api_base=provider.url, **route)
@@ -188,19 +162,15 @@ def test_a_redirect_is_not_followed(route, failure_of):
     assert elsewhere.stats.requests == 0
 
 
-@pytest.mark.parametrize("maker", ["openai", "cerebras", "together_ai"])
-def test_litellm_sends_and_reads_the_same_with_or_without_openais_library(
-    maker, ask, failure_of, monkeypatch
+@pytest.mark.parametrize("maker", ["openai", "cerebras", "together_ai", "sambanova"])
+def test_litellm_names_the_served_model_bare_and_follows_no_redirect(
+    maker, ask, failure_of, provider
 ):
     route = {"id": f"{maker}/large-2", "route": "litellm"}
-    with Provider() as provider:
-        for skip in ("True", "False"):
-            monkeypatch.setenv("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", skip)
-            assert ask(api_base=provider.url, **route).served == "large-2"
-            moved = Answer(status=307, headers={"Location": f"{provider.url}/chat/completions"})
-            assert failure_of(moved, route).kind == "fatal"
-    without, with_it = provider.requests
-    assert without.body == with_it.body
+    assert ask(api_base=provider.url, **route).served == "large-2"
+    moved = Answer(status=307, headers={"Location": f"{provider.url}/chat/completions"})
+    assert failure_of(moved, route).kind == "fatal"
+    assert provider.stats.requests == 2
 
 
 @every_route
@@ -264,7 +234,7 @@ def test_a_model_with_no_safe_route_is_refused(settings, advice, ask):
 
 
 @pytest.mark.parametrize("model", [ANTHROPIC["id"], GEMINI["id"]])
-def test_grading_through_litellm_asks_every_judge_once(model, provider):
+def test_grading_on_a_hosted_model_asks_every_judge_once(model, provider):
     provider.script = lambda request: reply("fail" if "order 1" in request.prompt else "pass")
     items = [conversation(0), conversation(1)]
     first, second = (sixfold.grade(items, **judged_by(provider, model)) for _ in range(2))
@@ -273,11 +243,17 @@ def test_grading_through_litellm_asks_every_judge_once(model, provider):
     assert first.summary.cost_usd > 0
 
 
-def test_the_direct_route_never_imports_litellm(provider, tmp_path):
+def test_hosted_ids_on_the_direct_route_never_import_litellm(provider, tmp_path):
     path = write_jsonl(tmp_path / "items.jsonl", [conversation(0)])
-    how = judged_by(provider, DIRECT["id"])
-    code = (
-        f"import sixfold, sys; run = sixfold.grade({str(path)!r}, **{how});"
-        "assert run.summary.cost_usd > 0; assert not {'litellm', 'httpx'} & sys.modules.keys()"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
+    variables = {"HOME": str(tmp_path)}
+    for maker in ("OPENAI", "ANTHROPIC"):
+        variables |= {f"{maker}_BASE_URL": provider.url, f"{maker}_API_KEY": f"key-for-{maker}"}
+    code = f"""
+import sixfold, sys
+for model in {DIRECT["id"], ANTHROPIC["id"]}:
+    assert sixfold.grade({str(path)!r}, model=model).summary.cost_usd > 0
+assert not {{"litellm", "httpx", "openai"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=60, env=variables)
+    assert provider.requests[0].headers["Authorization"] == "Bearer key-for-OPENAI"
+    assert provider.requests[-1].headers["x-api-key"] == "key-for-ANTHROPIC"

@@ -4,14 +4,12 @@ import atexit
 import gc
 import importlib
 import io
-import os
 import sys
 from collections.abc import Sequence
 
 from sixfold.cli.app import app, print_json, show_notices, tell
 from sixfold.cli.options import with_ray_address
 from sixfold.core.errors import IncompleteError, SixfoldError
-from sixfold.providers import SKIP_OPENAI_LIBRARY
 
 # In the order of the help, which is that of a first use. `failures` has `diff`; `runs`, `delete`.
 _MODULES = (
@@ -31,7 +29,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Transcripts and ratings form no cycles, and the default spends a fifth of a run seeking them.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # Or Python searches every module for them on its way out.
-    os.environ.setdefault(SKIP_OPENAI_LIBRARY, "True")
     try:
         app(with_ray_address(arguments), prog_name="sixfold")
     except SixfoldError as error:

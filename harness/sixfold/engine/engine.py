@@ -2,9 +2,12 @@
 
 import asyncio
 import sqlite3
+from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
@@ -146,10 +149,15 @@ class Engine:
     async def _answer(self, calls: Mapping[str, Call[T]]) -> dict[str, T]:
         self._turn += 1
         priority, results = self._turn, {}
+        readers = [
+            (call.model.name, call.about) for call in calls.values() if call.is_sent and call.model
+        ]
+        times_read = Counter(readers)
 
         async def answer(key: str, queue: ModelQueue | None) -> None:
             call = calls[key]
-            results[key] = result = await call.answer(_Channel(self, call, priority))
+            is_alone = queue is not None and times_read[queue.name, call.about] == 1
+            results[key] = result = await call.answer(_Channel(self, call, priority, is_alone))
             if call.cache_key and not call.is_fault(result):
                 self.cache.add_result(key, call.about, result, queue.spec.served if queue else None)
                 if queue:
@@ -231,10 +239,13 @@ class Engine:
 class _Channel:
     """The engine as one call sees it."""
 
-    def __init__(self, engine: Engine, call: Call[Any], priority: int) -> None:
+    def __init__(self, engine: Engine, call: Call[Any], priority: int, is_alone: bool) -> None:
         self._engine, self._call, self._priority = engine, call, priority
+        self._is_alone = is_alone
 
     async def ask(self, request: Request, read: Callable[[Reply], T]) -> T | Fault:
+        if self._is_alone:
+            request = replace(request, is_alone=True)
         return await self._engine._ask(self._call, request, read, self._priority)
 
     async def ask_parts(

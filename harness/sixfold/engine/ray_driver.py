@@ -19,7 +19,6 @@ from typing import IO, Any
 
 from sixfold.core.errors import IncompleteError, InputError, SixfoldError
 from sixfold.engine.ray_actors import ActorPool, WorkerDiedError
-from sixfold.providers import SKIP_OPENAI_LIBRARY
 from sixfold.providers.call import ProviderError
 
 LOCAL = "local"
@@ -89,7 +88,7 @@ class DriverProcess:
 
 def driver_environment(address: str) -> dict[str, str]:
     """Ours, with what keeps Ray to itself. A local cluster's workers inherit it."""
-    variables = {SKIP_OPENAI_LIBRARY: "True", **os.environ, "RAY_USAGE_STATS_ENABLED": "0"}
+    variables = {**os.environ, "RAY_USAGE_STATS_ENABLED": "0"}
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     if address == LOCAL:
         # Ray's ports run any code that they are sent, and this setting keeps them on loopback.

@@ -61,6 +61,9 @@ class ModelJudge(Judge):
 
     def _own_parts(self) -> dict[str, object]:
         spec = self.spec
+        settings = [spec.parameters, spec.max_output_tokens, spec.context_tokens]
+        if spec.takes_schema is not None:
+            settings.append(spec.takes_schema)
         return {
             "prompt template": self._question.template_source,
             "system prompt": prompt.SYSTEM,
@@ -68,7 +71,7 @@ class ModelJudge(Judge):
             "reply schema": SCHEMA,
             "model": spec.id,
             "endpoint": spec.api_base,
-            "parameters": (spec.parameters, spec.max_output_tokens, spec.context_tokens),
+            "parameters": tuple(settings),
         }
 
     def _own_inputs(self, transcript: Transcript) -> tuple[str, tuple[str, ...]]:

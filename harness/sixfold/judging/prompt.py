@@ -33,6 +33,7 @@ transcript and were kept; otherwise [].
 is none, though there may be warnings; "unsure" only if the transcript does not let you tell."""
 
 # Fewer than the usual four, since code, JSON and other scripts take more tokens than English.
+# Digits take more still: the provider then calls the prompt too long, and it is cut smaller.
 _CHARACTERS_PER_TOKEN = 3
 _QUESTION_ROOM = 3000
 
@@ -50,15 +51,22 @@ def requests_for(
     size = room_for_transcript(rubric.window_tokens, question)
     size = size if room is None else min(size, room)
     if len(rendering.text) <= size:
-        return [Request(SCHEMA, SYSTEM, rendering.text, question)]
+        return [Request(SCHEMA, SYSTEM, rendering.text, question, rendering.common)]
     parts = windows.split(rendering, size, rubric.windows)
     if not parts and size != room:
         # What every window must keep is over the rubric's limit, but the model may hold it.
         if room is None or len(rendering.text) <= room:
-            return [Request(SCHEMA, SYSTEM, rendering.text, question)]
+            return [Request(SCHEMA, SYSTEM, rendering.text, question, rendering.common)]
         parts = windows.split(rendering, room, rubric.windows)
+    common = rendering.text[: rendering.common]
     return [
-        Request(SCHEMA, SYSTEM, part, f"{question}\n{windows.note(rubric.windows, n, len(parts))}")
+        Request(
+            SCHEMA,
+            SYSTEM,
+            part,
+            f"{question}\n{windows.note(rubric.windows, n, len(parts))}",
+            len(common) if part.startswith(common) else 0,
+        )
         for n, part in enumerate(parts, 1)
     ]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 
 import msgspec
 from msgspec import Struct
@@ -42,6 +43,14 @@ class Rendering:
     @cached_property
     def text(self) -> str:
         return render(self.blocks)
+
+    @cached_property
+    def common(self) -> int:
+        """How many characters at the start of `text` hold the policy and the tools."""
+        leading = list(
+            takewhile(lambda block: block.is_policy or block.tag == "tools", self.blocks)
+        )
+        return len(render(leading)) - len("\n</transcript>") if leading else 0
 
     @property
     def beside(self) -> list[str]:

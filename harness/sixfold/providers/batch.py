@@ -5,7 +5,6 @@ from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
-import httpx
 import msgspec
 from msgspec import Struct
 from yarl import URL
@@ -47,12 +46,7 @@ class BatchApi(ABC):
     def __init__(self, spec: ModelSpec) -> None:
         self._key = api_key(spec)
         self._headers: dict[str, str] = {}
-        self._connection = Connection(
-            self._key,
-            spec.limits.timeout_seconds,
-            ssl=httpx.create_ssl_context(),
-            long_transfers=True,
-        )
+        self._connection = Connection(self._key, spec.limits.timeout_seconds, long_transfers=True)
 
     @abstractmethod
     async def line(self, custom_id: str, request: Request) -> bytes:

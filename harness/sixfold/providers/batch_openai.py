@@ -11,11 +11,12 @@ from yarl import URL
 
 from sixfold.providers.batch import BatchApi, Outcome, Progress, not_run
 from sixfold.providers.call import ProviderError, Request
-from sixfold.providers.chat import ChatFormat, read_completion, wire_body
+from sixfold.providers.chat import ChatFormat, Completion
 from sixfold.providers.connection import JSON_CONTENT
+from sixfold.providers.direct import read_reply
 from sixfold.providers.failure import describe, failure
 from sixfold.providers.model import ModelSpec
-from sixfold.providers.route import base_address, bearer_headers
+from sixfold.providers.route import base_address
 
 _ENDPOINT = "/v1/chat/completions"
 _ENDED = ("completed", "expired", "cancelled", "failed")
@@ -63,12 +64,12 @@ class OpenAIBatches(BatchApi):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
         self._format = ChatFormat(spec)
-        self._headers = bearer_headers(spec, self._key)
+        self._headers = self._format.headers(self._key)
         self._files = URL(f"{base_address(spec)}/files")
         self._batches = URL(f"{base_address(spec)}/batches")
 
     async def line(self, custom_id: str, request: Request) -> bytes:
-        body = wire_body(self._format.body(request))
+        body = self._format.body(request)
         return msgspec.json.encode(
             {"custom_id": custom_id, "method": "POST", "url": _ENDPOINT, "body": body}
         )
@@ -129,6 +130,6 @@ class OpenAIBatches(BatchApi):
         if status != 200:
             return failure(status, body.decode(errors="replace"), key=self._key)
         try:
-            return read_completion(body, verifiable=True, key=self._key)
+            return read_reply(body, Completion, self._key)
         except ProviderError as error:
             return error

@@ -13,7 +13,7 @@ Finish = Literal["stop", "length", "refusal"]
 
 
 class Request(Struct, frozen=True):
-    """A prompt in the order that a provider caches it. The cache mark follows `shared`."""
+    """A prompt in the order that a provider caches it. Cache marks go within `shared`."""
 
     schema: dict[str, Any]
     """The JSON Schema of the reply."""
@@ -22,6 +22,10 @@ class Request(Struct, frozen=True):
     """The transcript: the same for every judge of one item."""
     question: str
     """The rubric."""
+    common: int = 0
+    """How many characters at the start of `shared` other items may have too: policy and tools."""
+    is_alone: bool = False
+    """No other call has this `shared`, so to cache it would only cost more."""
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +37,13 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     """The model that the provider says answered; `None` where the route only echoes the request."""
     usage: Usage | None = None
     system_fingerprint: str | None = None
+
+
+def reported_usage(prompt: int, output: int | None, read: int, written: int) -> Usage | None:
+    """A reply's counts. No prompt is empty: litellm and some gateways write 0 for "unknown"."""
+    if prompt <= 0 or min(output or 0, read, written) < 0:
+        return None
+    return Usage(prompt, output, read, written)
 
 
 class ProviderError(Exception):

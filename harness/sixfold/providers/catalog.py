@@ -18,7 +18,7 @@ from sixfold.providers.model import ModelSpec, Price
 BATCH_SHARE = 0.5
 OLLAMA_PROVIDERS = ("ollama", "ollama_chat")
 _OLLAMA_CONTEXT_TOKENS = 16_384
-"""Ollama cuts a longer prompt without a word, so a window is always chosen and asked for."""
+"""Ollama's own default may be 4,096, so a window is always chosen and asked for."""
 
 _PER_MILLION = 1e6
 _PRICE_FIELDS = {
@@ -105,12 +105,24 @@ def listed_ids(prefix: str) -> tuple[str, ...]:
     return tuple(key for key in _rows() if key.startswith(prefix))
 
 
+def model_behind(spec: ModelSpec) -> str:
+    """The model's name. An Azure deployment or a Bedrock profile hides it behind one of its own."""
+    provider, name = split_id(spec.id)
+    if provider not in ("azure", "bedrock"):
+        return name
+    behind = spec.parameters.get("base_model") or spec.served or name
+    return str(behind).removeprefix(f"{provider}/")
+
+
 def listing_for(spec: ModelSpec) -> dict[str, Any]:
-    """A model's entry. An Azure deployment has that of the model behind it, whatever its name."""
-    if split_id(spec.id)[0] != "azure":
+    """A judge's entry: that of the model behind its id."""
+    provider, _ = split_id(spec.id)
+    if provider not in ("azure", "bedrock"):
         return listing_of(spec.id)
-    behind = spec.parameters.get("base_model") or spec.served or spec.id
-    return listing_of(f"azure/{str(behind).removeprefix('azure/')}")
+    behind = model_behind(spec)
+    # The list often lacks the dated id that Azure reports.
+    names = (behind, re.sub(r"-\d{4}-\d\d-\d\d$", "", behind))
+    return next(filter(None, (listing_of(f"{provider}/{each}") for each in names)), {})
 
 
 def price_of(spec: ModelSpec) -> Price | None:

@@ -1,76 +1,35 @@
-"""A request in OpenAI's chat format, and the reply to it: the one shape that every route takes."""
+"""A request in OpenAI's chat format, and the reply to it. litellm takes and gives the same."""
 
-import hashlib
+import os
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from yarl import URL
 
-from sixfold.core.transcript import Usage
-from sixfold.providers.call import Finish, Reply, Request
-from sixfold.providers.catalog import listing_for, makers_listing, split_id
-from sixfold.providers.failure import unreadable
+from sixfold.providers.call import Finish, Reply, Request, reported_usage
+from sixfold.providers.catalog import split_id
+from sixfold.providers.marks import (
+    OPENAI_MARK,
+    Marker,
+    cache_key,
+    is_by_openai,
+    mark_for,
+    takes_cache_key,
+)
 from sixfold.providers.model import ModelSpec
-
-CACHE_MARK = {"type": "ephemeral"}
-SEPARATOR = "\n\n"
+from sixfold.providers.route import azure_version, base_address
 
 _FINISHES: dict[str | None, Finish] = {
     "length": "length",
+    "model_length": "length",  # Mistral's word for a full context window.
     "content_filter": "refusal",
 }
-
-
-class ChatFormat:
-    """Writes one model's requests. What depends only on the model is worked out once."""
-
-    def __init__(self, spec: ModelSpec) -> None:
-        provider, name = split_id(spec.id)
-        listed = listing_for(spec)
-        by_openai = provider == "azure" or makers_listing(name).get("litellm_provider") == "openai"
-        # OpenAI's reasoning models refuse the older name, and many other servers know no other.
-        limit = "max_completion_tokens" if by_openai else "max_tokens"
-        self._settings = {"model": name, limit: spec.max_output_tokens}
-        self._takes_cache_key = by_openai and provider == "openai"
-        # Gemini must get no mark: litellm would upload the message as a cache of its own.
-        self._mark: dict[str, Any] = {}
-        if "claude" in name.lower() and provider != "hosted_vllm":
-            self._mark = {"cache_control": CACHE_MARK}
-        elif self._takes_cache_key and listed.get("supports_prompt_cache_breakpoint"):
-            self._mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
-            self._settings["prompt_cache_options"] = {"mode": "explicit"}
-        self._settings |= spec.parameters
-
-    def body(self, request: Request) -> dict[str, Any]:
-        content: str | list[dict[str, Any]]
-        if self._mark and request.shared:
-            content = [
-                {"type": "text", "text": request.shared, **self._mark},
-                {"type": "text", "text": SEPARATOR + request.question},
-            ]
-        else:
-            content = f"{request.shared}{SEPARATOR}{request.question}"
-        body: dict[str, Any] = {
-            "messages": [
-                {"role": "system", "content": request.system},
-                {"role": "user", "content": content},
-            ],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "verdict", "strict": True, "schema": request.schema},
-            },
-        }
-        if self._takes_cache_key:
-            # Sends all the judges of one transcript to the machine that holds its prefix.
-            body["prompt_cache_key"] = hashlib.sha256(request.shared.encode()).hexdigest()[:32]
-        return body | self._settings
-
-
-def wire_body(body: dict[str, Any]) -> dict[str, Any]:
-    """A body as OpenAI's client library would post it, with `extra_body` spread out."""
-    body.pop("extra_headers", None)
-    body.update(body.pop("extra_body", ()))
-    return body
+_OPENAI_ACCOUNT_HEADERS = {
+    "OPENAI_ORGANIZATION": "OpenAI-Organization",
+    "OPENAI_ORG_ID": "OpenAI-Organization",
+    "OPENAI_PROJECT_ID": "OpenAI-Project",
+}
 
 
 class _Part(Struct):
@@ -96,6 +55,7 @@ class _PromptDetails(Struct):
 class _Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
     prompt_tokens_details: _PromptDetails | None = None
 
 
@@ -111,37 +71,98 @@ class Completion(Struct):
         if not self.choices:
             raise ValueError("it holds no choices")
 
-    def reply(self, *, verifiable: bool) -> Reply:
+    def reply(self) -> Reply:
         choice = self.choices[0]
         content = choice.message.content or ""
         if not isinstance(content, str):
             content = "".join(part.text for part in content if part.type == "text")
         refusal = choice.message.refusal
+        usage = None
+        if (counts := self.usage) and (prompt := counts.prompt_tokens):
+            output, details = counts.completion_tokens, counts.prompt_tokens_details
+            # xAI, among others, leaves thinking out of every count but the total.
+            if counts.total_tokens and counts.total_tokens > prompt + max(output or 0, 0):
+                output = counts.total_tokens - prompt
+            read, written = (
+                (details.cached_tokens, details.cache_write_tokens) if details else (0, 0)
+            )
+            usage = reported_usage(prompt, output, read or 0, written or 0)
         return Reply(
             refusal or content,
             "refusal" if refusal else _FINISHES.get(choice.finish_reason, "stop"),
-            (self.model or None) if verifiable else None,
-            self._counted(),
+            self.model or None,
+            usage,
             self.system_fingerprint,
         )
 
-    def _counted(self) -> Usage | None:
-        usage = self.usage
-        # No prompt is empty: a zero is what litellm and some gateways write for "not reported".
-        if usage is None or (usage.prompt_tokens or 0) <= 0:
-            return None
-        details = usage.prompt_tokens_details or _PromptDetails()
-        counts = (usage.completion_tokens, details.cached_tokens, details.cache_write_tokens)
-        if any(count and count < 0 for count in counts):
-            return None
-        return Usage(usage.prompt_tokens, counts[0], counts[1] or 0, counts[2] or 0)
 
+class ChatFormat:
+    """Writes one model's requests. What depends only on the model is worked out once."""
 
-_COMPLETION = msgspec.json.Decoder(Completion, strict=False)
+    reply_type = Completion
 
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._provider, self._name = provider, name = split_id(spec.id)
+        # OpenAI's reasoning models refuse the older name, and many other servers know no other.
+        is_newer = provider == "azure" or (provider != "openrouter" and is_by_openai(spec))
+        limit = "max_completion_tokens" if is_newer else "max_tokens"
+        self._settings: dict[str, Any] = {"model": name, limit: spec.max_output_tokens}
+        self._marker = Marker(mark := mark_for(spec))
+        if mark is OPENAI_MARK:
+            self._settings["prompt_cache_options"] = {"mode": "explicit"}
+        self._takes_cache_key = spec.cache_marks and takes_cache_key(spec)
+        self._takes_schema = spec.takes_schema
+        if self._takes_schema is None:
+            self._takes_schema = provider != "deepseek"
+        self._parameters = spec.body_parameters()
+        if provider == "mistral" and "seed" in self._parameters:
+            self._parameters["random_seed"] = self._parameters.pop("seed")
 
-def read_completion(content: bytes | bytearray, *, verifiable: bool, key: str | None) -> Reply:
-    try:
-        return _COMPLETION.decode(content).reply(verifiable=verifiable)
-    except (msgspec.DecodeError, RecursionError, UnicodeError):
-        raise unreadable(content.decode(errors="replace"), key) from None
+    def url(self) -> URL:
+        address = str(base_address(self._spec))
+        if self._provider != "azure" or self._spec.route:
+            return URL(f"{address}/chat/completions")
+        version = azure_version(self._spec)
+        resource = URL(address.partition("/openai/")[0].removesuffix("/openai"))
+        if version is None:
+            return resource / "openai/v1/chat/completions"
+        deployment = resource / "openai/deployments" / self._name
+        return (deployment / "chat/completions").with_query({"api-version": version})
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        spec, headers = self._spec, {}
+        if self._provider == "openai" and not spec.api_base:
+            chosen = _OPENAI_ACCOUNT_HEADERS.items()
+            headers = {header: os.environ[name] for name, header in chosen if os.environ.get(name)}
+        headers |= spec.parameters.get("extra_headers", {})
+        if self._provider == "azure" and not spec.route:
+            return headers | {"api-key": str(key)}
+        return headers | {"Authorization": f"Bearer {key}"}
+
+    def body(self, request: Request) -> dict[str, Any]:
+        """What is posted on the direct route, or put in a batch."""
+        return self.without_parameters(request) | self._parameters
+
+    def without_parameters(self, request: Request) -> dict[str, Any]:
+        """The body but for the judge's own parameters, which litellm translates itself."""
+        system = request.system
+        form: dict[str, Any] = {
+            "type": "json_schema",
+            "json_schema": {"name": "verdict", "strict": True, "schema": request.schema},
+        }
+        if not self._takes_schema:
+            form = {"type": "json_object"}
+            schema = msgspec.json.encode(request.schema).decode()
+            system = f"{system}\n\nThe JSON Schema of your reply: {schema}"
+        body = {
+            **self._settings,
+            "messages": [
+                {"role": "system", "content": system},
+                {"role": "user", "content": self._marker.content(request)},
+            ],
+            "response_format": form,
+        }
+        if self._takes_cache_key:
+            body["prompt_cache_key"] = cache_key(request)
+        return body

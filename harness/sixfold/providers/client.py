@@ -20,7 +20,7 @@ def open_client(spec: ModelSpec) -> Client:
         InputError: The id names no provider, or a server has no address.
         ProviderError: A key is missing. It is `fatal`, and names the variable.
     """
-    if route_of(spec) == "direct":
+    if route_of(spec) != "litellm":
         from sixfold.providers.direct import DirectClient
 
         return DirectClient(spec)
@@ -46,7 +46,7 @@ def open_batch_api(spec: ModelSpec) -> "BatchApi":
 def check_batch_support(spec: ModelSpec) -> None:
     route, provider = route_of(spec), split_id(spec.id)[0]
     speaks_openai = provider in (None, "openai") and is_verifiable(spec)
-    if not (speaks_openai or (provider, route) == ("anthropic", "litellm")):
+    if not (speaks_openai or (provider == "anthropic" and route != "chat")):
         raise InputError(
             f"--batch works with OpenAI's chat models and Anthropic's models, not with {spec.id}. "
             "Grade that judge's dimensions without it."

@@ -1,9 +1,10 @@
 """HTTP to a provider. Every route sends through here, so the same guards hold for all of them."""
 
+import os
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
-from ssl import SSLContext
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -30,19 +31,13 @@ class Connection:
         seconds: How long a whole exchange may take or, with `long_transfers`, any silence in it.
     """
 
-    def __init__(
-        self,
-        key: str | None,
-        seconds: float,
-        *,
-        ssl: SSLContext | bool = True,
-        long_transfers: bool = False,
-    ) -> None:
+    def __init__(self, key: str | None, seconds: float, *, long_transfers: bool = False) -> None:
         self._key = key
         self._seconds = seconds
         self._proxy_for = cache(_proxy_for)
+        self._authorities = cache(_authorities)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=ssl),
+            connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(
                 total=None if long_transfers else seconds,
@@ -78,7 +73,13 @@ class Connection:
         proxy = self._proxy_for(url.scheme, url.host or "")
         try:
             async with self._session.request(
-                method, url, headers=headers, data=data, proxy=proxy, allow_redirects=False
+                method,
+                url,
+                headers=headers,
+                data=data,
+                proxy=proxy,
+                ssl=self._authorities() if url.scheme == "https" else True,
+                allow_redirects=False,
             ) as response:
                 if response.status >= 300:
                     text = (await _read_bounded(response)).decode(errors="replace")
@@ -86,6 +87,8 @@ class Connection:
                 yield response
         except aiohttp.ClientSSLError as error:
             raise ProviderError("fatal", describe(str(error), self._key)) from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise failure(error.status, "The proxy refused the connection", key=self._key) from None
         except (aiohttp.ClientError, TimeoutError) as error:
             was_sent = not isinstance(error, _NOT_CONNECTED)
             if was_sent and isinstance(error, TimeoutError):
@@ -110,6 +113,16 @@ def _check_size(content: bytes | bytearray) -> None:
     if len(content) > MAX_REPLY_BYTES:
         message = f"The reply is over {MAX_REPLY_BYTES >> 20} MB."
         raise ProviderError("rejected", message, may_be_billed=True)
+
+
+def _authorities() -> ssl.SSLContext:
+    """The system's and certifi's, since some Pythons find none, unless the user names others."""
+    import certifi
+
+    context = ssl.create_default_context()
+    if not (os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")):
+        context.load_verify_locations(certifi.where())
+    return context
 
 
 def _proxy_for(scheme: str, host: str) -> str | None:

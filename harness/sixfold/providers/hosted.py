@@ -1,4 +1,4 @@
-"""The litellm route, for hosted providers. No other module imports litellm.
+"""The litellm route, for the providers that are not called directly. Only this imports litellm.
 
 litellm translates requests and replies. Wherever it accepts an HTTP client, the bytes travel over
 our own `Connection`: litellm's would follow redirects with the key, and reconnect uncounted.
@@ -6,9 +6,11 @@ our own `Connection`: litellm's would follow redirects with the key, and reconne
 
 import asyncio
 import logging
+import os
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import httpx
@@ -16,15 +18,15 @@ import msgspec
 from yarl import URL
 
 from sixfold.core.environment import environment
-from sixfold.providers import SKIP_OPENAI_LIBRARY
 from sixfold.providers.call import ProviderError, Reply, Request
-from sixfold.providers.catalog import OLLAMA_PROVIDERS, context_tokens, split_id
+from sixfold.providers.catalog import OLLAMA_PROVIDERS, context_tokens, listing_for, split_id
 from sixfold.providers.chat import ChatFormat, Completion
 from sixfold.providers.connection import JSON_CONTENT, Connection
 from sixfold.providers.failure import describe, failure, timed_out, unreadable
+from sixfold.providers.messages import has_bearer_token
 from sixfold.providers.model import ModelSpec
 from sixfold.providers.pin import is_verifiable
-from sixfold.providers.route import api_key, base_address
+from sixfold.providers.route import api_key, azure_version, base_address
 
 # Without these, importing litellm loads `.env` and fetches lists that can change during a run.
 _OFFLINE = {
@@ -32,6 +34,8 @@ _OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_OFFLINE_MODE": "true",
 }
+_VERTEX_REGION_VARIABLES = ("VERTEXAI_LOCATION", "VERTEX_LOCATION")
+_A_RECENT_CLAUDE = "us.anthropic.claude-sonnet-5-5"
 # The providers that litellm always calls with its own HTTP handler, and not with OpenAI's library.
 _HANDLER_PROVIDERS = (
     *OLLAMA_PROVIDERS,
@@ -70,8 +74,6 @@ def _litellm() -> Any:
 class _WireRecord:
     """What passed over the wire for one call, which litellm's exceptions only paraphrase."""
 
-    hold: bool = False
-    request: httpx.Request | None = None
     content: bytes | None = None
     error: ProviderError | None = None
 
@@ -88,9 +90,6 @@ class _Transport(httpx.AsyncBaseTransport):
         # After some errors litellm edits the request and sends it again.
         if exchange.error:
             raise exchange.error
-        exchange.request = request
-        if exchange.hold:
-            raise ProviderError("rejected", "The request was held back.")
         headers = {
             name: value for name, value in request.headers.items() if name != "accept-encoding"
         }
@@ -110,84 +109,52 @@ class HostedClient:
     """Sends each request once through `litellm.acompletion`."""
 
     def __init__(self, spec: ModelSpec) -> None:
-        provider, name = split_id(spec.id)
-        provider = provider or "openai"
+        self._provider = provider = split_id(spec.id)[0] or "openai"
         self._format = ChatFormat(spec)
         self._key = api_key(spec)
         self._verifiable = is_verifiable(spec)
         self._seconds = spec.limits.timeout_seconds
+        self._options = _options(spec, provider, self._key)
         self._litellm = _litellm()
-        self._connection = Connection(self._key, self._seconds, ssl=httpx.create_ssl_context())
-        self._added_prefix = ""
-        self._options: dict[str, Any] = {
-            "model": f"{provider}/{name}",
-            "api_base": base_address(spec),
-            "api_key": self._key,
-            "timeout": self._seconds,
-            "max_retries": 0,
-            # Cheaper, and a host program's litellm loggers are not handed the transcripts.
-            "no-log": True,
-            "client": self._http_client(provider, spec),
-        }
-        if provider in OLLAMA_PROVIDERS:
-            self._options["num_ctx"] = context_tokens(spec)
+        self._connection = Connection(self._key, self._seconds)
+        self._options["client"] = self._http_client()
 
-    def _http_client(self, provider: str, spec: ModelSpec) -> Any:
+    def _http_client(self) -> Any:
         from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
-        from openai import AsyncAzureOpenAI, AsyncOpenAI
+        from openai import AsyncOpenAI
 
+        provider, options = self._provider, self._options
         http: Any = httpx.AsyncClient(transport=_Transport(self._connection), trust_env=False)
-        address = base_address(spec)
         if provider in _HANDLER_PROVIDERS:
             return AsyncHTTPHandler(client=http)
-        if provider == "azure" and address:
-            version = spec.parameters.get("api_version", self._litellm.AZURE_DEFAULT_API_VERSION)
-            return AsyncAzureOpenAI(
-                azure_endpoint=address,
-                api_key=self._key,
-                api_version=version,
-                http_client=http,
-                max_retries=0,
-            )
         if provider != "openai" and provider not in self._litellm.openai_compatible_providers:
             return None
-        if self._litellm.get_secret_bool(SKIP_OPENAI_LIBRARY):
-            return AsyncHTTPHandler(client=http)
-        # Only on this path does litellm put the provider before the served id.
-        self._added_prefix = "" if provider == "openai" else f"{provider}/"
         _, _, found_key, found_address = self._litellm.get_llm_provider(
-            f"{provider}/{split_id(spec.id)[1]}", api_base=address, api_key=self._key
+            options["model"], api_base=options["api_base"], api_key=self._key
         )
-        address, key = address or found_address, self._key or found_key
+        address, key = options["api_base"] or found_address, self._key or found_key
         if not (address and key):
             return None
         return AsyncOpenAI(base_url=address, api_key=key, http_client=http, max_retries=0)
 
     async def complete(self, request: Request) -> Reply:
-        response = await self._call(request, _WireRecord())
+        response = await self._call(request)
         try:
-            completion = msgspec.convert(response, Completion, from_attributes=True)
+            reply = msgspec.convert(response, Completion, from_attributes=True).reply()
         except msgspec.ValidationError as error:
             raise unreadable(str(error), self._key) from None
-        completion.model = completion.model and completion.model.removeprefix(self._added_prefix)
-        return completion.reply(verifiable=self._verifiable)
+        served = reply.served if self._verifiable else None
+        # Through OpenAI's library, litellm puts another provider's name before the served id.
+        if served and self._provider not in (*_HANDLER_PROVIDERS, "openai"):
+            served = served.removeprefix(f"{self._provider}/")
+        return msgspec.structs.replace(reply, served=served)
 
-    async def translate(self, request: Request) -> httpx.Request:
-        """The HTTP request that `complete` would send, unsent."""
-        exchange = _WireRecord(hold=True)
-        try:
-            await self._call(request, exchange)
-        except ProviderError:
-            if exchange.request is None:
-                raise
-        assert exchange.request
-        return exchange.request
-
-    async def _call(self, request: Request, exchange: _WireRecord) -> Any:
-        token = _EXCHANGE.set(exchange)
+    async def _call(self, request: Request) -> Any:
+        token = _EXCHANGE.set(exchange := _WireRecord())
+        arguments = self._format.without_parameters(request) | self._options
         try:
             async with asyncio.timeout(self._seconds):
-                return await self._litellm.acompletion(**self._format.body(request) | self._options)
+                return await self._litellm.acompletion(**arguments)
         except Exception as error:
             raise self._explain(error, exchange) from None
         finally:
@@ -216,3 +183,39 @@ class HostedClient:
 
     async def aclose(self) -> None:
         await self._connection.aclose()
+
+
+def _options(spec: ModelSpec, provider: str, key: str | None) -> dict[str, Any]:
+    """What litellm is given beside the prompt, with the defaults that it gets wrong put right."""
+    name, address, options = split_id(spec.id)[1], base_address(spec), dict(spec.parameters)
+    if provider in OLLAMA_PROVIDERS:
+        provider = "ollama_chat"  # The other endpoint loses a thinking model's JSON.
+        options["num_ctx"] = context_tokens(spec)
+        # Or Ollama drops half of a prompt that does not fit, and says nothing.
+        options["extra_body"] = {**options.get("extra_body", {}), "truncate": False, "shift": False}
+    elif provider == "azure":
+        options["api_version"] = azure_version(spec) or "v1"
+        address = address and address.removesuffix("/openai/v1")
+        if spec.served:
+            options.setdefault("base_model", f"azure/{spec.served}")
+    elif provider == "vertex_ai":
+        if not (find_spec("google") and find_spec("google.auth")):
+            advice = 'pip install "sixfold[vertex]"'
+            raise ProviderError("fatal", f"{spec.id} needs Google's sign-in library: {advice}.")
+        # litellm's default, us-central1, lacks recent Gemini models.
+        if "gemini" in name and not any(map(os.environ.get, _VERTEX_REGION_VARIABLES)):
+            options.setdefault("vertex_location", "global")
+    if provider == "bedrock" and "/" not in name and "claude" in name and not listing_for(spec):
+        # litellm would offer an unlisted Claude an unforced tool in place of the schema.
+        name = f"converse/{name}"
+        options.setdefault("base_model", _A_RECENT_CLAUDE)
+    return options | {
+        "model": f"{provider}/{name}",
+        "api_base": address,
+        # litellm reads such a token itself, and would send it as a key if it were handed over.
+        "api_key": None if has_bearer_token(spec) else key,
+        "timeout": spec.limits.timeout_seconds,
+        "max_retries": 0,
+        # Cheaper, and a host program's litellm loggers are not handed the transcripts.
+        "no-log": True,
+    }

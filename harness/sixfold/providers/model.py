@@ -14,6 +14,7 @@ _CREDENTIAL = re.compile(
     r"api_?key|secret|password|credential|cookie|(^|_)(auth|authorization|token|(?<!cache_)key)$"
 )
 _HOST = re.compile(r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?")
+_NOT_IN_BODY = ("extra_body", "extra_headers", "api_version", "base_model", "allowed_openai_params")
 _RESERVED_PARAMETERS = {
     r".*retr(y|ies).*": "sixfold does the retrying, and counts each attempt",
     r".*fallback.*|models|model_list|model|deployment_id|custom_llm_provider": (
@@ -68,8 +69,17 @@ class ModelSpec(Settings):
     api_base: str | None = None
     api_key_env: str | None = None
     route: Literal["litellm", "direct"] | None = None
+    takes_schema: bool | None = None
+    """`false` asks for plain JSON, with the schema in the prompt. That is DeepSeek's default."""
+    cache_marks: bool = True
+    """`false` sends nothing for the prompt cache, for a host that refuses it."""
     price: Price | None = None
     limits: Limits = Limits()
+
+    def body_parameters(self) -> dict[str, Any]:
+        """The parameters that go in a request's body, with `extra_body` spread out."""
+        body = {name: value for name, value in self.parameters.items() if name not in _NOT_IN_BODY}
+        return {**body, **self.parameters.get("extra_body", {})}
 
     @field_validator("family", mode="before")
     @classmethod

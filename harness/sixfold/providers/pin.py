@@ -6,17 +6,18 @@ from sixfold.core.errors import InputError
 from sixfold.providers.catalog import (
     OLLAMA_PROVIDERS,
     listed_ids,
-    listing_for,
     listing_of,
     makers_listing,
     split_id,
 )
 from sixfold.providers.family import families_of
 from sixfold.providers.model import ModelSpec
+from sixfold.providers.route import default_or_chosen_route, needs_responses_api
 
 _DATE = r"[-@](\d{4}-\d\d-\d\d|\d{8}|\d{4})"
 _LATEST = re.compile(r"(?<![a-z])latest(?![a-z])")
 _GEMINI_TRIAL = re.compile(r"gemini-(.*-)?(preview|exp|experimental)(-|$)")
+_OPENROUTER_CHOOSES = re.compile(r"openrouter/|(auto|free)(:|$)|~|@preset/")
 _UNDATED_CLAUDE = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:-(\d))?(?:-[a-z]+)?")
 _FIRST_UNDATED_SNAPSHOT = (4, 6)
 # Where a name is the maker's own. Elsewhere it belongs to whoever runs the server.
@@ -26,8 +27,8 @@ _ALIASES = {
     "gpt-5.6": "gpt-5.6-sol",
     "gemini-3.5-flash": "gemini-3.6-flash",
     "gemini-3.7-flash": "gemini-3.8-flash",
-    "deepseek-chat": "deepseek-v4-flash",
-    "deepseek-reasoner": "deepseek-v4-flash",
+    "deepseek-chat": "deepseek-v4-pro",
+    "deepseek-reasoner": "deepseek-v4-pro",
 }
 
 
@@ -60,6 +61,10 @@ def _snapshots_if_floating(model_id: str) -> list[str] | None:
         return _snapshots_if_floating(f"{provider}/{target}") or [target]
     if _LATEST.search(name):
         return _dated(provider, name.replace("-latest", ""))
+    if provider in OLLAMA_PROVIDERS and ":" not in name:  # Ollama reads no tag as `latest`.
+        return [f"{name}:TAG"]
+    if provider == "openrouter" and _OPENROUTER_CHOOSES.match(name):
+        return []
     if provider not in _MAKERS:
         return None
     if name in _ALIASES:
@@ -119,15 +124,8 @@ def is_verifiable(spec: ModelSpec) -> bool:
     provider, name = split_id(spec.id)
     if provider == "litellm_proxy":
         return False
-    if spec.route == "direct" or (spec.api_base and provider == "openai" and not spec.route):
+    if default_or_chosen_route(spec) != "litellm":
         return True
     if provider in ("bedrock", *OLLAMA_PROVIDERS) or (provider == "vertex_ai" and "claude" in name):
         return False
-    # litellm sends these calls to the Responses API, and then echoes the requested name.
-    effort = spec.parameters.get("reasoning_effort")
-    return provider not in ("openai", "azure") or not (
-        listing_for(spec).get("mode") == "responses"
-        or name.startswith("responses/")
-        or effort == "max"
-        or (isinstance(effort, dict) and "summary" in effort)
-    )
+    return not needs_responses_api(spec)

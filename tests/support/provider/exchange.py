@@ -13,7 +13,7 @@ class Received:
     """One request for a completion, made directly or as a line of a batch."""
 
     wire: str
-    """`openai`, `anthropic` or `gemini`."""
+    """`openai`, `azure`, `anthropic`, `gemini` or `ollama`."""
     path: str
     headers: Mapping[str, str]
     body: dict[str, Any]
@@ -21,8 +21,8 @@ class Received:
     prompt: str
     """The billable text, in the order that a provider caches it: tools, schema, messages."""
     schema: dict[str, Any] | None
-    cacheable: int | None
-    """How many characters lie before the last cache mark; `None` where caching is automatic."""
+    marks: tuple[int, ...] | None
+    """How many characters lie before each cache mark; `None` where caching is automatic."""
     batch: str | None = None
     """The id of the batch that held it."""
 

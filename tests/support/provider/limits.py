@@ -40,13 +40,13 @@ class PrefixCache:
     @staticmethod
     def prefixes(request):
         """The tokens in each prefix that could be cached, by a key that stands for its text."""
-        prompt = request.prompt
-        if request.cacheable is not None:
-            key = hash((request.model, prompt[: request.cacheable]))
-            tokens = request.cacheable // CHARS_PER_TOKEN
-            return {key: tokens} if tokens >= CACHE_MIN_TOKENS else {}
+        # OpenAI matches a prefix only within one cache key.
+        prompt, owner = request.prompt, (request.model, request.body.get("prompt_cache_key"))
+        if request.marks is not None:
+            ends = [end for end in request.marks if end >= CACHE_MIN_TOKENS * CHARS_PER_TOKEN]
+            return {hash((owner, prompt[:end])): end // CHARS_PER_TOKEN for end in ends}
         block = CACHE_BLOCK_TOKENS * CHARS_PER_TOKEN
-        found, key = {}, hash(request.model)
+        found, key = {}, hash(owner)
         for end in range(block, len(prompt) + 1, block):
             key = hash((key, prompt[end - block : end]))
             if end >= CACHE_MIN_TOKENS * CHARS_PER_TOKEN:

@@ -27,6 +27,7 @@ class Stats:
     """`ok`, or the fault drawn, for each request that was within the limits."""
     prompt_tokens: int = 0
     cached_tokens: int = 0
+    written_tokens: int = 0
     completion_tokens: int = 0
     in_flight: int = 0
     peak_in_flight: int = 0
@@ -81,6 +82,8 @@ class Model:
             return Answer("Streaming is not supported.", 400)
         if settings.reject_temperature and "temperature" in body.get("generationConfig", body):
             message = "Unsupported parameter: 'temperature' is not supported with this model."
+            if request.wire == "anthropic":
+                message = "`temperature` is deprecated for this model."
             return Answer(message, 400, "unsupported_parameter")
         tokens = len(request.prompt) // CHARS_PER_TOKEN
         if settings.context_tokens and tokens > settings.context_tokens:
@@ -119,11 +122,12 @@ class Model:
             answer.usage,
             len(request.prompt) // CHARS_PER_TOKEN,
             cached,
-            max(prefixes.values(), default=0) - cached if request.cacheable else 0,
-        )
+            max(prefixes.values(), default=0) - cached if request.marks else 0,
+        ).after_thinking(request, settings)
         stats.prompt_tokens += done.prompt_tokens
         stats.cached_tokens += cached
-        stats.completion_tokens += done.output_tokens
+        stats.written_tokens += done.written_tokens
+        stats.completion_tokens += done.output_tokens + done.hidden_tokens
         return answer, WIRES[request.wire].reply(request, done)
 
     async def _think(self, request, answer):

@@ -1,6 +1,8 @@
 """The HTTP side.
 
 POST /v1/chat/completions               OpenAI
+POST /openai/...                        Azure, both its v1 and its deployments' own paths
+POST /api/chat                          Ollama
 POST /v1/messages                       Anthropic
 POST /v1/models/NAME:generateContent    Gemini, also under /v1beta
      /v1/files, /v1/batches             OpenAI's batch API
@@ -40,6 +42,9 @@ class Server:
         """Serve until the block ends. Gives the base URL."""
         app = web.Application(client_max_size=MAX_REQUEST_BYTES)
         app.router.add_post("/v1/chat/completions", self._completions("openai"))
+        for azure in ("/openai/v1", "/openai/deployments/{name}"):
+            app.router.add_post(f"{azure}/chat/completions", self._completions("azure"))
+        app.router.add_post("/api/chat", self._completions("ollama"))
         app.router.add_post("/v1/messages", self._completions("anthropic"))
         app.router.add_post("/{version}/models/{name}:generateContent", self._completions("gemini"))
         app.add_routes(self.batches.routes())

@@ -1,41 +1,57 @@
 """Each provider's way of writing a request, a reply and an error."""
 
+import re
 import time
 from typing import ClassVar
 
 import msgspec
 
-from tests.support.provider.exchange import Received
+from tests.support.provider.exchange import CHARS_PER_TOKEN, Received
+
+MOST_MARKS = 4
+_REASONS = re.compile(r"gpt-[5-9]|o\d")
+_CACHES_AT_MARKS = re.compile(r"(openai/)?gpt-(5\.[6-9]|[6-9])")
 
 
 def _flatten(preamble, messages, mark):
-    """The prompt's text, and how much of it lies before the last block that carries `mark`."""
+    """The prompt's text, and how much of it lies up to each block that carries `mark`."""
     pieces = [msgspec.json.encode(part).decode() for part in preamble if part]
-    marked = 0
+    marked = ()
     for role, content in messages:
         pieces.append(f"\n{role}: ")
         for block in [{"text": content}] if isinstance(content, str) else content or ():
             pieces.append(block.get("text", ""))
             if mark in block:
-                marked = sum(map(len, pieces))
+                marked += (sum(map(len, pieces)),)
+    if len(marked) > MOST_MARKS:
+        raise ValueError(f"A maximum of {MOST_MARKS} blocks with {mark} may be provided.")
     return "".join(pieces), marked
 
 
 class OpenAI:
+    name = "openai"
     finishes: ClassVar = {"refusal": "content_filter"}
     codes: ClassVar = {401: "invalid_api_key", 429: "rate_limit_exceeded", 500: "server_error"}
 
     def read(self, path, headers, body):
         form = body.get("response_format") or {}
         messages = [(message["role"], message.get("content")) for message in body["messages"]]
-        prompt, marked = _flatten((body.get("tools"), form), messages, "prompt_cache_breakpoint")
+        model = body["model"]
+        mark = "cache_control" if "anthropic/" in model else "prompt_cache_breakpoint"
+        prompt, marks = _flatten((body.get("tools"), form), messages, mark)
+        if "max_tokens" in body and _REASONS.match(model):
+            raise ValueError("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+        if model.startswith("deepseek-") and form.get("type") == "json_schema":
+            raise ValueError("This response_format type is unavailable now")
         if function := self._forced_function(body):
             schema = function.get("parameters", {})
         else:
             schema = form.get("json_schema", {}).get("schema")
         is_explicit = body.get("prompt_cache_options", {}).get("mode") == "explicit"
-        cacheable = marked if is_explicit else None
-        return Received("openai", path, headers, body, body["model"], prompt, schema, cacheable)
+        if not is_explicit and mark != "cache_control":
+            # From GPT-5.6, the provider's own mark comes after the last message, and is paid for.
+            marks = (*marks, len(prompt)) if _CACHES_AT_MARKS.match(model) else None
+        return Received(self.name, path, headers, body, model, prompt, schema, marks)
 
     @staticmethod
     def _forced_function(body):
@@ -75,7 +91,7 @@ class OpenAI:
             body["usage"] = {
                 "prompt_tokens": done.prompt_tokens,
                 "completion_tokens": done.output_tokens,
-                "total_tokens": done.prompt_tokens + done.output_tokens,
+                "total_tokens": done.prompt_tokens + done.output_tokens + done.hidden_tokens,
                 "prompt_tokens_details": {
                     "cached_tokens": done.cached_tokens,
                     "cache_write_tokens": done.written_tokens,
@@ -86,6 +102,50 @@ class OpenAI:
     def error(self, status, code, message):
         code = code or self.codes.get(status, "invalid_request_error")
         return {"error": {"message": message, "type": code, "param": None, "code": code}}
+
+
+class Azure(OpenAI):
+    name = "azure"
+
+    def read(self, path, headers, body):
+        if ("/deployments/" in path) != ("api-version=20" in path):
+            raise ValueError("API version not supported")
+        return super().read(path, headers, body)
+
+    def key(self, headers):
+        return headers.get("api-key") or super().key(headers)
+
+
+class Ollama:
+    def read(self, path, headers, body):
+        messages = [(message["role"], message["content"]) for message in body["messages"]]
+        prompt, _ = _flatten((), messages, None)
+        window = body["options"].get("num_ctx", 4096) * CHARS_PER_TOKEN
+        # A digit is a token of its own.
+        if len(prompt) + (CHARS_PER_TOKEN - 1) * sum(map(str.isdigit, prompt)) > window:
+            if body.get("truncate") is False:
+                raise ValueError(self.too_long(None, None))
+            prompt = prompt[-len(prompt) // 2 :]
+        return Received("ollama", path, headers, body, body["model"], prompt, body["format"], None)
+
+    def key(self, headers):
+        return None
+
+    def too_long(self, tokens, limit):
+        return "the prompt is longer than the context length currently available to the model"
+
+    def reply(self, request, done):
+        return {
+            "model": done.served,
+            "message": {"role": "assistant", "content": done.text},
+            "done": True,
+            "done_reason": done.finish,
+            "prompt_eval_count": done.prompt_tokens,
+            "eval_count": done.output_tokens,
+        }
+
+    def error(self, status, code, message):
+        return {"error": message}
 
 
 class Anthropic:
@@ -103,6 +163,10 @@ class Anthropic:
         messages = [("system", body.get("system"))]
         messages += [(message["role"], message["content"]) for message in body["messages"]]
         prompt, marked = _flatten((body.get("tools"), form), messages, "cache_control")
+        if "output_format" in body and "structured-outputs" not in headers.get(
+            "anthropic-beta", ""
+        ):
+            raise ValueError("output_format: Extra inputs are not permitted")
         if "max_tokens" not in body:
             raise ValueError("max_tokens: Field required")
         schema = body["tools"][0]["input_schema"] if body.get("tools") else form.get("schema")
@@ -190,4 +254,10 @@ class Gemini:
         return {"error": {"code": status, "message": message, "status": word}}
 
 
-WIRES = {"openai": OpenAI(), "anthropic": Anthropic(), "gemini": Gemini()}
+WIRES = {
+    "openai": OpenAI(),
+    "anthropic": Anthropic(),
+    "gemini": Gemini(),
+    "azure": Azure(),
+    "ollama": Ollama(),
+}
