@@ -290,6 +290,7 @@ def test_claude_on_bedrock_gets_a_schema_and_a_cache_point(settings, ask, provid
     sent = []
 
     async def refuse(self, method, url, headers, data):
+        assert url.path == f"/v1/model/{settings['id'].split('/', 2)[-1]}/converse"
         sent.append(json.loads(data))
         raise ProviderError("rejected", "Seen.")
 

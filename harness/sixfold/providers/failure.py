@@ -42,6 +42,7 @@ _REFUSED = re.compile(
 _BAD_SETUP = re.compile(
     r"unsupported_?(param|value)|unknown_parameter|unrecognized request argument"
     r"|response_format type is unavailable"
+    r"|extra inputs are not permitted|is deprecated for this model|is not supported on this model"
     r"|model_not_found|invalid model|api_key_invalid|api key not valid|incorrect api key"
     r"|no module named|missing boto3|defaultcredentialserror|unable to locate credentials",
     re.IGNORECASE,

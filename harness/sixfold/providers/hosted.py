@@ -207,8 +207,8 @@ def _options(spec: ModelSpec, provider: str, key: str | None) -> dict[str, Any]:
             options.setdefault("vertex_location", "global")
     if provider == "bedrock" and "/" not in name and "claude" in name and not listing_for(spec):
         # litellm would offer an unlisted Claude an unforced tool in place of the schema.
-        name = f"converse/{name}"
-        options.setdefault("base_model", _A_RECENT_CLAUDE)
+        options.setdefault("model_id", name)  # What is called. The name only picks the format.
+        name = _A_RECENT_CLAUDE
     return options | {
         "model": f"{provider}/{name}",
         "api_base": address,
