@@ -1,0 +1,82 @@
+"""How often `verify` proves what is false, and how many labels it takes to prove what is true.
+
+    python -m benchmarks.proofs [false] [labels] [recorded]
+
+The first two use synthetic judges. Every seed draws a new run from the population.
+"""
+
+import sys
+
+import numpy as np
+
+from sixfold.stats.betting import LEVELS, Bet, others_per_label
+
+JUDGES = {
+    "good": (0.90, 0.95),
+    "frontier": (0.70, 0.94),
+    "coin": (0.5, 0.5),
+    "constant": (0.0, 1.0),
+    "inverted": (0.10, 0.05),
+}
+"""Fail-recall and pass-recall."""
+
+
+def draw_runs(rng, seeds, tasks, rate, judge, trials=1):
+    """Whether one trial of each task fails, and its verdict. Tasks differ widely in difficulty."""
+    chance = rng.beta(1 - rate, rate, (seeds, tasks, 1)) if trials > 1 else 1 - rate
+    fails = rng.random((seeds, tasks, trials)) < chance
+    fails = np.take_along_axis(fails, rng.integers(trials, size=(seeds, tasks, 1)), 2)[..., 0]
+    flagged = rng.random((seeds, tasks)) < np.where(fails, judge[0], 1 - judge[1])
+    return fails, flagged.astype(np.int8) * 2
+
+
+def labels_to_prove(fails, levels, floor, *, guided=True, until=1.0):
+    """For each run, the labels at which the floor is proven, or infinity.
+
+    `verify` also asks that every lower floor be proven, so it proves no more often than this.
+    """
+    seeds, tasks = fails.shape
+    sizes = others_per_label(tasks) if guided else [0] * tasks
+    bet, start = Bet(1 - floor, len(sizes), sequences=seeds), len(sizes)
+    needed = np.full(seeds, np.inf)
+    for turn, size in enumerate(sizes):
+        rest, start = levels[:, start : start + size], start + size
+        bet.add(fails[:, turn], levels[:, turn], [(rest == k).sum(1) for k in range(LEVELS)])
+        needed[bet.won[:, 0] & np.isinf(needed)] = turn + 1
+        if np.isfinite(needed).mean() > until:
+            break
+    return needed
+
+
+def false_proofs():
+    print("False proofs of 0.80 at a true 0.799, reading to the end")
+    for tasks, seeds in ((50, 10_000), (200, 10_000), (1_000, 2_000), (10_000, 1_000)):
+        for trials in (1, 4):
+            rng, shares = np.random.default_rng([tasks, trials]), []
+            for name, judge in JUDGES.items():
+                needed = labels_to_prove(*draw_runs(rng, seeds, tasks, 0.799, judge, trials), 0.8)
+                shares.append(f"{name} {np.isfinite(needed).mean():.1%}")
+            print(f"{tasks:>6} tasks, {trials} trials, {seeds} seeds: {', '.join(shares)}")
+
+
+def median_labels(seed=1):
+    print("Median labels to prove 0.80, or the share of runs proven if that is under half")
+    for tasks in (10_000, 1_000, 200, 50):
+        for rate in (0.90, 0.95):
+            rng, medians = np.random.default_rng([seed, tasks]), []
+            for name, judge in JUDGES.items():
+                runs = draw_runs(rng, 1_000, tasks, rate, judge)
+                medians.append(f"{name} {_median(labels_to_prove(*runs, 0.8, until=0.51))}")
+            alone = _median(labels_to_prove(*runs, 0.8, guided=False, until=0.51))
+            print(f"{tasks:>6} tasks at {rate}: {', '.join(medians)}, labels alone {alone}")
+
+
+def _median(needed):
+    median = np.median(needed)
+    return f"{median:.0f}" if np.isfinite(median) else f"({np.isfinite(needed).mean():.0%})"
+
+
+if __name__ == "__main__":
+    parts = {"false": false_proofs, "labels": median_labels}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

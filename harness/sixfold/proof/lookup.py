@@ -1,0 +1,105 @@
+"""Finding what `verify` has proven, for the commands that report on a run."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from sixfold.core.errors import InputError
+from sixfold.core.rating import VERIFY, Rating
+from sixfold.core.run import Item
+from sixfold.proof.draw import Draw
+from sixfold.proof.result import Claim, Proof
+from sixfold.ratings import load
+from sixfold.trust.label_sources import DEFAULT_LABELS
+from sixfold.workspace.deletion import ITEMS_DELETED, proofs_folder
+from sixfold.workspace.runs import Run
+from sixfold.workspace.workspace import Workspace
+
+
+def unfit(run: Run) -> str:
+    """Why a run's items are no fair sample of the agent's work, if they are not."""
+    if not run.summary.complete:
+        return f"Run {run.id} is incomplete. Grade again to finish it."
+    if ITEMS_DELETED in run.summary.warnings:
+        return (
+            f"Items were deleted from run {run.id}, so the rest are no fair sample. Grade the "
+            "transcripts again: the labels are kept."
+        )
+    return ""
+
+
+def proof_of(
+    workspace: Workspace, run: Run, dimension: str | None = None, floor: float | None = None
+) -> Proof | None:
+    """What people have shown of this run's pass rate, if `verify` was run on these transcripts.
+
+    Args:
+        workspace: Where the labels are.
+        run: What was graded.
+        dimension: By default, the conjunction.
+        floor: What `result` is about. Without one, it is `inconclusive`.
+    """
+    if unfit(run) or (rows := _labels(workspace)) is None:
+        return None
+    names = [dimension] if dimension else list(run.dimensions)
+    claim = Claim(min_pass_rate=floor if floor and floor < 1 else None)
+    draw = Draw.of_items(run, names, run.summary.unread)
+    proof = _found(workspace, draw, claim, [run.id], rows)
+    if proof and floor and proof.result == "pass":
+        # A reader can overlook what code has measured, such as a budget.
+        kept = [not breaches(item, names) for unit in draw.units for item in unit]
+        if sum(kept) < floor * len(kept):
+            return replace(proof, result="inconclusive")
+    return proof
+
+
+def proof_between(
+    workspace: Workspace, sides: Mapping[str, Sequence[Item]], dimensions: Sequence[str]
+) -> Proof | None:
+    """What people have shown of two sides, if `verify --sides` was run on these transcripts."""
+    if (rows := _labels(workspace)) is None:
+        return None
+    first, second = sides
+    try:
+        draw = Draw.of_sides(sides, dimensions)
+    except InputError:
+        return None
+    return _found(workspace, draw, Claim(sides=(first, second)), [], rows)
+
+
+def breaches(item: Item, dimensions: Sequence[str]) -> dict[str, list[str]]:
+    """By dimension, what exact checks found. These are facts, and no judge's opinion."""
+    found = {
+        name: [
+            finding.note or finding.criterion
+            for finding in item.verdicts[name].findings
+            if finding.exact and finding.severity == "block"
+        ]
+        for name in dimensions
+    }
+    return {name: notes for name, notes in found.items() if notes}
+
+
+def _labels(workspace: Workspace) -> list[Rating] | None:
+    """Most workspaces have no proof, and should not pay for reading the table."""
+    path = workspace.datasets_folder / DEFAULT_LABELS
+    if not path.is_file():
+        return None
+    content = path.read_bytes()
+    is_begun = VERIFY.encode() in content or proofs_folder(workspace.runs_folder).exists()
+    has_rows = len(content.strip().splitlines()) > 1
+    return load(workspace, path, scores=True).rows if is_begun and has_rows else None
+
+
+def _found(
+    workspace: Workspace, draw: Draw, claim: Claim, runs: list[str], rows: list[Rating]
+) -> Proof | None:
+    from sixfold.proof.tally import Tally
+
+    guide, name = draw.stored_guide(workspace), draw.name
+    if guide is None and not any((row.round or "").startswith(name) for row in rows):
+        return None
+    tally = Tally(draw, guide or draw.new_guide(rows), claim, runs)
+    tally.update(rows)
+    proof = tally.proof()
+    return proof if proof.labels else None
