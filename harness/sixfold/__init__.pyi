@@ -37,6 +37,7 @@ from .api.show import prompts as prompts
 from .api.show import show as show
 from .api.status import status as status
 from .api.testing import assert_passes as assert_passes
+from .api.verify import verify as verify
 from .comparison.plan import ComparisonPlan as ComparisonPlan
 from .comparison.result import Comparison as Comparison
 from .core.errors import IncompleteError as IncompleteError
@@ -62,6 +63,7 @@ from .core.verdict import Finding as Finding
 from .core.verdict import Verdict as Verdict
 from .drafting.draft import Draft as Draft
 from .engine.forecast import Forecast as Forecast
+from .proof.result import Proof as Proof
 from .reporting.labelling import LabelProgress as LabelProgress
 from .trust.bias.report import BiasReport as BiasReport
 from .trust.renewal import Recheck as Recheck

@@ -117,7 +117,12 @@ def _draw(
 
 def _sides_within(run: Run, sides: tuple[str, str]) -> dict[str, list[Item]] | None:
     """The items of each side, by whichever of their facts has both names among its values."""
-    for by in ("author", *sorted({tag for item in run.items for tag in item.tags}), "model", "file"):
+    for by in (
+        "author",
+        *sorted({tag for item in run.items for tag in item.tags}),
+        "model",
+        "file",
+    ):
         found: dict[str, list[Item]] = {side: [] for side in sides}
         for item in run.items:
             value = side_of(item, by) or ""

@@ -115,7 +115,9 @@ class VerifySession:
             if not own or (key := keys.get(own[-1].content_hash or "")) is None:
                 return None
             last = own[-1]
-            taken = {r.dimension or "": WITHDRAWN for r in own if r.content_hash == last.content_hash}
+            taken = {
+                r.dimension or "": WITHDRAWN for r in own if r.content_hash == last.content_hash
+            }
             self._write(rater, self._items[key], taken, {}, last.source or "human")
         self._held[rater] = key, time.monotonic()
         return self.reading(key)

@@ -63,7 +63,8 @@ class Outlook(Struct, frozen=True, kw_only=True):
     likely_labels: int | None = None
     """To settle the floor if the rate is `supposed`. It may be more than the run has."""
     supposed: float | None = None
-    """By the labels so far, or at first by the judges."""
+    is_by_labels: bool = False
+    """Whether that rate is the labels' so far. At first it is the judges'."""
     at_best: Estimate | None = None
     """In a small run: the figure after reading all, if every answer is as good as can be."""
     failures_allowed: int | None = None

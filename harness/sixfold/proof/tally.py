@@ -156,13 +156,15 @@ class Tally:
                 break
         if fewest is None and len(self.readable) - done > _FURTHEST_LOOK:
             fewest = _FURTHEST_LOOK * each
-        supposed = figure.value if done >= _ENOUGH_TO_SUPPOSE else self._judged_rate()
+        is_by_labels = done >= _ENOUGH_TO_SUPPOSE
+        supposed = figure.value if is_by_labels else self._judged_rate()
         likely = expected_labels(supposed, floor) if floor and supposed is not None else None
         sizes = [item.characters for unit in self.readable for item in unit]
         return Outlook(
             fewest_labels=fewest,
             likely_labels=likely and max(likely - done, 1),
             supposed=supposed if floor else None,
+            is_by_labels=is_by_labels,
             at_best=last if is_small else None,
             failures_allowed=(
                 failures_allowed(len(self.readable), floor) if floor and is_small else None

@@ -48,7 +48,7 @@ class Deleted(Struct, kw_only=True):
     calls: int = 0
     """Prompts, each with its reply."""
     files: list[str] = []
-    """Under `runs/`: reports, comparisons, tables of bias tests and canary items."""
+    """Under `runs/`: reports, comparisons, proofs, tables of bias tests and canary items."""
     canaries: list[str] = []
     """Files under `datasets/` that still hold a deleted item. A record rests on them."""
     kept: int = 0
@@ -81,6 +81,11 @@ class _Uses(Struct):
 def reports_folder(runs_folder: Path) -> Path:
     """Where reports go by default."""
     return runs_folder / "reports"
+
+
+def proofs_folder(runs_folder: Path) -> Path:
+    """Where `verify` keeps the verdicts that it began with, as `DRAW.RUN.json`."""
+    return runs_folder / "proofs"
 
 
 def delete(
@@ -154,7 +159,7 @@ def delete(
 
 
 def _delete_files(
-    workspace: Workspace, runs: Iterable[str], names: set[_Names], before: float, deleted: Deleted
+    workspace: Workspace, runs: list[str], names: set[_Names], before: float, deleted: Deleted
 ) -> None:
     ids = {msgspec.json.encode(one.id)[1:-1] for one in names}
     tasks = {msgspec.json.encode(one.task) for one in names}
@@ -180,6 +185,7 @@ def _delete_files(
     paths = {path for path in by_item if is_old(path) or names_one(path)}
     comparisons = folder.glob("comparisons/*.json")
     paths.update(path for path in comparisons if is_old(path) or compares_one(path))
+    paths.update(path for run in runs for path in proofs_folder(folder).glob(f"*.{run}.json"))
     reports = (path for path in folder.rglob("*") if path.suffix.lower() in REPORT_SUFFIXES)
     paths.update(filter(is_their_report, reports))
     paths.update(filter(Path.exists, (sorting_path(folder, run) for run in deleted.runs)))

@@ -10,5 +10,7 @@ def backing(labels: int, raters: Sequence[str], *, by_people: bool) -> str:
     if by_people:
         who = f"People back this: they read {plural(labels, 'transcript')} ({names})."
     else:
-        who = f"{plural(labels, 'label')} back this, given by a program in place of people ({names})."
+        who = (
+            f"{plural(labels, 'label')} back this, given by a program in place of people ({names})."
+        )
     return f"{who} It holds for this run only, and certifies no judge."

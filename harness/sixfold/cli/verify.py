@@ -1,0 +1,69 @@
+"""`sixfold verify`."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from sixfold.cli.app import EXIT_CODES, app, print_json, tell
+from sixfold.cli.options import WORKSPACE, AsJson, with_flags
+
+_FLAGS = {
+    "min_pass_rate": Annotated[
+        float | None, Option("--min-pass-rate", metavar="P", help="The floor to prove or disprove.")
+    ],
+    "within": Annotated[
+        float | None,
+        Option("--within", metavar="X", help="Narrow the interval to X either way, as 0.1."),
+    ],
+    "sides": Annotated[
+        tuple[str, str] | None,
+        Option("--sides", metavar="A B", help="Is A better than B? Two authors, or two runs."),
+    ],
+    "dimensions": Annotated[
+        list[str] | None,
+        Option("--dimension", metavar="D", help="Only this dimension. [default: all together]"),
+    ],
+    "rater": Annotated[
+        str | None, Option("--rater", metavar="NAME", help="Who reads. [default: the page asks]")
+    ],
+    "dry_run": Annotated[
+        bool, Option("--dry-run", help="Only say what is settled, and what reading could settle.")
+    ],
+    "host": Annotated[
+        str | None, Option("--host", metavar="NAME", help="Where to listen. [default: 127.0.0.1]")
+    ],
+    "port": Annotated[
+        int | None, Option("--port", metavar="N", help="[default: any that is free]")
+    ],
+}
+
+
+@app.command()
+@with_flags(_FLAGS, WORKSPACE)
+def verify(
+    run: Annotated[
+        str | None,
+        Argument(metavar="RUN", help="A run's id. [default: the latest graded without --limit]"),
+    ] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Prove a run's pass rate, or a winner, by reading a few transcripts. Any judge will do.
+
+    It stops as soon as the answer is settled, and running it again resumes. It exits 0 if the
+    claim is proven; 1 if it is disproven; 3 if it is not settled.
+    """
+    from sixfold.api.verify import verify
+    from sixfold.proof.result import Proof
+    from sixfold.reporting.terminal.proof import invitation, print_proof
+
+    def announce(ready: Proof) -> None:
+        (tell if as_json else print)(invitation(ready))
+        sys.stdout.flush()
+
+    given = {name: value for name, value in options.items() if value is not None}
+    proof = verify(run, on_ready=announce, **given)
+    (print_json if as_json else print_proof)(proof)
+    raise typer.Exit(EXIT_CODES[proof.result])
