@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from sixfold.core.errors import InputError
@@ -13,8 +12,8 @@ from sixfold.core.transcript import Transcript
 from sixfold.labeling.label_file import ANSWERS, LabelFile, latest_answers, note_cell
 from sixfold.proof.draw import Draw
 from sixfold.proof.lookup import breaches
+from sixfold.proof.prover import Prover
 from sixfold.proof.result import Claim, Proof
-from sixfold.proof.tally import Tally
 from sixfold.trust.label_sources import DEFAULT_LABELS
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -46,8 +45,8 @@ class VerifySession:
             guide = draw.stored_guide(workspace) or draw.new_guide(rows)
             if keep:
                 draw.keep_guide(workspace, guide, ids)
-        self._tally = Tally(draw, guide, claim, ids)
-        self._items = {self._key(item): item for unit in self._tally.readable for item in unit}
+        self._prover = Prover(draw, guide, claim, ids)
+        self._items = {self._key(item): item for unit in self._prover.readable for item in unit}
         self._held: dict[str, tuple[str, float]] = {}
 
     def state(self, *, with_outlook: bool = False) -> Proof:
@@ -56,10 +55,10 @@ class VerifySession:
 
     def next(self, rater: str) -> Reading | None:
         """What the rater should read; nothing once it is over. Raters get different items."""
-        tally, now = self._now(), time.monotonic()
-        if tally.is_over:
+        prover, now = self._now(), time.monotonic()
+        if prover.is_over:
             return None
-        waiting = [self._key(item) for item in islice(tally.unanswered(), _MOST_AHEAD)]
+        waiting = [self._key(item) for item in prover.unanswered(_MOST_AHEAD)]
         key, _ = self._held.pop(rater, ("", now))
         if key not in waiting:
             taken = {key for key, since in self._held.values() if now - since < _HOLD_SECONDS}
@@ -70,7 +69,7 @@ class VerifySession:
     def reading(self, key: str) -> Reading:
         item = self._item(key)
         (transcript,) = self._run.transcripts([item])
-        asked = self._tally.draw.asked(item)
+        asked = self._prover.draw.asked(item)
         return Reading(key, transcript, asked, breaches(item, asked))
 
     def record(
@@ -95,7 +94,7 @@ class VerifySession:
             InputError: That was not asked, or the rater has already answered it.
         """
         item = self._item(key)
-        asked = (OVERALL,) if OVERALL in labels else self._tally.draw.asked(item)
+        asked = (OVERALL,) if OVERALL in labels else self._prover.draw.asked(item)
         if not (set(labels) <= set(asked) and set(labels.values()) <= set(ANSWERS)):
             raise InputError("That is not asked of this transcript. Reload the page.")
         with self.label_file.locked():
@@ -109,7 +108,7 @@ class VerifySession:
     def undo(self, rater: str) -> Reading | None:
         """Withdraw the rater's last answer. The same transcript is then theirs to read again."""
         with self.label_file.locked() as rows:
-            name = self._tally.guide.round
+            name = self._prover.guide.round
             own = latest_answers(row for row in rows if row.round == name and row.rater == rater)
             keys = {item.content_hash: key for key, item in self._items.items()}
             if not own or (key := keys.get(own[-1].content_hash or "")) is None:
@@ -122,14 +121,14 @@ class VerifySession:
         self._held[rater] = key, time.monotonic()
         return self.reading(key)
 
-    def _now(self) -> Tally:
+    def _now(self) -> Prover:
         with self.label_file.locked() as rows:
-            self._tally.update(rows)
-        return self._tally
+            self._prover.update(rows)
+        return self._prover
 
     def _key(self, item: Item) -> str:
         """What raters know an item by, since its id may name its author."""
-        return f"k{digest(self._tally.guide.round, item.content_hash)[:12]}"
+        return f"k{digest(self._prover.guide.round, item.content_hash)[:12]}"
 
     def _item(self, key: str) -> Item:
         if key not in self._items:
@@ -149,7 +148,7 @@ class VerifySession:
             "task": item.task,
             "rater": rater,
             "source": source,
-            "round": self._tally.guide.round,
+            "round": self._prover.guide.round,
             "content_hash": item.content_hash,
         }
         self.label_file.add(

@@ -1,4 +1,4 @@
-"""What people have said of each transcript, from any round in which they could not see a verdict."""
+"""What people have said of each transcript, in any round that hid the verdicts."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -94,12 +94,12 @@ def _labels(workspace: Workspace) -> list[Rating] | None:
 def _found(
     workspace: Workspace, draw: Draw, claim: Claim, runs: list[str], rows: list[Rating]
 ) -> Proof | None:
-    from sixfold.proof.tally import Tally
+    from sixfold.proof.prover import Prover
 
     guide, name = draw.stored_guide(workspace), draw.name
     if guide is None and not any((row.round or "").startswith(name) for row in rows):
         return None
-    tally = Tally(draw, guide or draw.new_guide(rows), claim, runs)
-    tally.update(rows)
-    proof = tally.proof()
+    prover = Prover(draw, guide or draw.new_guide(rows), claim, runs)
+    prover.update(rows)
+    proof = prover.proof()
     return proof if proof.labels else None

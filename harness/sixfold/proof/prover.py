@@ -29,7 +29,7 @@ _CHARACTERS_A_MINUTE = 1200
 _MINUTES_AN_ANSWER = 0.2
 
 
-class Tally:
+class Prover:
     """Counts answers in the order of the draw, up to the first gap, so that none can be skipped."""
 
     def __init__(self, draw: Draw, guide: Guide, claim: Claim, runs: Sequence[str]) -> None:
@@ -38,7 +38,8 @@ class Tally:
         sizes = others_per_label(len(draw.units))
         self.readable = draw.units[: len(sizes)]
         self._starts = list(accumulate(sizes, initial=len(sizes)))
-        self._start_again()
+        self._bounds = RateBounds(len(sizes), paired=draw.is_paired)
+        self._losses: list[tuple[float, float]] = []
 
     def update(self, rows: Sequence[Rating]) -> None:
         """Take the table of labels as it is now."""
@@ -49,14 +50,15 @@ class Tally:
                 break
             losses.append(loss)
         if losses[: len(self._losses)] != self._losses:
-            self._start_again()
+            self._bounds = RateBounds(len(self.readable), paired=self.draw.is_paired)
+            self._losses = []
         for place in range(len(self._losses), len(losses)):
             self._add(self._bounds, place, *losses[place])
         self._losses = losses
 
-    def unanswered(self) -> Iterator[Item]:
-        """What is left to read, in order."""
-        for unit in self.readable[len(self._losses) :]:
+    def unanswered(self, ahead: int) -> Iterator[Item]:
+        """What is left to read of the next few units, in order."""
+        for unit in self.readable[len(self._losses) :][:ahead]:
             # The same side must not always come first.
             for item in sorted(unit, key=lambda item: item.content_hash):
                 if self.answers.of(item) is None:
@@ -103,10 +105,6 @@ class Tally:
             mistakes=[mistake for item in read for mistake in self._mistakes(item)],
             outlook=self._outlook(figure) if with_outlook else None,
         )
-
-    def _start_again(self) -> None:
-        self._bounds = RateBounds(len(self.readable), paired=self.draw.is_paired)
-        self._losses: list[tuple[float, float]] = []
 
     def _loss(self, unit: Unit) -> tuple[float, float] | None:
         losses = []

@@ -1,0 +1,223 @@
+"""`verify` through the Python API and the command line, with synthetic judges."""
+
+import json
+import shutil
+
+import pytest
+
+import sixfold
+from sixfold.labeling.verifying import VerifySession
+from sixfold.proof.draw import Draw
+from sixfold.proof.lookup import proof_between, proof_of
+from sixfold.proof.result import Claim
+from sixfold.workspace.workspace import Workspace
+
+
+def one_in(period, tasks):
+    return [n % period != 0 for n in range(tasks)]
+
+
+def session_of(run, floor=0.8):
+    draw = Draw.of_items(run, list(run.dimensions))
+    return VerifySession(Workspace.find(), [run], draw, Claim(min_pass_rate=floor), keep=True)
+
+
+@pytest.mark.parametrize("recalls", [(0.9, 0.95), (0.5, 0.5), (0, 1), (0.1, 0.05)])
+def test_the_labels_decide_whatever_the_judge_says(graded, reader, recalls):
+    run = graded(one_in(20, 400), recalls)
+    proof = sixfold.verify(run, min_pass_rate=0.8, ask=reader)
+    assert (proof.result, proof.labels) == ("pass", len(reader.read))
+    assert proof.labels < 100
+    assert 0.8 <= proof.pass_rate.low <= 0.95 <= proof.pass_rate.high
+    failing = sixfold.verify(graded(one_in(2, 400), recalls), min_pass_rate=0.8, ask=reader)
+    assert failing.result == "fail"
+    assert failing.pass_rate.low <= 0.5 <= failing.pass_rate.high < 0.8
+
+
+def test_it_resumes_and_cannot_be_redrawn(graded, reader, workspace):
+    truths = one_in(12, 600)
+    whole = sixfold.verify(graded(truths), min_pass_rate=0.8, ask=reader)
+    order, reader.read = reader.read, []
+
+    shutil.rmtree(workspace / "runs" / "proofs")
+    assert sixfold.verify(min_pass_rate=0.8, ask=reader).pass_rate == whole.pass_rate
+    inverted = graded(truths, (0.1, 0.05))
+    assert sixfold.verify(inverted, min_pass_rate=0.8, ask=reader).pass_rate == whole.pass_rate
+    assert sixfold.verify(min_pass_rate=0.6, ask=reader).labels == whole.labels
+    assert reader.read == []
+
+    # With every trace gone, another judge and another floor still lead to the same items.
+    shutil.rmtree(workspace / "runs" / "proofs")
+    (workspace / "datasets" / "labels.csv").unlink()
+    for reader.patience in (5, 12):
+        with pytest.raises(KeyboardInterrupt):
+            sixfold.verify(inverted, min_pass_rate=0.85, ask=reader)
+    assert reader.read == order[:12]
+
+
+def test_a_judge_tuned_on_the_labels_gets_no_credit_for_them(graded, reader, workspace):
+    """This judge is right on all that was read, and passes everything else."""
+    truths = one_in(3, 3000)
+    run = graded(truths, (0, 1))
+    before = sixfold.verify(run, within=0.15, ask=reader)
+    read = set(reader.read)
+    shutil.rmtree(workspace / "runs" / "proofs")
+    run = graded(truths, judged=lambda name, is_fine: is_fine or name not in read)
+    after = sixfold.verify(run, min_pass_rate=0.8, dry_run=True)
+    assert after.agreed == after.labels == before.labels
+    assert after.result != "pass"
+    assert after.pass_rate.value == pytest.approx(after.passed / after.labels)
+
+
+def test_a_small_run_says_first_what_it_can_settle(graded, reader, cli):
+    run = graded(one_in(7, 50), (1, 1))
+    said = cli("verify", "--min-pass-rate", 0.8, "--dry-run")
+    assert said.code == 3
+    assert "50 tasks can prove 80% only if about 3 or fewer of them fail" in said.out
+    assert "will probably give an interval" in said.out
+    assert "cannot prove that" in cli("verify", "--min-pass-rate", 0.95, "--dry-run").out
+    assert sixfold.verify(run, within=0.03, ask=reader).labels == 0
+
+    proof = sixfold.verify(run, min_pass_rate=0.8, ask=reader)
+    assert (proof.result, proof.is_over) == ("inconclusive", True)
+    assert proof.labels < 50
+    said = cli("verify", "--min-pass-rate", 0.8)
+    floor = int(100 * proof.pass_rate.low)
+    assert said.code == 3
+    assert f"A floor of {floor}% is proven" in said.out
+    assert cli("verify", "--min-pass-rate", floor / 100).code == 0
+
+
+def test_trials_of_a_task_count_once(graded, reader):
+    proof = sixfold.verify(graded([True] * 200, trials=20), min_pass_rate=0.8, ask=reader)
+    assert (proof.result, proof.tasks) == ("inconclusive", 10)
+
+
+def test_an_interval_is_as_narrow_as_was_asked(graded, reader, cli):
+    proof = sixfold.verify(graded(one_in(4, 1000)), within=0.1, ask=reader)
+    rate = proof.pass_rate
+    assert proof.result == "pass"
+    assert 0.19 < rate.high - rate.low <= 0.2 + 1e-9
+    assert rate.low < 0.75 < rate.high
+    printed = cli("verify", "--within", 0.1, "--json").json
+    assert printed["pass_rate"] == {"value": rate.value, "low": rate.low, "high": rate.high}
+    assert (printed["result"], printed["labels"]) == ("pass", proof.labels)
+
+
+def test_a_winner_is_the_same_whichever_side_is_named_first(graded, reader, cli):
+    run = graded({"ada": one_in(10, 120), "bob": one_in(2, 120)}, (0.5, 0.5))
+    proof = sixfold.verify(run, sides=("ada", "bob"), ask=reader)
+    assert (proof.result, proof.winner) == ("pass", "ada")
+    assert 0 <= proof.difference.low < 0.4 < proof.difference.high
+    other_way = cli("verify", "--sides", "bob", "ada")
+    assert other_way.code == 1
+    assert "Proven: ada is better than bob" in other_way.out
+    sides = {name: [item for item in run if item.author == name] for name in ("bob", "ada")}
+    found = proof_between(Workspace.find(), sides, ["outcome"])
+    assert (found.winner, found.difference.high) == ("ada", -proof.difference.low)
+
+
+def test_two_runs_can_be_the_sides(graded, reader):
+    first, second = graded({"old": one_in(2, 60)}), graded({"new": [True] * 60})
+    assert sixfold.verify(sides=(second.id, first.id), ask=reader).winner == second.id
+
+
+def test_what_is_unclear_or_unread_never_helps(graded, reader):
+    assert sixfold.verify(graded([True] * 60, unread=40), min_pass_rate=0.8, ask=reader).unclear
+    assert sixfold.verify(min_pass_rate=0.8, ask=reader).result == "inconclusive"
+    unsure = sixfold.verify(graded([False] * 30), min_pass_rate=0.5, ask=lambda transcript: None)
+    assert (unsure.result, unsure.pass_rate.low, unsure.pass_rate.high) == ("inconclusive", 0, 1)
+
+
+def test_all_fine_covers_only_the_dimensions_in_question(graded, reader):
+    sixfold.verify(graded([True] * 40, dimensions=("outcome", "rules")), within=0.2, ask=reader)
+    wider = graded([True] * 40, dimensions=("outcome", "rules", "format"))
+    assert sixfold.verify(wider, within=0.2, dry_run=True).labels == 0
+
+
+def test_blind_labels_from_other_rounds_count_and_no_others(graded, workspace):
+    run = graded([True] * 40)
+    for source, name, labels in (("model", "a", 0), ("human", "review", 0), ("human", "a", 40)):
+        session_of(run).label_file.add(
+            [
+                {"item": item.id, "content_hash": item.content_hash, "dimension": "outcome"}
+                | {"rater": f"{source} {name}", "source": source, "round": name, "label": "pass"}
+                for item in run
+            ]
+        )
+        assert sixfold.verify(run, min_pass_rate=0.8, dry_run=True).labels == labels
+    assert sixfold.verify(run, min_pass_rate=0.8).result == "pass"
+
+
+def test_raters_share_the_work_and_undo_brings_back_the_same_item(graded):
+    run = graded([True] * 50, dimensions=("outcome", "rules"))
+    session = session_of(run)
+    first, second = session.next("ann"), session.next("raj")
+    assert first.key != second.key == session.next("raj").key
+    session.record("raj", second.key, {})
+    assert session.state().labels == 0  # Ann's item cannot be skipped.
+    session.record("ann", first.key, {"rules": "fail"}, {"rules": "Rude."})
+    assert session.state().mistakes[0].note == "Rude."
+    with pytest.raises(sixfold.InputError, match="already answered"):
+        session.record("ann", first.key, {})
+
+    restarted = session_of(run)
+    assert restarted.undo("ann").key == first.key == restarted.next("ann").key
+    assert restarted.undo("ann") is None
+    restarted.record("ann", first.key, {})
+    state = session.state()
+    assert (state.passed, state.failed, state.raters) == (2, 0, ["ann", "raj"])
+
+
+def test_a_rater_who_leaves_holds_nobody_up(graded):
+    session = session_of(graded([True] * 50))
+    session.next("gone")
+    while reading := session.next("ann"):
+        session.record("ann", reading.key, {})
+    assert session.state().result == "pass"
+    assert session.state().labels < 35
+
+
+def test_it_shows_where_the_judge_was_wrong_and_who_answered(graded, reader, cli):
+    proof = sixfold.verify(graded(one_in(2, 50), (0, 1)), min_pass_rate=0.8, ask=reader)
+    assert {m.item for m in proof.mistakes} == {n for n in reader.read if int(n) % 2 == 0}
+    said = cli("verify", "--min-pass-rate", 0.8)
+    assert said.code == 1
+    assert f"- {proof.mistakes[0].item}: missed a failure on outcome" in said.out
+    assert "given by a program" in said.out
+
+
+def test_a_proof_is_for_its_own_transcripts_and_goes_with_its_run(graded, reader, workspace):
+    run = graded([True] * 50)
+    assert proof_of(Workspace.find(), run, floor=0.8) is None
+    sixfold.verify(run, min_pass_rate=0.8, ask=reader, rater="Ann")
+    assert proof_of(Workspace.find(), run, floor=0.8).by_people
+    assert proof_of(Workspace.find(), graded({"new": [True] * 50}), floor=0.8) is None
+
+    (stored,) = (workspace / "runs" / "proofs").iterdir()
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"version": 2}))
+    with pytest.raises(sixfold.InputError, match="later release"):
+        sixfold.verify(run, min_pass_rate=0.8)
+    assert str(stored) in sixfold.delete(run.id, items=reader.read[:1]).files
+    assert not stored.exists()
+    with pytest.raises(sixfold.InputError, match="no fair sample"):
+        sixfold.verify(run.id, min_pass_rate=0.8, ask=reader)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "Say what to settle"),
+        ({"min_pass_rate": 80}, "not 80"),
+        ({"within": float("nan")}, "not nan"),
+        ({"min_pass_rate": 0.8, "sides": ("a", "b")}, "only one"),
+        ({"sides": ("a", "a")}, "two different"),
+        ({"sides": ("a", "b")}, "two authors"),
+        ({"within": 0.3, "dimensions": "tone"}, "were graded: outcome"),
+        ({"within": 0.3, "ask": lambda transcript: "fail"}, "True, False or None"),
+    ],
+)
+def test_bad_usage_is_named(graded, arguments, message):
+    graded([True] * 30)
+    with pytest.raises(sixfold.InputError, match=message):
+        sixfold.verify(**arguments)
