@@ -13,7 +13,7 @@ from sixfold.core.errors import IncompleteError, SixfoldError
 
 # In the order of the help, which is that of a first use. `failures` has `diff`; `runs`, `delete`.
 _MODULES = (
-    *("init", "show", "draft", "grade", "report", "failures", "gate", "compare"),
+    *("init", "show", "draft", "grade", "report", "failures", "verify", "gate", "compare"),
     *("label", "calibrate", "bias", "status", "recheck", "agree", "audit", "runs"),
 )
 _NAMES = [importlib.import_module(f"{__name__}.{name}").__name__ for name in _MODULES]
