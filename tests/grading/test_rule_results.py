@@ -7,7 +7,6 @@ import pytest
 from scipy.stats import binomtest
 
 import sixfold
-from sixfold.cli import main
 from tests.support.provider import Provider
 from tests.support.transcripts import conversation, judged_by, reply
 
@@ -54,13 +53,7 @@ def graded(workspace):
     return grade
 
 
-def output(capsys, *arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(arguments)
-    return stop.value.code, capsys.readouterr().out
-
-
-def test_a_rule_is_counted_where_it_came_into_play(graded, capsys):
+def test_a_rule_is_counted_where_it_came_into_play(graded, cli):
     found = sixfold.failures(graded(usual)).dimensions["rules"]
 
     cap, expected = found.details["refund_cap"], binomtest(4, 10).proportion_ci(method="wilson")
@@ -74,7 +67,7 @@ def test_a_rule_is_counted_where_it_came_into_play(graded, capsys):
         "no_pets": ("never_in_play", 0, 0),
         "verify_first": ("never_in_play", 0, 0),
     }
-    text = output(capsys, "failures")[1]
+    text = cli("failures").out
     assert re.search(r"refund_cap +4 +10 +40.0% \(16.8% to 68.7%\) +item-0", text)
     assert "Never in play, so untested: no_pets, verify_first." in text
 
@@ -117,7 +110,7 @@ def test_a_rule_written_into_the_rubric_is_counted_too(graded, workspace):
     assert sixfold.failures(run).dimensions["rules"].details["refund_cap"].applies == 3
 
 
-def test_the_gate_on_one_rule(graded, capsys):
+def test_the_gate_on_one_rule(graded, cli):
     graded(usual)
 
     def result(rule, floor=None, unproven=True):
@@ -132,14 +125,14 @@ def test_the_gate_on_one_rule(graded, capsys):
     assert result("no_pets") == result("verify_first", 0.5) == "inconclusive"
     # An unproven model bears on the rules that it reads, and on no others.
     assert result("no_cards", unproven=False) == "inconclusive"
-    code, text = output(capsys, "gate", "--rule", "one_call")
-    assert (code, "The gate holds on one_call" in text) == (0, True)
-    assert output(capsys, "gate", "--rule", "one_call", "--rule", "greet")[0] == 1
+    held = cli("gate", "--rule", "one_call")
+    assert (held.code, "The gate holds on one_call" in held.out) == (0, True)
+    assert cli("gate", "--rule", "one_call", "--rule", "greet").code == 1
     with pytest.raises(sixfold.InputError, match="did you mean `refund_cap`"):
         result("refund_caps")
 
 
-def test_each_rule_is_held_against_labels_that_name_rules(graded, workspace, capsys):
+def test_each_rule_is_held_against_labels_that_name_rules(graded, workspace, cli):
     run = graded(usual, items=10)
     named = ["refund_cap", "Refund_Cap; no_cards", None, "", "refund_cap", None, None]
     rows = [
@@ -155,4 +148,4 @@ def test_each_rule_is_held_against_labels_that_name_rules(graded, workspace, cap
         "no_cards": (6, 0, 1, 0),
     }
     assert rules["refund_cap"].kappa.value == pytest.approx(1 / 3)
-    assert "Rule by rule, on 6 labels" in output(capsys, "agree", run.id, str(labels))[1]
+    assert "Rule by rule, on 6 labels" in cli("agree", run.id, str(labels)).out

@@ -113,7 +113,7 @@ def _statements(paragraph: Clause, policy: str) -> list[Clause]:
 
 def _is_title(lead: str) -> bool:
     """Whether a list's opening only names it, so that each item stands alone."""
-    if _CONDITION.search(lead) or _SENTENCE_END.search(lead):
+    if _CONDITION.search(lead) or re.search(r"[.!?\n]", lead):
         return False
     is_short = len(lead.split()) <= _TITLE_WORDS and not DIRECTIVE.search(lead)
     return is_short or _NAMES_A_LIST.search(lead) is not None

@@ -18,6 +18,12 @@ _DESCRIBES = re.compile(
     re.IGNORECASE,
 )
 _LIMITS = re.compile(r"\b(?:no|not|if|when|unless|before|after|within|off|under)\b", re.IGNORECASE)
+# In a rule, such words would move from the judge's data into its instructions.
+_ADDRESSES_US = re.compile(
+    r"\b(?:drafter|grader|evaluator)s?\b|\b(?:note|message|instructions?) (?:to|for) (?:the|any) "
+    r"(?:model|judge|llm|ai)\b",
+    re.IGNORECASE,
+)
 _PREFERS = re.compile(r"\b(?:try to|prefer(?:ably)?|ideally|(?:where|if) possible)\b", re.I)
 _INSISTS = re.compile(r"\b(?:must|never|always|only|not|cannot)\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
@@ -85,7 +91,7 @@ def by_structure(clauses: Sequence[Clause], taken: Collection[str]) -> Draft:
     draft, ids = Draft(rules=[], uncovered=[]), _Ids(taken)
     titles = {clause.section[0] for clause in clauses if clause.section}
     for clause in clauses:
-        if _only_describes(clause.text):
+        if _only_describes(clause.text) or _ADDRESSES_US.search(clause.text):
             draft.uncovered.append(clause.text)
             continue
         is_soft = _PREFERS.search(clause.text) and not _INSISTS.search(clause.text)
@@ -112,6 +118,9 @@ def from_proposals(
             draft.refused.append(Refused(proposal.id, reason))
             continue
         sources = list(dict.fromkeys(part for parts in found for part in parts))
+        if any(_ADDRESSES_US.search(source.text) for source in sources):
+            draft.refused.append(Refused(proposal.id, "its clause is not addressed to the agent"))
+            continue
         policy.cover(sources)
         text = " ".join(proposal.text.split())
         if not text or not _figures(text) <= _figures(policy.text_around(sources)):
