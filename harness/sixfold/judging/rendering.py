@@ -9,8 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from sixfold.core.transcript import Step, Tool, Transcript
+from sixfold.judging.encoded import with_files_unseen
 
-RENDERING_VERSION = 2
+RENDERING_VERSION = 3
 """Raise this with any change to rendering or windowing: it is part of every fingerprint."""
 
 _TAGS = "transcript|policy|tools|document|step|call|thinking|unseen|crash|rubric|reference|usage"
@@ -84,7 +85,7 @@ def _blocks_of(transcript: Transcript) -> list[Block]:
         blocks.append(Block("tools", escape("\n".join(map(_tool_line, transcript.tools)))))
     for document in transcript.context:
         title = _attribute("title", document.title)
-        blocks.append(Block("document", escape(document.text), title))
+        blocks.append(Block("document", _shown(document.text), title))
     blocks += steps[system:]
     if transcript.error:
         blocks.append(Block("crash", escape(transcript.error)))
@@ -103,14 +104,18 @@ def _step_block(number: int, step: Step) -> Block:
         attributes += ' error="true"'
     parts = [f"<thinking>{escape(step.thinking)}</thinking>"] if step.thinking else []
     if step.text:
-        parts.append(escape(step.text))
+        parts.append(_shown(step.text))
     for kind in step.unseen:
         parts.append(f"<unseen{_attribute('kind', kind)}/>")  # noqa: PERF401
     for call in step.calls:
-        arguments = escape(as_text(call.arguments))
+        arguments = _shown(as_text(call.arguments))
         parts.append(f"<call{_attribute('tool', call.name)}>{arguments}</call>")
     is_policy = step.role == "system" and step.subagent is None
     return Block("step", "\n".join(parts), attributes, number, is_policy)
+
+
+def _shown(text: str) -> str:
+    return with_files_unseen(escape(text))
 
 
 def _tool_line(tool: Tool) -> str:
