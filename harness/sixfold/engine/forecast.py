@@ -1,12 +1,17 @@
 """What a piece of work would cost, before any call is made."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
 
 from sixfold.core.transcript import Transcript, Usage
-from sixfold.judging.call import Call
+from sixfold.engine.model_queue import DEFAULT_CONCURRENCY
+from sixfold.engine.outlook import least_cached_tokens, outlook_for
+from sixfold.engine.usage import Tally, characters, stored_tally
+from sixfold.judging.call import Call, HostedModel
 from sixfold.judging.judge import AnyJudge
 from sixfold.judging.rendering import Rendering
 from sixfold.providers.call import Request
@@ -14,33 +19,84 @@ from sixfold.providers.catalog import BATCH_SHARE, cost_of, price_of
 from sixfold.providers.model import ModelSpec
 from sixfold.workspace.cache import Cache
 
-_CHARACTERS_PER_TOKEN = 4
-_SCHEMA_TOKENS = 130
-_REPLY_TOKENS = 300
-_LEAST_CACHED_TOKENS = 1024
+_COSTS = ("cost_usd", "low_usd", "high_usd", "uncached_cost_usd")
 
 
-class Forecast(Struct, kw_only=True):
-    """Estimates, at four characters a token and 300 tokens a reply, with no retry."""
+class _Pricer:
+    """Prices one model's requests of one kind, in the order that they are sent."""
+
+    def __init__(self, spec: ModelSpec, seen: Tally) -> None:
+        self.outlook = outlook_for(spec, seen)
+        self._price = price_of(spec)
+        self._least_cached = least_cached_tokens(spec)
+        self._at_once = spec.limits.concurrency or DEFAULT_CONCURRENCY
+        self._policies: Counter[int] = Counter()
+
+    def usages(self, request: Request, *, is_repeat: bool, is_alone: bool) -> list[Usage]:
+        """What the request would use, for each of `_COSTS`."""
+        rate, reply, _, schema, _ = self.outlook
+        whole = schema + characters(request)
+        prefix = self._cacheable(whole - len(request.question))
+        read = soonest_read = prefix
+        if not is_repeat:
+            policy = self._cacheable(schema + len(request.system) + request.common)
+            key = hash(request.shared[: request.common])
+            # Items that start together cannot read what the first of them has yet to write.
+            read = policy if self._policies[key] >= self._at_once else 0
+            soonest_read = policy if self._policies[key] else 0
+            self._policies[key] += 1
+        written = 0 if is_alone else prefix
+
+        def usage(rate: float, reply: float, read: int, written: int) -> Usage:
+            return Usage(int(whole * rate), int(reply), int(read * rate), int(written * rate))
+
+        return [
+            usage(rate.likely, reply.likely, read, max(written - read, 0)),
+            usage(rate.low, reply.low, soonest_read, 0),
+            usage(rate.high, reply.high, 0, prefix),  # Written every time, and never read.
+            usage(rate.likely, reply.likely, 0, 0),
+        ]
+
+    def cost(self, usage: Usage) -> float | None:
+        cost = cost_of(usage, self._price) if self._price else None
+        return cost and cost * self.outlook.attempts
+
+    def _cacheable(self, length: int) -> int:
+        return (
+            length if length * self.outlook.tokens_a_character.likely >= self._least_cached else 0
+        )
+
+
+class Forecast(Struct, kw_only=True, dict=True):
+    """Estimates, from a judge's replies in this workspace or, before any, from guesses."""
 
     items: int = 0
     calls: int = 0
+    """With no retry."""
     cached_verdicts: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = 0.0
     """With the provider's prompt cache working. `None` when a price is unknown."""
+    low_usd: float | None = 0.0
+    high_usd: float | None = 0.0
+    """With long replies, dense text, and a prompt cache that is never read."""
     uncached_cost_usd: float | None = 0.0
-    """With no help from the provider's prompt cache."""
+    """`cost_usd`, but with no help from the provider's prompt cache."""
+    guessed_calls: int = 0
+    """Calls to a model whose replies have not been seen yet, so that their length is a guess."""
 
     def __str__(self) -> str:
         if not self.calls:
             return "no paid call"
         calls = f"{self.calls:,} model calls"
-        if self.cost_usd is None or self.uncached_cost_usd is None:
+        if self.cost_usd is None:
             return f"{calls}, price unknown (set `price` in the judge's model.yaml)"
-        most = f"${self.uncached_cost_usd:,.2f} if the provider caches nothing"
-        return f"{calls}, about ${self.cost_usd:,.2f} ({most})"
+        basis = (
+            "until its replies have been seen" if self.guessed_calls else "by its replies so far"
+        )
+        span = f"${self.low_usd:,.2f} to ${self.high_usd:,.2f}"
+        return f"{calls}, about ${self.cost_usd:,.2f} ({span}, {basis})"
 
     def add(
         self, transcript: Transcript, judges: Sequence[AnyJudge], cache: Cache | None = None
@@ -53,7 +109,7 @@ class Forecast(Struct, kw_only=True):
     def add_calls(self, calls: Sequence[Call[Any]], cache: Cache | None = None) -> None:
         """Count calls that are made close together, and so share the provider's prompt cache."""
         stored = cache.results([c.cache_key for c in calls if c.cache_key]) if cache else {}
-        sent = set()
+        by_prefix: dict[tuple[str, str, str], list[tuple[HostedModel, Request]]] = {}
         for call in calls:
             pinned = call.model.spec.served if call.model else None
             if call.cache_key in stored and stored[call.cache_key].served in (None, pinned):
@@ -61,23 +117,32 @@ class Forecast(Struct, kw_only=True):
             elif model := call.model:
                 for request in call.requests():
                     prefix = (model.name, request.system, request.shared)
-                    self._add_request(model.spec, request, is_repeat=prefix in sent)
-                    sent.add(prefix)
+                    by_prefix.setdefault(prefix, []).append((model, request))
+        for group in by_prefix.values():
+            for place, (model, request) in enumerate(group):
+                pricer = self._pricer(model, request.system, cache)
+                usages = pricer.usages(request, is_repeat=place > 0, is_alone=len(group) == 1)
+                self._add_call(pricer, usages)
 
-    def _add_request(self, model: ModelSpec, request: Request, *, is_repeat: bool) -> None:
-        prefix = _tokens(request.system, request.shared) + _SCHEMA_TOKENS
-        tokens = prefix + _tokens(request.question)
-        cached = prefix if prefix >= _LEAST_CACHED_TOKENS else 0
+    def _add_call(self, pricer: _Pricer, usages: Sequence[Usage]) -> None:
         self.calls += 1
-        self.input_tokens += tokens
-        self.output_tokens += _REPLY_TOKENS
-        rates = price_of(model)
-        if rates is None or self.cost_usd is None or self.uncached_cost_usd is None:
-            self.cost_usd = self.uncached_cost_usd = None
-            return
-        read, written = (cached, 0) if is_repeat else (0, cached)
-        self.cost_usd += cost_of(Usage(tokens, _REPLY_TOKENS, read, written), rates) or 0
-        self.uncached_cost_usd += cost_of(Usage(tokens, _REPLY_TOKENS), rates) or 0
+        self.guessed_calls += not pricer.outlook.replies_seen
+        self.input_tokens += usages[0].input_tokens or 0
+        self.output_tokens += usages[0].output_tokens or 0
+        for name, usage in zip(_COSTS, usages, strict=True):
+            total, cost = getattr(self, name), pricer.cost(usage)
+            setattr(self, name, None if total is None or cost is None else total + cost)
+
+    def _pricer(self, model: HostedModel, system: str, cache: Cache | None) -> _Pricer:
+        key = (model.name, system, cache is None)
+        if key not in self._pricers:
+            seen = stored_tally(cache, model.spec, system) if cache else Tally()
+            self._pricers[key] = _Pricer(model.spec, seen)
+        return self._pricers[key]
+
+    @cached_property
+    def _pricers(self) -> dict[tuple[str, str, bool], _Pricer]:
+        return {}
 
 
 def price(calls: Iterable[Call[Any]], cache: Cache | None = None) -> Forecast:
@@ -98,11 +163,7 @@ def forecast(
     total = Forecast()
     for transcript in transcripts:
         total.add(transcript, judges, cache)
-    if batch and total.cost_usd is not None and total.uncached_cost_usd is not None:
-        total.cost_usd *= BATCH_SHARE
-        total.uncached_cost_usd *= BATCH_SHARE
+    if batch and total.cost_usd is not None:
+        for name in _COSTS:
+            setattr(total, name, getattr(total, name) * BATCH_SHARE)
     return total
-
-
-def _tokens(*texts: str) -> int:
-    return sum(map(len, texts)) // _CHARACTERS_PER_TOKEN
