@@ -24,6 +24,7 @@ from .api.init import init as init
 from .api.label import label as label
 from .api.modes import add_criterion as add_criterion
 from .api.options import Options as Options
+from .api.preflight import preflight as preflight
 from .api.recheck import recheck as recheck
 from .api.report import Report as Report
 from .api.report import report as report
@@ -63,6 +64,7 @@ from .core.verdict import Finding as Finding
 from .core.verdict import Verdict as Verdict
 from .drafting.draft import Draft as Draft
 from .engine.forecast import Forecast as Forecast
+from .engine.preflight import Preflight as Preflight
 from .proof.result import Proof as Proof
 from .reporting.labelling import LabelProgress as LabelProgress
 from .trust.bias.report import BiasReport as BiasReport

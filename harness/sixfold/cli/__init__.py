@@ -14,7 +14,7 @@ from sixfold.core.errors import IncompleteError, SixfoldError
 # In the order of the help, which is that of a first use. `failures` has `diff`; `runs`, `delete`.
 _MODULES = (
     *("init", "show", "draft", "grade", "report", "failures", "verify", "gate", "compare"),
-    *("label", "calibrate", "bias", "status", "recheck", "agree", "audit", "runs"),
+    *("label", "calibrate", "bias", "status", "recheck", "agree", "audit", "preflight", "runs"),
 )
 _NAMES = [importlib.import_module(f"{__name__}.{name}").__name__ for name in _MODULES]
 app.registered_commands.sort(key=lambda command: _NAMES.index(command.callback.__module__))
