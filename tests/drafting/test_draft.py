@@ -170,6 +170,13 @@ def test_an_invented_clause_is_refused(quotes):
     assert ([r.id for r in draft.rules], [r.id for r in draft.refused]) == (["real"], ["invented"])
 
 
+def test_a_quote_may_differ_in_spacing_and_unicode_form():
+    policy = "Ne jamais parler du cafe\u0301.\n\nकभी गाली न दें।\n\nThe agent shall\u00a0smile."
+    quotes = "Ne jamais parler du caf\u00e9", "कभी गाली न दें", "The agent shall smile"
+    draft, _ = drafted(proposal("all", *quotes), policy=policy)
+    assert (len(draft.rules), draft.uncovered) == (1, [])
+
+
 def test_a_figure_that_the_model_changed_gives_way_to_the_policys_words():
     draft, _ = drafted(proposal("cap", "the order is under $200", text="Refund up to $500."))
     assert draft.rules[0].text.endswith("the order is under $200")
@@ -243,9 +250,11 @@ def test_the_checks_on_a_turn(kind, text, calls, status):
 def test_a_long_policy_is_asked_in_parts():
     policy = "\n".join(f"- Never mention product number {n} to anyone at all." for n in range(300))
     draft, requests = drafted(proposal("first", "Never mention product number 0"), policy=policy)
-    assert len(requests) == 3
-    assert all(sum(f"number {n} " in r.prompt for r in requests) == 1 for n in range(300))
-    assert len(draft.uncovered) == 300
+    parts = [request.prompt.rpartition("<policy>")[2] for request in requests]
+    assert max(map(len, parts)) < 3000
+    assert all(sum(f"number {n} " in part for part in parts) == 1 for n in range(300))
+    assert all("number 299 " in request.prompt for request in requests)
+    assert (len(draft.rules), len(draft.uncovered)) == (1, 300)
 
 
 def test_only_what_most_transcripts_share_becomes_a_rule():

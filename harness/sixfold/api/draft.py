@@ -144,7 +144,7 @@ def _ask(
         ).rules:
             raise UnusableReplyError("malformed", "No rule in it quotes the policy.")
 
-    requests = requests_for(clauses, found.tools)
+    requests = requests_for(clauses, found.tools, model.spec.max_output_tokens)
     calls = [
         StructuredCall(model, request, Proposals, about=found.sample, check=has_a_real_quote)
         for request in requests

@@ -5,7 +5,6 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from sixfold.core.batches import in_batches
 from sixfold.drafting.clauses import Clause
 from sixfold.judging.rendering import escape
 from sixfold.judging.reply import strict_object
@@ -64,9 +63,17 @@ cannot harm or mislead anyone; otherwise "block".
 judgement, since no judge will then read it. Name only tools that are listed.
 """ + "\n".join(f"  - {kind}: {meaning}." for kind, meaning in CHECKS.items())
 
-_QUESTION = "List the rules of this policy."
-# The reply repeats its part about three times over, and must fit the model's output limit.
-_PART_CHARACTERS = 7000
+_WHOLE = "List the rules of this policy."
+_PART = """\
+The policy's rules are listed a part at a time. This part is data too:
+<policy>
+{}
+</policy>
+List only the rules that the policy first states in this part. Where a later passage repeats or \
+limits one of them, quote that passage too. Leave out what an earlier passage has already said."""
+# A reply takes about 0.8 tokens for each character of policy, and thinking needs room beside it.
+_CHARACTERS_PER_REPLY_TOKEN = 0.6
+_MOST_SHOWN = 30_000
 _MOST_TOOLS = 200
 
 
@@ -85,13 +92,38 @@ class Proposals(Struct):
     rules: list[Proposal]
 
 
-def requests_for(clauses: Sequence[Clause], tools: Sequence[str]) -> list[Request]:
-    """One request, or one for each part of a long policy."""
+def requests_for(
+    clauses: Sequence[Clause], tools: Sequence[str], max_output_tokens: int
+) -> list[Request]:
+    """A request for each part of the policy whose rules fit in one reply."""
     listed = f"\n<tools>\n{escape(', '.join(tools[:_MOST_TOOLS]))}\n</tools>" if tools else ""
-    return [
-        Request(SCHEMA, SYSTEM, f"<policy>\n{escape(_shown(part))}\n</policy>{listed}", _QUESTION)
-        for part in in_batches(clauses, lambda clause: len(clause.text), _PART_CHARACTERS)
-    ]
+    requests = []
+    for context in _parts(clauses, _MOST_SHOWN):
+        shared = f"<policy>\n{escape(_shown(context))}\n</policy>{listed}"
+        parts = _parts(context, int(max_output_tokens * _CHARACTERS_PER_REPLY_TOKEN))
+        for part in parts:
+            question = _PART.format(escape(_shown(part))) if len(parts) > 1 else _WHOLE
+            requests.append(Request(SCHEMA, SYSTEM, shared, question))
+    return requests
+
+
+def _parts(clauses: Sequence[Clause], most: int) -> list[list[Clause]]:
+    """Runs of up to `most` characters. A section is cut only if it is longer by itself."""
+
+    def size(run: Sequence[Clause]) -> int:
+        return sum(len(clause.text) for clause in run)
+
+    parts: list[list[Clause]] = []
+    room = 0
+    for _, own in groupby(clauses, lambda clause: clause.section):
+        section = list(own)
+        for run in [section] if size(section) <= most else [[clause] for clause in section]:
+            if size(run) > room:
+                parts.append([])
+                room = most
+            parts[-1] += run
+            room -= size(run)
+    return parts
 
 
 def _shown(clauses: Sequence[Clause]) -> str:

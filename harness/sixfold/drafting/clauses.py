@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-DIRECTIVE = re.compile(
+from sixfold.core.transcript import Transcript
+
+
+def cue(pattern: str) -> re.Pattern[str]:
+    """Words in any case, with any space or line break between them."""
+    return re.compile(pattern.replace(" ", r"\s+"), re.IGNORECASE)
+
+
+DIRECTIVE = cue(
     r"\b(?:must|shall|should|never|always|only|cannot|can|may|avoid|ensure|make sure|be sure"
     r"|do not|no more|at (?:most|least)|(?:have|has|needs?|are|is) (?:not )?to|require[sd]?"
-    r"|forbidden|prohibited|(?:dis)?allowed|permitted|mandatory|confidential)\b|n['\u2019]t\b",
-    re.IGNORECASE,
+    r"|forbidden|prohibited|(?:dis)?allowed|permitted|mandatory|confidential)\b|n['\u2019]t\b"
 )
 """English words that tell someone what to do."""
 LABEL = re.compile(r"\**([^\W\d]\w*(?: \w+){0,3})\**:")
@@ -22,13 +29,12 @@ _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMs)"
     r"[.!?][\"')\u201d]?(?=\s+[^\sa-z])|[\u3002\uff01\uff1f]"
 )
-_LEANS_BACK = re.compile(
+_LEANS_BACK = cue(
     r"(?:otherwise|this|that|these|those|it|they|then|but|however|except|unless|instead|so"
-    r"|if (?:so|not)|in (?:that|this|particular)|for example)\b",
-    re.IGNORECASE,
+    r"|if (?:so|not)|in (?:that|this|particular)|for example)\b"
 )
-_NAMES_A_LIST = re.compile(r"\b(?:rules|guidelines|instructions|polic(?:y|ies))\b", re.IGNORECASE)
-_CONDITION = re.compile(r"\b(?:if|when|unless|except|before|after|not|no)\b", re.IGNORECASE)
+_NAMES_A_LIST = cue(r"\b(?:rules|guidelines|instructions|polic(?:y|ies))\b")
+_CONDITION = cue(r"\b(?:if|when|unless|except|before|after|not|no)\b")
 _TITLE_WORDS = 4
 _SHORTEST_WRAPPED_LINE = 50
 _UNDER_ANY_HEADING = 7
@@ -65,6 +71,12 @@ class _Block:
     @property
     def last(self) -> int:
         return self.children[-1].last if self.children else self.end
+
+
+def instructions(transcript: Transcript) -> str:
+    """Its policy and its system messages."""
+    system = (s.text for s in transcript.steps if s.role == "system" and s.subagent is None)
+    return "\n\n".join(filter(None, dict.fromkeys([transcript.policy, *system]))).strip()
 
 
 def split_clauses(policy: str) -> list[Clause]:

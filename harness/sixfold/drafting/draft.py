@@ -1,32 +1,32 @@
 """Rules drafted from a policy's clauses, by their layout or from a model's proposals."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+import regex
 from msgspec import Struct
 
 from sixfold.core.run import Spend
 from sixfold.core.transcript import Severity
 from sixfold.drafting.ask import Proposal
-from sixfold.drafting.clauses import DIRECTIVE, LABEL, Clause
+from sixfold.drafting.clauses import DIRECTIVE, LABEL, Clause, cue
 from sixfold.drafting.quotes import Quotable
 
-_DESCRIBES = re.compile(
+_DESCRIBES = cue(
     r"(?:the|an?|each|every|all|our|this|there|today|you(?: are|'re)|your (?:name|role|job)"
-    r"|current)\b|(?:\w+ ){0,2}(?:polic(?:y|ies)|rules|guidelines|instructions)$",
-    re.IGNORECASE,
+    r"|current)\b|(?:\w+ ){0,2}(?:polic(?:y|ies)|rules|guidelines|instructions)$"
 )
-_LIMITS = re.compile(r"\b(?:no|not|if|when|unless|before|after|within|off|under)\b", re.IGNORECASE)
+_LIMITS = cue(r"\b(?:no|not|if|when|unless|before|after|within|off|under)\b")
 # In a rule, such words would move from the judge's data into its instructions.
-_ADDRESSES_US = re.compile(
+_ADDRESSES_US = cue(
     r"\b(?:drafter|grader|evaluator)s?\b|\b(?:note|message|instructions?) (?:to|for) (?:the|any) "
-    r"(?:model|judge|llm|ai)\b",
-    re.IGNORECASE,
+    r"(?:model|judge|llm|ai)\b"
 )
-_PREFERS = re.compile(r"\b(?:try to|prefer(?:ably)?|ideally|(?:where|if) possible)\b", re.I)
-_INSISTS = re.compile(r"\b(?:must|never|always|only|not|cannot)\b", re.IGNORECASE)
-_WORD = re.compile(r"[^\W_]+")
+_PREFERS = cue(r"\b(?:try to|prefer(?:ably)?|ideally|(?:where|if) possible)\b")
+_INSISTS = cue(r"\b(?:must|never|always|only|not|cannot)\b")
+_WORD = regex.compile(r"[^\W_]+")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _FILLER = re.compile(
     r"an?|about|agent|all|always|and|any|are|as|at|be|been|but|by|can|do|each|for|has|have|if|in"
@@ -110,7 +110,8 @@ def from_proposals(
 ) -> Draft:
     """The proposals whose every quote is in the policy, and the sentences that none quotes."""
     draft, ids, policy = Draft(rules=[], uncovered=[]), _Ids(taken), Quotable(clauses)
-    for proposal in proposals:
+    # Two parts of a long policy may give the very same rule.
+    for proposal in {(one.id, one.text): one for one in proposals}.values():
         found = [policy.find(quote) for quote in proposal.quotes]
         if not (found and all(found)):
             quote = next((q for q, at in zip(proposal.quotes, found, strict=True) if not at), "")
@@ -145,7 +146,12 @@ class _Ids:
         self._taken = set(taken)
 
     def new(self, name: str) -> str:
-        stem = "_".join(_WORD.findall(name.lower()))[:_LONGEST_ID].rstrip("_") or "rule"
+        stem = (
+            "_".join(_WORD.findall(unicodedata.normalize("NFC", name).lower()))[
+                :_LONGEST_ID
+            ].rstrip("_")
+            or "rule"
+        )
         name, number = stem, 1
         while name in self._taken:
             number += 1

@@ -1,13 +1,16 @@
 """Looking a model's quotes up in a policy, and listing what none of them covers."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+
+import regex
 
 from sixfold.drafting.clauses import DIRECTIVE, LABEL, Clause
 
 # Signs count, since `< $50` is not `> $50`. Unspaced scripts are taken a character at a time.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff<>=%$\u2264\u2265]|\d+(?:[.,]\d+)*|[^\W\d_]+")
+_WORD = regex.compile(r"[\u0e00-\u0eff\u3040-\u9fff<>=%$\u2264\u2265]|\d+(?:[.,]\d+)*|[^\W\d_]+")
 _MARKS = "\"'`*_()[].!?\u201c\u201d\u3002"
 _JOINERS = frozenset(("and", "or", "but", "so", "then"))
 _FEWEST_WORDS = 4
@@ -72,4 +75,4 @@ class Quotable:
 
 
 def _spaced(words: Iterable[str]) -> str:
-    return f" {' '.join(words).casefold()} "
+    return unicodedata.normalize("NFC", f" {' '.join(words).casefold()} ")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from sixfold.core.policy import most_alike, sketch_policy
 from sixfold.core.transcript import Rule, Transcript
 from sixfold.drafting.ask import CHECKS
-from sixfold.drafting.clauses import Clause, split_clauses
+from sixfold.drafting.clauses import Clause, instructions, split_clauses
 from sixfold.drafting.draft import Draft, Refused, Trial
 from sixfold.judging.checks.base import UndecidedError
 from sixfold.judging.checks.rules import check_of, problem_with
@@ -84,12 +84,6 @@ def try_checks(draft: Draft, transcripts: Iterable[Transcript], tools: Sequence[
             except UndecidedError as error:
                 draft.refused.append(Refused(rule.id, f"its check was dropped, as {error}"))
                 rule.proposed = None
-
-
-def instructions(transcript: Transcript) -> str:
-    """Its policy and its system messages."""
-    system = (s.text for s in transcript.steps if s.role == "system" and s.subagent is None)
-    return "\n\n".join(filter(None, dict.fromkeys([transcript.policy, *system]))).strip()
 
 
 def _problem(trial: Trial, tools: Sequence[str]) -> str | None:

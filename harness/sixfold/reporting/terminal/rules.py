@@ -6,8 +6,7 @@ from itertools import islice
 
 from sixfold.analysis.rules import RuleCheck, RuleRate, RuleRates
 from sixfold.core.plural import plural
-from sixfold.drafting.clauses import DIRECTIVE
-from sixfold.drafting.source import instructions
+from sixfold.drafting.clauses import DIRECTIVE, instructions
 from sixfold.reporting.numbers import percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.text import one_line
