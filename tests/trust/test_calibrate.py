@@ -22,7 +22,7 @@ def test_33_right_out_of_40_does_not_certify(lab):
     found = outcome.json["dimensions"]["outcome"]
     assert (outcome.code, found["standing"], found["n"]) == (3, "unproven", 40)
     assert found["agreement"]["low"] == pytest.approx(0.6805, abs=1e-4)
-    assert "Agreement may be as low as 0.681" in lab.status()["reason"]
+    assert "Agreement may be as low as 0.681" in found["reason"]
 
 
 def test_a_judge_that_passes_everything_is_refused(lab):

@@ -46,6 +46,14 @@ def tallies_of(
     return {name: tally for name, tally in found.items() if tally.labels}
 
 
+def _in_true_terms(seen: float | None, passing: float, tally: Tally) -> float | None:
+    """A rate cannot fall by more than there is of it, by the judge's count or by people's."""
+    if not (seen and tally.sees):
+        return None
+    most = max(passing, 1 - tally.fails / tally.labels)
+    return seen / tally.sees if seen / tally.sees <= most else None
+
+
 class Alarm:
     """A run beside its baseline, with no limit but that nothing be shown worse.
 
@@ -72,7 +80,7 @@ class Alarm:
             if any(is_shown_biased(workspace, judge) for judge in totals.judges)
         }
         self.watches: dict[str, Watch] = {}
-        for name, seen in since.least_seen().items():
+        for name, (passing, seen) in since.least_seen().items():
             tally = tallies.get(name, Tally())
             totals = dimensions.get(name)
             if totals is None and not tally.is_better_than_chance:
@@ -80,11 +88,11 @@ class Alarm:
             standing = totals.standing if totals else "unproven"
             is_backed = standing in TRUSTED or tally.is_better_than_chance
             is_backed &= not (name in self._biased if totals else self._biased)
-            sees = 1.0 if standing == "exact" else tally.sees
+            missed = seen if standing == "exact" else _in_true_terms(seen, passing, tally)
             self.watches[name] = Watch(
                 is_backed=is_backed,
                 tally=tally,
-                could_miss=seen / sees if is_backed and seen and seen <= sees else None,
+                could_miss=missed if is_backed else None,
                 could_miss_as_judged=seen,
             )
 

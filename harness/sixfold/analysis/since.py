@@ -79,8 +79,8 @@ class SinceBaseline(ABC):
         """On one dimension, or on the conjunction."""
 
     @abstractmethod
-    def least_seen(self) -> dict[str, float | None]:
-        """By dimension, the smallest drop in the judge's pass rate that would probably be shown."""
+    def least_seen(self) -> dict[str, tuple[float, float | None]]:
+        """By dimension: the pass rate before, and the least drop that would probably be shown."""
 
     @abstractmethod
     def newly_undecided(self, faulty: Collection[str]) -> list[str]:
@@ -136,9 +136,12 @@ class Paired(SinceBaseline):
         )
         return BaselineChange(estimate, len(pairs), sum(later is None for _, later in pairs))
 
-    def least_seen(self) -> dict[str, float | None]:
-        level = self._level()
-        return {name: least_seen(tasks, level) for name, tasks in self._marks.items()}
+    def least_seen(self) -> dict[str, tuple[float, float | None]]:
+        level, found = self._level(), {}
+        for name, tasks in self._marks.items():
+            passes = sum(share(before, "pass") * count for (before, _), count in tasks.items())
+            found[name] = passes / tasks.total(), least_seen(tasks, level)
+        return found
 
     def newly_undecided(self, faulty: Collection[str]) -> list[str]:
         found = []
@@ -181,12 +184,12 @@ class Unpaired(SinceBaseline):
         sides = self._sides.get(dimension or whole)
         return BaselineChange(unpaired_change(*sides) if sides else Estimate(), self.tasks)
 
-    def least_seen(self) -> dict[str, float | None]:
-        level = self._level()
-        return {
-            name: least_unpaired_drop(old.share(old.counts.passed), old.worth, new.worth, level)
-            for name, (old, new) in self._sides.items()
-        }
+    def least_seen(self) -> dict[str, tuple[float, float | None]]:
+        level, found = self._level(), {}
+        for name, (old, new) in self._sides.items():
+            passing = old.share(old.counts.passed)
+            found[name] = passing, least_unpaired_drop(passing, old.worth, new.worth, level)
+        return found
 
     def newly_undecided(self, faulty: Collection[str]) -> list[str]:
         found = []

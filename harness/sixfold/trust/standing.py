@@ -214,7 +214,10 @@ class _Review:
             reason = agreement.advice
             if not reason or any(check.limit != floor for check, floor in bounds.values()):
                 reason = reasons.below_floors(missed, self.calibrate)
-            yield "refused" if "fail" in results.values() else "unproven", reason
+            if "fail" in results.values():
+                yield "refused", reason
+            else:
+                yield "unproven", reasons.TOO_FEW_LABELS if self.record.is_short else reason
 
     def _bias_problems(self) -> Iterator[_Ruling]:
         unsettled: dict[str, list[str]] = {}

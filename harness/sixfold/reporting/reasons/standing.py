@@ -5,6 +5,7 @@ from datetime import date
 
 EXACT = "Exact checks need no calibration."
 NO_RECORD = "No record yet: `sixfold status` shows the next step."
+TOO_FEW_LABELS = "Its labels are too few to certify it: `sixfold status` shows what they support."
 BEHAVIOUR_CHANGED = "The model's behaviour changed after these verdicts were given. Grade again."
 POLICY_LEFT_OUT = (
     "It was calibrated under a policy, and these items were given none. Name the file with "

@@ -81,7 +81,9 @@ def _notes(report: JudgeCalibration) -> Iterator[str]:
             "No label can certify, as all are in the development split: by --dev-share, a `split` "
             "tag, or having been read beside a verdict."
         )
-    elif report.reason not in judge.reason:
+    elif report.is_short and report.development_labels:
+        yield "These figures leave out the labels that are kept for development."
+    elif not report.is_short and report.reason not in judge.reason:
         yield f"On these labels: {report.reason}"
     if report.unread_labels and not report.is_short:
         yield (
@@ -100,7 +102,7 @@ def _print_figures(report: JudgeCalibration) -> None:
     if report.split == "certifying":
         labels += "" if report.judge.is_exact else f"; attempt {report.attempt}"
         labels += f"; {report.development_labels:,} more are for development"
-    say(f"{labels}.")
+    say(f"{labels}. {report.reason if report.is_short else ''}".rstrip())
     if report.n:
         # Figures at a failure rate that nobody gave or measured would pass for evidence.
         is_supposed = report.is_fail_rate_supposed

@@ -28,12 +28,17 @@ _HEADLINES = {
 
 
 def print_gate(gate: Gate) -> None:
+    if gate.result == "not_applicable":
+        say(f"{_HEADLINES[gate.result]} (run {gate.run}).")
+        return
     has_floor = any(held.pass_rate.limit is not None for held in gate.rates.values())
     if gate.rules:
         print_rule_checks(gate.rules, holds=gate.result == "pass")
         print_judge_notes(gate.judges, said=" ".join(gate.reasons))
     elif has_floor or not gate.alarm:
         _print_rates(gate)
+    if gate.alarm and has_floor:
+        say()
     if gate.alarm:
         _print_watches(gate)
     # The answer comes last, where a CI log leaves it in sight.
@@ -67,8 +72,8 @@ def _print_rates(gate: Gate) -> None:
         )
     alike: dict[str, list[str]] = {}
     for judge in gate.judges:
-        alike.setdefault(f"{judge.name}, {judge.standing}", []).append(judge.dimension)
-    say("Judges: " + "; ".join(f"{', '.join(on)} {who}" for who, on in alike.items()) + ".")
+        alike.setdefault(f"{judge.name} ({judge.standing})", []).append(judge.dimension)
+    say("Judges: " + "; ".join(f"{who} on {', '.join(on)}" for who, on in alike.items()) + ".")
     print_judge_notes(gate.judges, said=" ".join(gate.reasons))
 
 
@@ -101,7 +106,7 @@ def _print_silence(gate: Gate) -> None:
     if not misses:
         missed = "A true drop of any size"
     elif len(misses) < len(backed):
-        missed = f"A true drop of {misses[0]} points, and on some dimensions more,"
+        missed = f"A true drop of {misses[-1]} points, and on some dimensions one of any size,"
     else:
         missed = f"A true drop of up to {misses[-1]} points"
     say(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal_interval, hours, percent_interval
+from sixfold.reporting.reasons.standing import TOO_FEW_LABELS
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes, print_spend
 from sixfold.reporting.text import in_series
@@ -42,6 +43,7 @@ _HEADLINES = {
 def print_status(status: Status, *, history: bool) -> None:
     assigned = [m for own in status.dimensions.values() for m in own.members or [own]]
     recorded = [one for one in (*assigned, *status.others) if one.agreement or one.bias]
+    recorded = [one for one in recorded if history or one.reason != TOO_FEW_LABELS]
     used = {rung.dimension for rung in status.ladder if rung.run}
     shown = [r for r in status.ladder if r.run or r.tally.labels or r.dimension not in used]
     _print_rungs(shown)
@@ -72,7 +74,7 @@ def _print_rungs(rungs: Sequence[Rung]) -> None:
         grid.add(rung.dimension, _names(rung), standing, agreed, _CLAIMS[rung.step], further)
     grid.print()
     say()
-    # The table has said what a judge without a record needs.
+    # The table says what a judge without a record needs, and the others' reasons come later.
     print_judge_notes((judge for rung in rungs for judge in rung.judges), said=_every_reason(rungs))
     if any(rung.step in ("opinion", "alarm") for rung in rungs):
         say(f"A floor in CI takes a certified judge: about {CERTIFYING_LABELS} labels.")
