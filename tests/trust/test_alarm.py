@@ -142,6 +142,24 @@ def test_status_lists_the_judge_that_the_run_used_and_prices_the_alarm(lab):
     assert f"sixfold label {run} --count 30" in lab.cli("status").out.splitlines()[-1]
 
 
+@pytest.mark.parametrize(("fails", "code"), [(1, 0), (40, 1)])
+def test_a_proof_settles_the_floor_for_that_run_alone_and_certifies_nothing(lab, fails, code):
+    lab.errs = set(range(0, 60, 2))
+    lab.grade(lab.items(fails, 60 - fails))
+    assert "sixfold verify --min-pass-rate 0.7" in lab.cli("gate", "--min-pass-rate", 0.7).out
+    proof = sixfold.verify(min_pass_rate=0.7, ask=lambda one: bool(one.field("reward")))
+    gate = lab.cli("gate", "--min-pass-rate", 0.7, "--json")
+    assert (gate.code, gate.json["pass_rate"]["low"]) == (code, pytest.approx(proof.pass_rate.low))
+    assert lab.cli("gate", "--min-pass-rate", 0.7, "--baseline", "latest").code == (code or 3)
+    if not code:
+        assert "this run only" in lab.cli("gate", "--min-pass-rate", 0.7).out.splitlines()[-1]
+        assert "or more, this run" in lab.cli("status").out
+    found = lab.cli("calibrate", "--dev-share", 0, "--json").json["dimensions"]["outcome"]
+    assert found["n"] == 0
+    lab.grade(lab.items(0, 60, 100))
+    assert lab.cli("gate", "--min-pass-rate", 0.7).code == 3
+
+
 def test_live_traffic_needs_no_task_in_common(ready):
     assert "--unpaired" in alarm(ready, ready.items(14, 46, 100)).err
     assert ready.cli("gate", "--baseline", "base.json", "--unpaired").code == 0

@@ -25,6 +25,8 @@ from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import TRUSTED, DimensionSummary, Item, JudgeInfo
 from sixfold.core.verdict import Status, conjunction
+from sixfold.proof.lookup import proof_of
+from sixfold.proof.result import Proof
 from sixfold.readers.labels import cell_text
 from sixfold.readers.tables import column_key
 from sixfold.reporting.reasons import gate as reasons
@@ -61,6 +63,8 @@ class RateCheck(Struct, frozen=True, kw_only=True):
     """The figure that the floor applies to. Its upper bound takes undecided items as passes."""
     change: Check | None = None
     """Since the baseline."""
+    proof: Proof | None = None
+    """People's labels on this run, if they settle the floor. `pass_rate` is then theirs."""
 
 
 class Gate(Struct, frozen=True, kw_only=True):
@@ -112,12 +116,15 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     ]
     rates: dict[str, RateCheck] = {}
     for dimension, rate in measured.items():
-        floor, found = _against_floor(rate, demands.min_pass_rate)
+        proof = _settling(workspace, run, dimension, demands.min_pass_rate)
+        floor, found = _by_people(proof) if proof else _against_floor(rate, demands.min_pass_rate)
         change = None
         if since:
             change, more = _against_baseline(since.change(dimension), demands)
             found += [] if worse else more
-        rates[dimension or OVERALL] = RateCheck(rate=rate, pass_rate=floor, change=change)
+        rates[dimension or OVERALL] = RateCheck(
+            rate=rate, pass_rate=floor, change=change, proof=proof
+        )
         findings += [(r, f"{dimension}: {why}" if dimension else why) for r, why in found]
 
     is_rated = demands.min_pass_rate is not None or demands.baseline is not None
@@ -132,14 +139,18 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     dimensions = summaries_now(run, judges, demands.dimensions)
     judges = [judge for totals in dimensions.values() for judge in totals.judges]
     findings += [*_unmet(unmet), *gaps(run)]
-    if is_whole:
-        findings += _untested(dimensions, demands)
     alarm = None
     if since and demands.max_drop is None:
         alarm = Alarm(workspace, since, dimensions, is_whole=not demands.dimensions)
         findings += alarm.doubts(allow_unproven=demands.allow_unproven)
-    if not alarm or demands.min_pass_rate is not None or demands.must_pass:
-        findings += distrust(judges, demands.allow_unproven)
+    relied_on = _relied_on(dimensions, rates, demands)
+    if is_whole:
+        findings += _untested(dimensions if since else relied_on, demands)
+    relied = [judge for judge in judges if judge.dimension in relied_on]
+    doubts = [*distrust(relied, demands.allow_unproven)]
+    if doubts and (wanted_rate := demands.min_pass_rate) and wanted_rate < 1:
+        doubts.append(("inconclusive", reasons.verify_instead(wanted_rate, demands.dimensions)))
+    findings += doubts
     findings = [] if is_idle else findings
     result = overall_result(["pass", *(result for result, _ in findings)])
     worst = min(rates.values(), key=_badness)
@@ -148,7 +159,7 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         run=run.id,
         complete=run.summary.complete,
         pass_rate=worst.pass_rate,
-        correction=worst.rate.correction,
+        correction="none" if worst.proof else worst.rate.correction,
         change=worst.change,
         worse=worse,
         alarm=alarm.watches if alarm else {},
@@ -163,6 +174,19 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
 def _badness(held: RateCheck) -> tuple[int, float]:
     results = (check.result for check in (held.pass_rate, held.change) if check)
     return WORST_FIRST.index(overall_result(results)), held.pass_rate.low or 0.0
+
+
+def _settling(
+    workspace: Workspace, run: Run, dimension: str | None, floor: float | None
+) -> Proof | None:
+    proof = None if floor is None else proof_of(workspace, run, dimension, floor)
+    return proof if proof and proof.result != "inconclusive" else None
+
+
+def _by_people(proof: Proof) -> tuple[Check, list[_Finding]]:
+    rate, floor = proof.pass_rate, proof.claim.min_pass_rate
+    check = Check(rate.value, rate.low, rate.high, result=proof.result, limit=floor)
+    return check, [("fail", reasons.disproven(check))] if proof.result == "fail" else []
 
 
 def _against_floor(rate: PassRate, floor: float | None) -> tuple[Check, list[_Finding]]:
@@ -279,6 +303,20 @@ def _untested(dimensions: Mapping[str, DimensionSummary], demands: Demands) -> I
         yield "inconclusive", reasons.untested(unread)
     if lost:
         yield "inconclusive", reasons.no_longer_tested(lost)
+
+
+def _relied_on(
+    dimensions: Mapping[str, DimensionSummary], rates: Mapping[str, RateCheck], demands: Demands
+) -> Mapping[str, DimensionSummary]:
+    """Those whose judges must be certified: the alarm asks less of them, and a proof nothing."""
+    has_floor = demands.min_pass_rate is not None
+    if demands.must_pass or demands.max_drop is not None or not (has_floor or demands.baseline):
+        return dimensions
+    return {
+        name: totals
+        for name, totals in dimensions.items()
+        if has_floor and not rates[name if demands.dimensions else OVERALL].proof
+    }
 
 
 def distrust(judges: Sequence[JudgeInfo], allow_unproven: bool) -> Iterator[_Finding]:

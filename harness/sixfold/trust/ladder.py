@@ -6,7 +6,9 @@ from statistics import fmean
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from sixfold.core.estimate import Estimate
 from sixfold.core.run import JudgeInfo, judge_changes
 from sixfold.trust.standing import is_shown_biased, weakest
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally
@@ -33,6 +35,8 @@ class Price(Struct, frozen=True):
     step: Step
     labels: int
     hours: float
+    floor: float | None = None
+    """For a proof: the highest pass rate that so many labels would probably prove."""
 
 
 class Rung(Struct, frozen=True, kw_only=True):
@@ -47,6 +51,8 @@ class Rung(Struct, frozen=True, kw_only=True):
     next: Price | None = None
     obstacle: Obstacle | None = None
     """Why more labels are not the next thing to do."""
+    proven: Estimate | None = None
+    """That run's pass rate, as `verify` has bounded it."""
 
 
 def reading_seconds(characters: float, answers: int = 1) -> float:
@@ -90,7 +96,7 @@ class Ladder:
         if run is None:
             return at("alarm" if tally.is_better_than_chance else "opinion", obstacle="no_run")
         if tally.is_better_than_chance:
-            return at("alarm", self._price("proven", min(_PROOF_LABELS, len(run)), run))
+            return at("alarm", self._price_of_proof(run, name, tally))
         totals = run.dimensions[name]
         if "needs_model" in totals.causes and not totals.passed:
             return at("opinion", obstacle="cannot_pass")
@@ -102,6 +108,17 @@ class Ladder:
         if (labels := min(aim, totals.applicable) - tally.labels) <= 0:
             return at("opinion", obstacle="no_run")
         return at("opinion", self._price("alarm", labels, run))
+
+    def _price_of_proof(self, run: Run, dimension: str, tally: Tally) -> Price | None:
+        from sixfold.stats.betting import expected_labels
+
+        totals = run.dimensions[dimension]
+        rate = min(totals.passed / max(totals.applicable, 1), 1 - tally.fails / tally.labels)
+        for floor in (twentieths / 20 for twentieths in range(int(rate * 20), 0, -1)):
+            labels = expected_labels(rate, floor) if floor < rate else None
+            if labels and labels <= min(_PROOF_LABELS, totals.applicable):
+                return replace(self._price("proven", labels, run), floor=floor)
+        return None
 
     def _price(self, step: Step, labels: int, run: Run) -> Price:
         if run.id not in self._seconds:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from msgspec import Struct
 
 from sixfold.core.hashing import digest
+from sixfold.core.rating import VERIFY, Rating
 from sixfold.core.task import TaskId
 from sixfold.judging.rubric import Example
 from sixfold.trust.labels import REVIEW, LabelledItem
@@ -58,7 +59,7 @@ def split_labels(
             for item in items
             if item.is_among(seen)
             or not taught.isdisjoint((item.task.name, item.transcript.content_hash))
-            or any(row.round == REVIEW for row in item.rows)
+            or any(map(_was_shown_verdict, item.rows))
         },
     )
     tagged = [(item.task, side) for item in items for side in _declared_sides(item)]
@@ -72,6 +73,11 @@ def split_labels(
         {mark for item in items if item.task in inspected for mark in item.marks},
         [item for item in items if item.task in development and item.task not in fixed],
     )
+
+
+def _was_shown_verdict(row: Rating) -> bool:
+    """`verify` lists the judge's mistakes, and stops by what the labels say."""
+    return row.round == REVIEW or (row.round or "").startswith(VERIFY)
 
 
 def _with_copies(items: Sequence[LabelledItem], tasks: set[TaskId]) -> set[TaskId]:

@@ -22,7 +22,7 @@ from sixfold.stats.sample import Confusion, Pair, Sample
 from sixfold.trust.label_sources import labels_path
 from sixfold.trust.labels import REVIEW
 from sixfold.trust.standing import can_certify
-from sixfold.workspace.records import LabelSource, short_hash
+from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
@@ -105,15 +105,14 @@ class Tallies:
     def of(self, judges: Judges) -> Tally:
         """For one dimension's judges; or, given several dimensions, for their conjunction."""
         dimension = next(iter(judges)) if len(judges) == 1 else OVERALL
-        tuned = self._tuned_on(judges)
+        taught = self._taught(judges)
         pairs: dict[TaskId, Pair] = {}
         seen: set[str] = set()
         share = None
         for run, item, passes in self._labelled(judges, dimension):
             status = _status(item, dimension)
-            marks = {short_hash(item.task), short_hash(item.content_hash)}
             is_used = item.task_id in pairs or item.content_hash in seen
-            if status is None or is_used or marks & tuned:
+            if status is None or is_used or taught & {item.task, item.content_hash}:
                 continue
             seen.add(item.content_hash)
             pairs[item.task_id] = Pair(passes, None if status == "undecided" else status == "pass")
@@ -144,15 +143,11 @@ class Tallies:
             if is_of_data_set and row.content_hash in (None, item.content_hash):
                 yield row
 
-    def _tuned_on(self, judges: Judges) -> set[str]:
-        """The tasks and contents that a rubric was shown, or may have been edited to fit."""
-        workspace, marks = self._workspace, set[str]()
-        for name in judges:
-            for record in workspace.records.of_dimension(name):
-                marks.update(record.development)
-            for example in workspace.rubrics[name].examples if name in workspace.rubrics else ():
-                marks.update((short_hash(example.task), short_hash(example.content_hash)))
-        return marks
+    def _taught(self, judges: Judges) -> set[str | None]:
+        """The tasks and contents that a judge is shown with their answers."""
+        rubrics = self._workspace.rubrics
+        examples = (one for name in judges if name in rubrics for one in rubrics[name].examples)
+        return {mark for one in examples for mark in (one.task, one.content_hash)}
 
     def _recorded(self, judges: Sequence[JudgeInfo]) -> Tally:
         """What `calibrate` found, if that still speaks for the judge."""

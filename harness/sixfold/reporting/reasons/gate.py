@@ -90,6 +90,18 @@ def distrusted(judge: JudgeInfo) -> str:
     return f"the judge {judge.name} is {judge.standing}. {judge.reason}{hint}"
 
 
+def disproven(check: Check) -> str:
+    return f"Labels show a pass rate of at most {check.high:.1%}; the floor is {check.limit:.1%}."
+
+
+def verify_instead(floor: float, dimensions: Sequence[str]) -> str:
+    only = f" --dimension {dimensions[0]}" if dimensions else ""
+    return (
+        f"People can settle the floor for this run, whatever the judge: `sixfold verify "
+        f"--min-pass-rate {floor:g}{only}`."
+    )
+
+
 def measure_name(dimension: str, criterion: str | None) -> str:
     if criterion:
         return f"{dimension}/{criterion}"

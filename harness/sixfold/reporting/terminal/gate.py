@@ -14,6 +14,7 @@ from sixfold.reporting.numbers import (
     percent_interval,
 )
 from sixfold.reporting.reasons.gate import measure_name
+from sixfold.reporting.reasons.proof import backing
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.rules import print_rule_checks
 from sixfold.reporting.terminal.run import print_judge_notes
@@ -51,9 +52,17 @@ def print_gate(gate: Gate) -> None:
     if gate.rules:
         say(f"{_HEADLINES['pass']} on {in_series(list(gate.rules))} (run {gate.run}).", "bold")
         return
-    if rest := unchecked(gate.dimensions):
+    proofs = [held.proof for held in gate.rates.values() if held.proof]
+    is_proven = len(proofs) == len(gate.rates)
+    if (rest := unchecked(gate.dimensions)) and (gate.alarm or not is_proven):
         say(rest)
-    if has_floor or not gate.alarm:
+    if is_proven:
+        names = in_series([name for proof in proofs for name in proof.dimensions])
+        say(
+            f"The floor is proven on {names}, for this run only: the gate holds ({gate.run}).",
+            "bold",
+        )
+    elif has_floor or not gate.alarm:
         say(f"{_HEADLINES['pass']} on {checked(gate.dimensions)} (run {gate.run}).", "bold")
     if gate.alarm:
         _print_silence(gate)
@@ -65,6 +74,9 @@ def _print_rates(gate: Gate) -> None:
         _add_rows(grid, name, held, gate)
     grid.print()
     for name, held in gate.rates.items():
+        if proof := held.proof:
+            say(f"{name}: {backing(proof.labels, proof.raters, by_people=proof.by_people)}")
+            continue
         counts = held.rate.counts
         say(
             f"{name}: {counts.passed:,} pass, {counts.failed:,} fail, "
@@ -118,11 +130,12 @@ def _print_silence(gate: Gate) -> None:
 
 def _add_rows(grid: Grid, name: str, held: RateCheck, gate: Gate) -> None:
     rate, check = held.rate, held.pass_rate
-    if rate.corrected:
+    if rate.corrected or held.proof:
         raw = Estimate(rate.raw.value, rate.raw.low, rate.at_best.high)
         grid.add(name, "raw pass rate", percent_interval(raw))
     verdict = () if check.limit is None else (percent(check.limit), _result(check, gate))
-    figure = f"{'corrected' if rate.corrected else 'raw'} pass rate"
+    kind = "labelled" if held.proof else "corrected" if rate.corrected else "raw"
+    figure = f"{kind} pass rate"
     grid.add(name, figure, percent_interval(check), *verdict)
     if (change := held.change) and change.limit is not None:
         value, low, high, limit = (

@@ -1,5 +1,6 @@
 """The judges' standing, as `status` and `recheck` show it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _CLAIMS: dict[Step, str] = {
     "opinion": "an opinion",
     "alarm": "an alarm in CI",
-    "proven": "a proven run",
+    "proven": "an alarm in CI",
     "certified": "a floor in CI",
     "exact": "what its checks test",
 }
@@ -44,8 +45,8 @@ def print_status(status: Status, *, history: bool) -> None:
     assigned = [m for own in status.dimensions.values() for m in own.members or [own]]
     recorded = [one for one in (*assigned, *status.others) if one.agreement or one.bias]
     recorded = [one for one in recorded if history or one.reason != TOO_FEW_LABELS]
-    used = {rung.dimension for rung in status.ladder if rung.run}
-    shown = [r for r in status.ladder if r.run or r.tally.labels or r.dimension not in used]
+    latest = {rung.dimension: rung for rung in reversed(status.ladder)}
+    shown = [r for r in status.ladder if r.run or r.tally.labels or r is latest[r.dimension]]
     _print_rungs(shown)
     if idle := [rung for rung in status.ladder if rung not in shown]:
         names = in_series(list(dict.fromkeys(map(_names, idle))))
@@ -66,18 +67,25 @@ def _print_rungs(rungs: Sequence[Rung]) -> None:
         tally, price = rung.tally, rung.next
         further = _OBSTACLES[rung.obstacle] if rung.obstacle else ""
         if price:
-            most = "up to " if price.step == "proven" else ""
-            work = f"{most}{plural(price.labels, 'label')}, {hours(price.hours)}"
-            further = f"{_CLAIMS[price.step]}: {work}"
+            aim = f"a proven {price.floor:.0%}" if price.floor else _CLAIMS[price.step]
+            further = f"{aim}: {plural(price.labels, 'label')}, {hours(price.hours)}"
+        elif not further and rung.step in ("alarm", "proven"):
+            further = f"{_CLAIMS['certified']}: about {CERTIFYING_LABELS} labels"
+        claim = _CLAIMS[rung.step]
+        if rung.proven and rung.proven.low:
+            claim += f"; {math.floor(rung.proven.low * 100)}% or more, this run"
         agreed = f"{tally.agreed:,} of {tally.labels:,}" if tally.labels else ""
         standing = badge(weakest(rung.judges))
-        grid.add(rung.dimension, _names(rung), standing, agreed, _CLAIMS[rung.step], further)
+        grid.add(rung.dimension, _names(rung), standing, agreed, claim, further)
     grid.print()
     say()
     # The table says what a judge without a record needs, and the others' reasons come later.
     print_judge_notes((judge for rung in rungs for judge in rung.judges), said=_every_reason(rungs))
     if any(rung.step in ("opinion", "alarm") for rung in rungs):
-        say(f"A floor in CI takes a certified judge: about {CERTIFYING_LABELS} labels.")
+        say(
+            "`sixfold verify` proves one run's pass rate, with any judge. A floor in CI takes a "
+            f"certified one: about {CERTIFYING_LABELS} labels."
+        )
 
 
 def _every_reason(rungs: Sequence[Rung]) -> str:
@@ -105,7 +113,7 @@ def _next_step(rungs: Sequence[Rung]) -> str:
         )
     if "no_run" in obstacles:
         return "`sixfold grade PATH`, for items to label."
-    if any(rung.step == "alarm" for rung in rungs):
+    if any(rung.step in ("alarm", "proven") for rung in rungs):
         able = [rung.dimension for rung in rungs if rung.step != "opinion"]
         is_clear = obstacles <= {None, "too_few_failures"}
         only = "" if is_clear else "".join(f" --dimension {name}" for name in able)
