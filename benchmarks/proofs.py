@@ -6,9 +6,12 @@ The first two use synthetic judges. Every seed draws a new run from the populati
 """
 
 import sys
+from collections import defaultdict
 
 import numpy as np
 
+from benchmarks.public_data import ratings
+from benchmarks.public_data.labelled_transcripts import data_folder
 from sixfold.stats.betting import LEVELS, Bet, others_per_label
 
 JUDGES = {
@@ -71,12 +74,53 @@ def median_labels(seed=1):
             print(f"{tasks:>6} tasks at {rate}: {', '.join(medians)}, labels alone {alone}")
 
 
+def recorded_judges():
+    """Each set is a population. Runs of its own size are drawn from it, with replacement."""
+    print("Recorded judges: median labels to prove a floor 10 points under people's rate")
+    for name, fails, levels in _recorded():
+        rng, rate = np.random.default_rng(0), 1 - fails.mean()
+        picks = rng.integers(len(fails), size=(1_000, len(fails)))
+        runs = fails[picks], levels[picks]
+        guided, alone = (
+            _median(labels_to_prove(*runs, rate - 0.1, guided=is_guided, until=0.51))
+            for is_guided in (True, False)
+        )
+        false = np.isfinite(labels_to_prove(*runs, rate + 0.001)).mean()
+        print(
+            f"{name}: {len(fails)} items, {rate:.1%} pass, the judge agrees on "
+            f"{(levels == 2 * fails).mean():.0%}: {guided} labels, alone {alone}; false {false:.1%}"
+        )
+
+
+def _recorded():
+    """In PandaLM the first answer passes unless it is worse. In SummHay any coverage passes."""
+    data = data_folder()
+    agents = ("OpenHands", "MetaGPT", "GPT-Pilot")
+    tables = {
+        "DevAI": [row for agent in agents for row in ratings.devai(data, agent)],
+        "PandaLM": ratings.pandalm(data),
+        "SummHay": ratings.summhay(data),
+    }
+    for name, rows in tables.items():
+        people, judges = defaultdict(list), defaultdict(dict)
+        for row in rows:
+            item = row["item"], row.get("author")
+            level = 1 if row["label"] == "undecided" else 2 * (row["label"] in (0, "second"))
+            if row["source"] == "human":
+                people[item].append(level)
+            else:
+                judges[row["rater"]][item] = level
+        for judge, verdicts in judges.items():
+            fails = np.array([np.mean(votes) > 1 for votes in people.values()])
+            yield f"{name}, {judge}", fails, np.array([verdicts.get(item, 1) for item in people])
+
+
 def _median(needed):
     median = np.median(needed)
     return f"{median:.0f}" if np.isfinite(median) else f"({np.isfinite(needed).mean():.0%})"
 
 
 if __name__ == "__main__":
-    parts = {"false": false_proofs, "labels": median_labels}
+    parts = {"false": false_proofs, "labels": median_labels, "recorded": recorded_judges}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -45,8 +45,10 @@ def graded(workspace):
                     )
                     passes = (rng.random() < recalls[is_fine]) == is_fine
                     passes = judged(transcript.id, is_fine) if judged else passes
-                    verdicts = dict.fromkeys(dimensions, sixfold.Verdict("pass"))
-                    verdicts[dimensions[0]] = sixfold.Verdict("pass" if passes else "fail")
+                    verdicts = dict.fromkeys(dimensions, sixfold.Verdict("pass", judge="mock"))
+                    verdicts[dimensions[0]] = sixfold.Verdict(
+                        "pass" if passes else "fail", judge="mock"
+                    )
                     writer.add(next(positions), transcript, verdicts)
             writer.save()
         return writer.run

@@ -74,7 +74,7 @@ def test_a_small_run_says_first_what_it_can_settle(graded, reader, cli):
     said = cli("verify", "--min-pass-rate", 0.8, "--dry-run")
     assert said.code == 3
     assert "50 tasks can prove 80% only if about 3 or fewer of them fail" in said.out
-    assert "will probably give an interval" in said.out
+    assert "too small to settle it" in said.out
     assert "cannot prove that" in cli("verify", "--min-pass-rate", 0.95, "--dry-run").out
     assert sixfold.verify(run, within=0.03, ask=reader).labels == 0
 
@@ -221,3 +221,20 @@ def test_bad_usage_is_named(graded, arguments, message):
     graded([True] * 30)
     with pytest.raises(sixfold.InputError, match=message):
         sixfold.verify(**arguments)
+
+
+def test_compare_and_the_report_take_peoples_word_over_the_judges(graded, reader, cli, workspace):
+    run = graded({"ada": one_in(10, 60), "bob": one_in(2, 60)}, (0.1, 0.05))
+    assert cli("compare", run.id).code == 3  # Their families are unknown.
+    sixfold.verify(run, sides=("ada", "bob"), ask=reader, rater="ann")
+    compared = cli("compare", run.id, "--json")
+    (pair,) = compared.json["pairs"]
+    assert (compared.code, pair["winner"], pair["labels"]) == (0, "ada", len(reader.read))
+    assert "ada beats bob. People back this" in cli("compare", run.id).out
+
+    sixfold.verify(run, within=0.25, ask=reader, rater="ann")
+    for name in ("report.html", "report.md"):
+        cli("report", run.id, "--output", name)
+        assert "Verified pass rate" in (workspace / name).read_text()
+        assert "for this run only" in (workspace / name).read_text()
+    assert "ada beats bob" in (workspace / "report.html").read_text()

@@ -14,6 +14,7 @@ from sixfold.api.job import Job, Sources, flatten, run_blocking
 from sixfold.api.options import JudgingOptions, takes_options
 from sixfold.comparison.job import ComparisonJob
 from sixfold.comparison.plan import ComparisonPlan, Sides
+from sixfold.comparison.proven import with_proofs
 from sixfold.comparison.result import Comparison
 from sixfold.comparison.store import save_comparison
 from sixfold.comparison.tables import with_columns
@@ -260,4 +261,7 @@ def _count(given: _Arguments, ratings: Ratings, by: str | None, unread: int = 0)
         labels=given.labels,
         unread=unread,
     )
-    return in_words(appraisal)
+    comparison = in_words(appraisal)
+    if ratings.tables:
+        return comparison
+    return with_proofs(given.job.workspace, comparison, ratings.runs)

@@ -71,6 +71,10 @@ class AuthorPair(Struct, kw_only=True):
     """Each one's difference. These are exploratory: no winner is declared on them."""
     left_out: dict[str, int] = {}
     """By dimension, the tasks on which it counts for neither, as it did not apply to both."""
+    labels: int = 0
+    """How many labels from `verify` prove the winner. If any do, `difference` is theirs."""
+    backing: str = ""
+    """Who gave them."""
 
 
 class View(Struct, kw_only=True):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
-from sixfold.core.rating import VERIFY, Rating
+from sixfold.core.rating import VERIFY
 from sixfold.core.run import Item
 from sixfold.proof.draw import Draw
 from sixfold.proof.result import Claim, Proof
@@ -39,12 +39,12 @@ def proof_of(
         dimension: By default, the conjunction.
         floor: What `result` is about. Without one, it is `inconclusive`.
     """
-    if unfit(run) or (rows := _labels(workspace)) is None:
+    if unfit(run) or not may_have_proof(workspace):
         return None
     names = [dimension] if dimension else list(run.dimensions)
     claim = Claim(min_pass_rate=floor if floor and floor < 1 else None)
     draw = Draw.of_items(run, names, run.summary.unread)
-    proof = _found(workspace, draw, claim, [run.id], rows)
+    proof = _found(workspace, draw, claim, [run.id])
     if proof and floor and proof.result == "pass":
         # A reader can overlook what code has measured, such as a budget.
         kept = [not breaches(item, names) for unit in draw.units for item in unit]
@@ -54,17 +54,20 @@ def proof_of(
 
 
 def proof_between(
-    workspace: Workspace, sides: Mapping[str, Sequence[Item]], dimensions: Sequence[str]
+    workspace: Workspace,
+    sides: Mapping[str, Sequence[Item]],
+    dimensions: Sequence[str],
+    unread: int = 0,
 ) -> Proof | None:
     """What people have shown of two sides, if `verify --sides` was run on these transcripts."""
-    if (rows := _labels(workspace)) is None:
+    if not may_have_proof(workspace):
         return None
     first, second = sides
     try:
-        draw = Draw.of_sides(sides, dimensions)
+        draw = Draw.of_sides(sides, dimensions, unread)
     except InputError:
         return None
-    return _found(workspace, draw, Claim(sides=(first, second)), [], rows)
+    return _found(workspace, draw, Claim(sides=(first, second)), [])
 
 
 def breaches(item: Item, dimensions: Sequence[str]) -> dict[str, list[str]]:
@@ -80,22 +83,18 @@ def breaches(item: Item, dimensions: Sequence[str]) -> dict[str, list[str]]:
     return {name: notes for name, notes in found.items() if notes}
 
 
-def _labels(workspace: Workspace) -> list[Rating] | None:
-    """Most workspaces have no proof, and should not pay for reading the table."""
+def may_have_proof(workspace: Workspace) -> bool:
+    """Most workspaces have none, and should not pay for the search."""
     path = workspace.datasets_folder / DEFAULT_LABELS
-    if not path.is_file():
-        return None
-    content = path.read_bytes()
+    content = path.read_bytes() if path.is_file() else b""
     is_begun = VERIFY.encode() in content or proofs_folder(workspace.runs_folder).exists()
-    has_rows = len(content.strip().splitlines()) > 1
-    return load(workspace, path, scores=True).rows if is_begun and has_rows else None
+    return is_begun and b"\n" in content.strip()
 
 
-def _found(
-    workspace: Workspace, draw: Draw, claim: Claim, runs: list[str], rows: list[Rating]
-) -> Proof | None:
+def _found(workspace: Workspace, draw: Draw, claim: Claim, runs: list[str]) -> Proof | None:
     from sixfold.proof.prover import Prover
 
+    rows = load(workspace, workspace.datasets_folder / DEFAULT_LABELS, scores=True).rows
     guide, name = draw.stored_guide(workspace), draw.name
     if guide is None and not any((row.round or "").startswith(name) for row in rows):
         return None

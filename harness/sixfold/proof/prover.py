@@ -16,6 +16,7 @@ from sixfold.stats.betting import (
     RateBounds,
     expected_labels,
     failures_allowed,
+    labels_for_width,
     others_per_label,
 )
 
@@ -155,13 +156,12 @@ class Prover:
         if fewest is None and len(self.readable) - done > _FURTHEST_LOOK:
             fewest = _FURTHEST_LOOK * each
         is_by_labels = done >= _ENOUGH_TO_SUPPOSE
-        supposed = figure.value if is_by_labels else self._judged_rate()
-        likely = expected_labels(supposed, floor) if floor and supposed is not None else None
+        supposed, likely = self._likely(is_by_labels)
         sizes = [item.characters for unit in self.readable for item in unit]
         return Outlook(
             fewest_labels=fewest,
-            likely_labels=likely and max(likely - done, 1),
-            supposed=supposed if floor else None,
+            likely_labels=likely and max(likely - done, 1) * each,
+            supposed=supposed,
             is_by_labels=is_by_labels,
             at_best=last if is_small else None,
             failures_allowed=(
@@ -170,10 +170,27 @@ class Prover:
             minutes_each=round(fmean(sizes or [0]) / _CHARACTERS_A_MINUTE + _MINUTES_AN_ANSWER, 1),
         )
 
-    def _judged_rate(self) -> float | None:
-        verdicts = [self.draw.verdict(item) for unit in self.draw.units for item in unit]
-        decided = len(verdicts) - verdicts.count("undecided")
-        return verdicts.count("pass") / decided if 2 * decided > len(verdicts) else None
+    def _likely(self, is_by_labels: bool) -> tuple[float | None, int | None]:
+        """The figure that seems likely, and the units that would settle the claim if it held."""
+        floor, within = self.claim.min_pass_rate, self.claim.within
+        if is_by_labels:
+            losses = [fmean(loss) for loss in self._losses]
+        else:
+            verdicts = [[self.draw.verdict(item) for item in unit] for unit in self.draw.units]
+            failed = [[v == "fail" for v in own] for own in verdicts if "undecided" not in own]
+            losses = [(1 + f[0] - f[1]) / 2 if f[1:] else float(f[0]) for f in failed if f]
+            if 2 * len(losses) <= len(verdicts):
+                return None, None
+        rate = 1 - fmean(losses)
+        if not self.draw.is_paired:
+            needs = [expected_labels(rate, floor)] if floor else []
+            needs += [labels_for_width(rate, within)] if within else []
+            return rate, None if None in needs else max(filter(None, needs))
+        lead = (1 - 2 * rate) if self.draw.is_swapped else (2 * rate - 1)
+        # Only the tasks on which the sides differ tell them apart.
+        differ = [loss for loss in losses if loss != 0.5]
+        units = expected_labels(fmean(differ), 0.5) if differ and not within else None
+        return lead, units and round(units * len(losses) / len(differ))
 
     def _mistakes(self, item: Item) -> Iterator[Mistake]:
         """Labels from other rounds may yet certify the judge, so its errors on them stay unseen."""

@@ -61,10 +61,10 @@ class Outlook(Struct, frozen=True, kw_only=True):
     fewest_labels: int | None
     """To pass, if every answer is as good as can be. `None` if even that would not do."""
     likely_labels: int | None = None
-    """To settle the floor if the rate is `supposed`. It may be more than the run has."""
+    """To settle the claim if the figure is `supposed`. It may be more than the run has."""
     supposed: float | None = None
     is_by_labels: bool = False
-    """Whether that rate is the labels' so far. At first it is the judges'."""
+    """Whether that figure is the labels' so far. At first it is the judges'."""
     at_best: Estimate | None = None
     """In a small run: the figure after reading all, if every answer is as good as can be."""
     failures_allowed: int | None = None

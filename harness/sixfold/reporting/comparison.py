@@ -51,6 +51,16 @@ def describe_plan(plan: ComparisonPlan) -> str:
 
 def headline(comparison: Comparison) -> str:
     """The answer in a sentence."""
+    proven = [pair for pair in comparison.pairs if pair.labels]
+    wins = " ".join(
+        f"{p.winner} beats {p.b if p.winner == p.a else p.a}. {p.backing}" for p in proven
+    )
+    if proven and len(comparison.authors) == 2:
+        return wins
+    return f"{_judged_headline(comparison)} {wins}".strip()
+
+
+def _judged_headline(comparison: Comparison) -> str:
     if comparison.refusal:
         return f"No ranking. {comparison.refusal}"
     authors, pairs = comparison.authors, comparison.pairs
@@ -118,7 +128,7 @@ def split_votes(comparison: Comparison) -> str:
 def outcome(pair: AuthorPair) -> str:
     """Such as `gpt-4 wins`."""
     if pair.winner:
-        return f"{pair.winner} {_OUTCOMES[pair.result]}"
+        return f"{pair.winner} {_OUTCOMES[pair.result]}{', by the labels' if pair.labels else ''}"
     if pair.tasks_needed:
         return f"{_OUTCOMES[pair.result]}; about {pair.tasks_needed:,} tasks would decide"
     if pair.result == "too_close":

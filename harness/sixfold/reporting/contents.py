@@ -14,8 +14,11 @@ from sixfold.core.hashing import digest
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
+from sixfold.proof.lookup import proof_of
 from sixfold.ratings import Ratings
 from sixfold.reporting.gaps import gap_sentences
+from sixfold.reporting.numbers import percent_interval
+from sixfold.reporting.reasons.proof import backing
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -62,6 +65,19 @@ class Contents:
 
     def pass_rate(self, dimension: str | None = None) -> PassRate:
         return pass_rate(self.workspace, self.run, dimension, self.judges)
+
+    @cached_property
+    def proofs(self) -> list[str]:
+        """What `verify` has shown of this run, in sentences."""
+        names = [None, *self.run.dimensions] if len(self.run.dimensions) > 1 else [None]
+        found = ((name, proof_of(self.workspace, self.run, name)) for name in names)
+        return [
+            f"Verified pass rate{f' on {name}' if name else ''}: "
+            f"{percent_interval(proof.pass_rate)}. "
+            f"{backing(proof.labels, proof.raters, by_people=proof.by_people)}"
+            for name, proof in found
+            if proof
+        ]
 
     @cached_property
     def failures(self) -> Failures:

@@ -155,6 +155,11 @@ class Bet:
         return stake, _nearest(likely, stake)
 
 
+def labels_for_width(rate: float, within: float) -> int:
+    """About how many labels narrow the interval to this much either way, at this true rate."""
+    return math.ceil(2.2 * GOAL * max(rate * (1 - rate), within / 2) / within**2)
+
+
 def failures_allowed(tasks: int, floor: float) -> int | None:
     """How many of a small run's tasks may fail, spread evenly, and still prove the floor."""
     failures = np.arange(math.floor(tasks * (1 - floor)) + 1)

@@ -43,6 +43,8 @@ def _headline(contents: Contents) -> Iterator[str]:
         yield f"> **{_text(rest, 1000)}**\n"
     for caution in contents.cautions:
         yield f"> **{caution}**\n"
+    for proof in contents.proofs:
+        yield f"**{_text(proof, 1000)}**\n"
     yield (
         f"**Pass rate {percent_interval(rate.raw)}**, with its 95% interval. "
         f"{overall.failed:,} fail and {overall.undecided:,} are undecided."

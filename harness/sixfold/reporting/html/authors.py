@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from sixfold.comparison.proven import with_proofs
 from sixfold.comparison.result import Comparison
 from sixfold.comparison.store import load_comparison
 from sixfold.comparison.verdicts import compare_ratings
@@ -31,6 +32,7 @@ def comparison_in(contents: Contents) -> tuple[Comparison | None, str]:
             )
         except InputError as error:
             return None, str(error) if contents.has_text else f"{command} says why."
+    comparison = with_proofs(contents.workspace, comparison, [contents.run])
     # A warning may quote a task.
     return comparison if contents.has_text else replace(comparison, warnings=[]), ""
 

@@ -1,6 +1,7 @@
 """A proof: what reading can settle, before anybody reads; and then what it did settle."""
 
 import math
+import shlex
 
 from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
@@ -56,20 +57,33 @@ def headline(proof: Proof) -> str:
 def next_step(proof: Proof) -> str:
     floor, run, outlook = proof.claim.min_pass_rate, proof.runs[0], proof.outlook
     if proof.result == "pass" and floor:
-        scope = f" --dimension {proof.dimensions[0]}" if len(proof.dimensions) == 1 else ""
+        scope = _scope_flag(proof)
         return f"Next: `sixfold gate {run} --min-pass-rate {floor:g}{scope}` uses this proof."
     if proof.result != "inconclusive":
         if proof.claim.sides:
-            return f"Next: `sixfold compare {' '.join(proof.runs)}` uses this proof."
+            return f"Next: `sixfold compare {' '.join(proof.runs)}{_scope_flag(proof)}` uses this proof."
         return f"Next: `sixfold report {run}` shows what fails."
     if not proof.is_over:
-        return "Next: run `sixfold verify` with this claim, to read on."
+        return f"Next: `{_command(proof)}` opens the page."
     if proof.unclear:
         return "Next: `sixfold label --rulings` settles what raters found unclear."
     if floor and outlook and outlook.likely_labels and (outlook.supposed or 0) > floor:
         tasks = max(proof.labels + outlook.likely_labels, math.ceil(1.5 * proof.tasks))
         return f"Next: grade more tasks. At this rate it takes about {tasks:,}."
     return "Next: grade more tasks, or ask for less."
+
+
+def _command(proof: Proof) -> str:
+    claim = proof.claim
+    words = ["sixfold", "verify", *(proof.runs if len(proof.runs) == 1 else ())]
+    for flag, share in (("--min-pass-rate", claim.min_pass_rate), ("--within", claim.within)):
+        words += [flag, f"{share:g}"] if share else []
+    words += ["--sides", *claim.sides] if claim.sides else []
+    return shlex.join(words) + _scope_flag(proof)
+
+
+def _scope_flag(proof: Proof) -> str:
+    return f" --dimension {proof.dimensions[0]}" if len(proof.dimensions) == 1 else ""
 
 
 def _question(proof: Proof) -> str:
@@ -100,22 +114,29 @@ def _prospects(proof: Proof) -> list[str]:
         line = f"{tasks} cannot prove that, however the answers fall.{_at_best(proof, outlook)}"
         return [line] if proof.is_over else [line, "Reading can still show that it is false."]
     more = "more " if proof.labels else ""
-    lines = [f"It takes at least {_price(outlook.fewest_labels, outlook, more)}."]
+    lines = [f"A proof takes at least {_price(outlook.fewest_labels, outlook, more)}."]
     if floor and outlook.failures_allowed is not None:
         allowed = outlook.failures_allowed
         most = f"about {allowed} or fewer" if allowed else "none"
         lines.insert(0, f"{tasks} can prove {_share(floor)} only if {most} of them fail.")
-    if outlook.likely_labels and outlook.supposed is not None and floor:
-        verb = "prove" if outlook.supposed > floor else "disprove"
-        source = "the labels suggest" if outlook.is_by_labels else "the judges say"
-        given = f"If the pass rate is {outlook.supposed:.0%}, as {source},"
-        if outlook.likely_labels > proof.left:
-            lines.append(f"{given} reading will probably give an interval, and not settle it.")
-        elif verb == "disprove" or outlook.likely_labels > outlook.fewest_labels:
-            lines.append(f"{given} about {_price(outlook.likely_labels, outlook, more)} {verb} it.")
-    elif outlook.at_best and not floor:
-        lines.append(f"{tasks} may run out first. You then get the interval that they support.")
-    return lines
+    return [*lines, *_likely(proof, outlook, more)]
+
+
+def _likely(proof: Proof, outlook: Outlook, more: str) -> list[str]:
+    supposed, likely, floor = outlook.supposed, outlook.likely_labels, proof.claim.min_pass_rate
+    if supposed is None or (proof.claim.sides and proof.claim.within):
+        return []
+    figure = f"pass rate is {supposed:.0%}"
+    if proof.claim.sides:
+        figure = f"gap is {100 * abs(supposed):.0f} points"
+    source = "the labels suggest" if outlook.is_by_labels else "the judges say"
+    given = f"If the {figure}, as {source},"
+    if likely is None or likely > proof.left:
+        return [f"{given} this run is too small to settle it, and reading gives only an interval."]
+    if floor and supposed < floor:
+        return [f"{given} about {_price(likely, outlook, more)} disprove it."]
+    likely = max(likely, outlook.fewest_labels or 0)
+    return [f"{given} about {_price(likely, outlook, more)} settle it."]
 
 
 def _at_best(proof: Proof, outlook: Outlook) -> str:

@@ -1,0 +1,67 @@
+"""A winner that people have proven stands in place of what the judges say of that pair."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+
+from msgspec.structs import replace
+
+from sixfold.comparison.result import AuthorPair, Comparison
+from sixfold.comparison.sides import named_sides, side_of
+from sixfold.core.run import Item
+from sixfold.proof.lookup import may_have_proof, proof_between, unfit
+from sixfold.reporting.reasons.proof import backing
+from sixfold.workspace.runs import Run
+from sixfold.workspace.workspace import Workspace
+
+
+def with_proofs(workspace: Workspace, comparison: Comparison, runs: Sequence[Run]) -> Comparison:
+    """The comparison of these runs, with each winner that `verify --sides` has settled."""
+    if comparison.design != "paired" or any(map(unfit, runs)) or not may_have_proof(workspace):
+        return comparison
+    sides = _sides(runs, comparison.by)
+    compared = {name for author in comparison.authors.values() for name in author.dimensions}
+    dimensions = [name for name in compared if all(name in run.dimensions for run in runs)]
+    if not dimensions or sides.keys() != comparison.authors.keys():
+        return comparison
+    pairs = {(pair.a, pair.b): pair for pair in comparison.pairs}
+    unread = sum(run.summary.unread for run in runs)
+    for a, b in list(pairs or combinations(sides, 2)):
+        proof = proof_between(workspace, {a: sides[a], b: sides[b]}, dimensions, unread)
+        if proof and proof.winner and proof.difference:
+            pairs[a, b] = replace(
+                pairs.get((a, b)) or AuthorPair(a=a, b=b, result="winner"),
+                difference=proof.difference,
+                winner=proof.winner,
+                result="winner",
+                p=None,
+                tasks=proof.tasks,
+                tasks_needed=None,
+                labels=proof.labels,
+                backing=backing(proof.labels, proof.raters, by_people=proof.by_people),
+            )
+    if not any(pair.labels for pair in pairs.values()):
+        return comparison
+    # People need no fair judge, so a refusal ends once they have settled every pair.
+    is_whole = sum(bool(pair.labels) for pair in pairs.values()) == len([*combinations(sides, 2)])
+    refusal = None if is_whole else comparison.refusal
+    return _ranked(replace(comparison, pairs=list(pairs.values()), refusal=refusal))
+
+
+def _sides(runs: Sequence[Run], by: str) -> dict[str, list[Item]]:
+    sides = defaultdict(list)
+    for run in runs:
+        for item in run.items:
+            if side := side_of(item, by, run.id):
+                sides[side].append(item)
+    return named_sides(sides, by, ()) if sides else {}
+
+
+def _ranked(comparison: Comparison) -> Comparison:
+    authors = dict(comparison.authors)
+    beaten = {name: comparison.beaten_by(name) for name in authors}
+    for name, author in authors.items():
+        if author.rank:
+            better = sum(name in losers for losers in beaten.values())
+            authors[name] = replace(author, rank=(1 + better, len(authors) - len(beaten[name])))
+    return replace(comparison, authors=authors)
