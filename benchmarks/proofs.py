@@ -1,8 +1,8 @@
 """How often `verify` proves what is false, and how many labels it takes to prove what is true.
 
-    python -m benchmarks.proofs [false] [labels] [recorded]
+    python -m benchmarks.proofs [false] [labels] [whole] [recorded]
 
-The first two use synthetic judges. Every seed draws a new run from the population.
+All but the last use synthetic judges. Every seed draws a new run from the population.
 """
 
 import sys
@@ -12,6 +12,11 @@ import numpy as np
 
 from benchmarks.public_data import ratings
 from benchmarks.public_data.labelled_transcripts import data_folder
+from sixfold import Item, Rating, Verdict
+from sixfold.core.hashing import digest
+from sixfold.proof.draw import Draw
+from sixfold.proof.prover import Prover
+from sixfold.proof.result import Claim
 from sixfold.stats.betting import LEVELS, Bet, others_per_label
 
 JUDGES = {
@@ -24,13 +29,17 @@ JUDGES = {
 """Fail-recall and pass-recall."""
 
 
-def draw_runs(rng, seeds, tasks, rate, judge, trials=1):
-    """Whether one trial of each task fails, and its verdict. Tasks differ widely in difficulty."""
+def draw_trials(rng, seeds, tasks, rate, judge, trials):
+    """Whether each trial of each task fails, and its verdict. Tasks differ widely in difficulty."""
     chance = rng.beta(1 - rate, rate, (seeds, tasks, 1)) if trials > 1 else 1 - rate
     fails = rng.random((seeds, tasks, trials)) < chance
-    fails = np.take_along_axis(fails, rng.integers(trials, size=(seeds, tasks, 1)), 2)[..., 0]
-    flagged = rng.random((seeds, tasks)) < np.where(fails, judge[0], 1 - judge[1])
+    flagged = rng.random(fails.shape, np.float32) < np.where(fails, judge[0], 1 - judge[1])
     return fails, flagged.astype(np.int8) * 2
+
+
+def draw_runs(rng, seeds, tasks, rate, judge, trials=1):
+    """The one trial of each task that is read."""
+    return [own[..., 0] for own in draw_trials(rng, seeds, tasks, rate, judge, trials)]
 
 
 def labels_to_prove(fails, levels, floor, *, guided=True, until=1.0):
@@ -53,7 +62,7 @@ def labels_to_prove(fails, levels, floor, *, guided=True, until=1.0):
 
 def false_proofs():
     print("False proofs of 0.80 at a true 0.799, reading to the end")
-    for tasks, seeds in ((50, 10_000), (200, 10_000), (1_000, 2_000), (10_000, 1_000)):
+    for tasks, seeds in ((50, 10_000), (200, 10_000), (10_000, 1_000)):
         for trials in (1, 4):
             rng, shares = np.random.default_rng([tasks, trials]), []
             for name, judge in JUDGES.items():
@@ -72,6 +81,42 @@ def median_labels(seed=1):
                 medians.append(f"{name} {_median(labels_to_prove(*runs, 0.8, until=0.51))}")
             alone = _median(labels_to_prove(*runs, 0.8, guided=False, until=0.51))
             print(f"{tasks:>6} tasks at {rate}: {', '.join(medians)}, labels alone {alone}")
+
+
+def whole_proofs():
+    """The same through all of `verify` but the store: its choice of trials, order and interval."""
+    print("Whole proofs of 0.80")
+    for tasks, trials, rate, judge, seeds in (
+        (50, 4, 0.799, "inverted", 1_000),
+        (10_000, 1, 0.90, "good", 60),
+        (10_000, 1, 0.95, "frontier", 60),
+    ):
+        rng = np.random.default_rng([tasks, trials])
+        runs = (draw_trials(rng, 1, tasks, rate, JUDGES[judge], trials) for _ in range(seeds))
+        needed = np.array([_prove(f[0], v[0], seed) for seed, (f, v) in enumerate(runs)])
+        print(
+            f"{tasks:>6} tasks, {trials} trials, {judge} at {rate}, {seeds} seeds: "
+            f"{np.isfinite(needed).mean():.1%} proven, median {_median(needed)}"
+        )
+
+
+def _prove(fails, levels, seed):
+    items, truth = [], {}
+    for (task, trial), level in np.ndenumerate(levels):
+        name, status = f"{seed}/{task}/{trial}", "fail" if level else "pass"
+        facts = {"status": status, "verdicts": {"outcome": Verdict(status)}}
+        items.append(Item(id=name, task=str(task), content_hash=digest(name), **facts))
+        truth[name] = "fail" if fails[task, trial] else "pass"
+    draw, rows = Draw.of_items(items, ["outcome"]), []
+    prover = Prover(draw, draw.new_guide([]), Claim(min_pass_rate=0.8), [])
+    for (item,) in prover.readable:
+        about = {"dimension": "outcome", "source": "program", "content_hash": item.content_hash}
+        rows.append(Rating(item.id, "truth", truth[item.id], **about))
+        if len(prover.readable) > 50 or len(rows) == 50:  # A small run is read to the end.
+            prover.update(rows)
+            if prover.is_over:
+                break
+    return len(rows) if prover.proof().result == "pass" else np.inf
 
 
 def recorded_judges():
@@ -95,7 +140,7 @@ def recorded_judges():
 def _recorded():
     """In PandaLM the first answer passes unless it is worse. In SummHay any coverage passes."""
     data = data_folder()
-    agents = ("OpenHands", "MetaGPT", "GPT-Pilot")
+    agents = ("OpenHands", "MetaGPT")
     tables = {
         "DevAI": [row for agent in agents for row in ratings.devai(data, agent)],
         "PandaLM": ratings.pandalm(data),
@@ -121,6 +166,11 @@ def _median(needed):
 
 
 if __name__ == "__main__":
-    parts = {"false": false_proofs, "labels": median_labels, "recorded": recorded_judges}
+    parts = {
+        "false": false_proofs,
+        "labels": median_labels,
+        "whole": whole_proofs,
+        "recorded": recorded_judges,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -17,12 +17,14 @@ from sixfold.workspace.workspace import Workspace
 
 def with_proofs(workspace: Workspace, comparison: Comparison, runs: Sequence[Run]) -> Comparison:
     """The comparison of these runs, with each winner that `verify --sides` has settled."""
-    if comparison.design != "paired" or any(map(unfit, runs)) or not may_have_proof(workspace):
+    if comparison.design != "paired" or any(map(unfit, runs)):
         return comparison
-    sides = _sides(runs, comparison.by)
     compared = {name for author in comparison.authors.values() for name in author.dimensions}
     dimensions = [name for name in compared if all(name in run.dimensions for run in runs)]
-    if not dimensions or sides.keys() != comparison.authors.keys():
+    if not may_have_proof(workspace, dimensions):
+        return comparison
+    sides = _sides(runs, comparison.by)
+    if sides.keys() != comparison.authors.keys():
         return comparison
     pairs = {(pair.a, pair.b): pair for pair in comparison.pairs}
     unread = sum(run.summary.unread for run in runs)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sixfold.core.rating import OVERALL, UNCLEAR, Rating
 from sixfold.core.run import Item
-from sixfold.proof.draw import Draw
+from sixfold.proof.draw import Draw, scope_of
 from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.trust.labels import REVIEW
 from sixfold.trust.standing import can_certify
@@ -17,7 +17,7 @@ class Answers:
     """Labels by content, so that they outlast another grading and another id."""
 
     def __init__(self, draw: Draw) -> None:
-        self._draw = draw
+        self._draw, self._scope = draw, scope_of(draw.dimensions)
         self._seen: Sequence[Rating] = ()
         self._rows: defaultdict[str, list[Rating]] = defaultdict(list)
         self._labels: dict[str, dict[str, Rating]] = {}
@@ -59,4 +59,4 @@ class Answers:
         if row.round == REVIEW or not can_certify([row.source or "unknown"]):
             return False
         # "All fine" speaks only for the dimensions that were in question.
-        return row.dimension != OVERALL or (row.round or "").startswith(self._draw.scope)
+        return row.dimension != OVERALL or (row.round or "").startswith(self._scope)

@@ -75,12 +75,7 @@ class Draw(NamedTuple):
     def name(self) -> str:
         """The same for any grading of the same transcripts on the same dimensions."""
         contents = [[item.content_hash for item in unit] for unit in self.units]
-        return f"{self.scope}{digest(contents)[:12]}"
-
-    @property
-    def scope(self) -> str:
-        """How the `round` begins of every label that is about just these dimensions."""
-        return f"{VERIFY}{digest(sorted(self.dimensions))[:4]}-"
+        return f"{scope_of(self.dimensions)}{digest(contents)[:12]}"
 
     def asked(self, item: Item) -> tuple[str, ...]:
         """The dimensions that people hold an item to."""
@@ -129,6 +124,11 @@ class Draw(NamedTuple):
         if status == "undecided" or any(len(own) > 1 for own in votes):
             return 1
         return 2 if status == "fail" else 0
+
+
+def scope_of(dimensions: Sequence[str]) -> str:
+    """How the name begins of every draw on just these dimensions, and the `round` of its labels."""
+    return f"{VERIFY}{digest(sorted(dimensions))[:4]}-"
 
 
 def _one_trial_each(items: Iterable[Item], dimensions: Sequence[str]) -> dict[TaskId, Item]:

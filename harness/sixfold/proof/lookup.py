@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
-from sixfold.core.rating import VERIFY
 from sixfold.core.run import Item
-from sixfold.proof.draw import Draw
+from sixfold.proof.draw import Draw, scope_of
 from sixfold.proof.result import Claim, Proof
 from sixfold.ratings import load
 from sixfold.trust.label_sources import DEFAULT_LABELS
@@ -39,9 +38,9 @@ def proof_of(
         dimension: By default, the conjunction.
         floor: What `result` is about. Without one, it is `inconclusive`.
     """
-    if unfit(run) or not may_have_proof(workspace):
-        return None
     names = [dimension] if dimension else list(run.dimensions)
+    if unfit(run) or not may_have_proof(workspace, names):
+        return None
     claim = Claim(min_pass_rate=floor if floor and floor < 1 else None)
     draw = Draw.of_items(run, names, run.summary.unread)
     proof = _found(workspace, draw, claim, [run.id])
@@ -60,7 +59,7 @@ def proof_between(
     unread: int = 0,
 ) -> Proof | None:
     """What people have shown of two sides, if `verify --sides` was run on these transcripts."""
-    if not may_have_proof(workspace):
+    if not may_have_proof(workspace, dimensions):
         return None
     first, second = sides
     try:
@@ -83,11 +82,12 @@ def breaches(item: Item, dimensions: Sequence[str]) -> dict[str, list[str]]:
     return {name: notes for name, notes in found.items() if notes}
 
 
-def may_have_proof(workspace: Workspace) -> bool:
+def may_have_proof(workspace: Workspace, dimensions: Sequence[str]) -> bool:
     """Most workspaces have none, and should not pay for the search."""
     path = workspace.datasets_folder / DEFAULT_LABELS
     content = path.read_bytes() if path.is_file() else b""
-    is_begun = VERIFY.encode() in content or proofs_folder(workspace.runs_folder).exists()
+    scope, folder = scope_of(dimensions), proofs_folder(workspace.runs_folder)
+    is_begun = scope.encode() in content or any(folder.glob(f"{scope}*"))
     return is_begun and b"\n" in content.strip()
 
 

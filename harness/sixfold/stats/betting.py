@@ -89,8 +89,9 @@ class Bet:
         self._losses = np.zeros((LEVELS, sequences, 1))
         self._verdicts = np.full((LEVELS, sequences, 1), 0.01)
         self._halves = np.zeros((sequences, 1))
-        self._wealth = np.zeros((sequences, len(self._limits)))
-        self.won = self._wealth > GOAL
+        self.wealth = np.zeros((sequences, len(self._limits)))
+        """Its logarithm."""
+        self.won = self.wealth > GOAL
         """Whether each bet has ever reached the goal."""
 
     def add(self, loss: ArrayLike, level: ArrayLike, others: ArrayLike) -> None:
@@ -108,10 +109,10 @@ class Bet:
         limits = 1 - self._limits if self._mirrored else self._limits
         stake, guesses = self._place(limits, size)
         surprise = (1 - lost if self._mirrored else lost) - (own * guesses).sum(0)
-        self._wealth += np.log1p(-stake * surprise)
+        self.wealth += np.log1p(-stake * surprise)
         if size:
-            self._wealth += (rest * np.log1p(-stake * (guesses - limits) / size)).sum(0)
-        self.won |= self._wealth >= GOAL
+            self.wealth += (rest * np.log1p(-stake * (guesses - limits) / size)).sum(0)
+        self.won |= self.wealth >= GOAL
         self._count += 1
         self._labels += own
         self._losses += own * lost

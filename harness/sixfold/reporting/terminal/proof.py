@@ -61,7 +61,8 @@ def next_step(proof: Proof) -> str:
         return f"Next: `sixfold gate {run} --min-pass-rate {floor:g}{scope}` uses this proof."
     if proof.result != "inconclusive":
         if proof.claim.sides:
-            return f"Next: `sixfold compare {' '.join(proof.runs)}{_scope_flag(proof)}` uses this proof."
+            compared = " ".join(proof.runs) + _scope_flag(proof)
+            return f"Next: `sixfold compare {compared}` uses this proof."
         return f"Next: `sixfold report {run}` shows what fails."
     if not proof.is_over:
         return f"Next: `{_command(proof)}` opens the page."
