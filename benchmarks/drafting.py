@@ -2,7 +2,8 @@
 
     python -m benchmarks.drafting FOLDER --drafts FILE [--verdicts FILE]
 
-`--drafts` has a JSON line for each policy, with `prompt` (`airline` or `retail`) and the `reply`.
+`--drafts` has a JSON line for each part of each policy, with its `prompt`, such as `retail-0`, and
+the `reply`. With one line for a policy, it is asked for whole.
 `--verdicts` has replies on `rules` under the airline draft, as `tests/support/replay.py` describes.
 The data is in `SIXFOLD_SHARED`. No model is called.
 """
@@ -16,7 +17,7 @@ import sixfold
 from sixfold.reporting.terminal.rules import print_rules
 from tests.support.provider import Provider
 from tests.support.replay import AIRLINE, Replay
-from tests.support.transcripts import judged_by
+from tests.support.transcripts import write_model
 
 LOGS = {"airline": AIRLINE, "retail": "data/agentrx/tau_retail/tau_dataset_full.json.gz"}
 
@@ -34,13 +35,13 @@ def main() -> None:
     replies = {row["prompt"]: row["reply"] for row in rows}
     for name, logs in LOGS.items():
         _describe(f"{name}, by layout", sixfold.draft(shared / logs, workspace=given.folder))
-        with Provider(script=lambda _, reply=replies[name]: reply) as provider:
-            draft = sixfold.draft(
-                shared / logs,
-                output=given.folder / f"{name}.yaml",
-                workspace=given.folder,
-                **judged_by(provider, f"openai/{name}-drafter"),
-            )
+        own = [reply for prompt, reply in replies.items() if prompt.startswith(name)]
+        limit = 4096 if len(own) > 1 else 16_000
+        # The parts' rules are pooled, so it does not matter which request gets which reply.
+        with Provider(script=lambda _, own=own: own.pop(0)) as provider:
+            write_model(given.folder, name, provider, max_output_tokens=limit)
+            output = given.folder / f"{name}.yaml"
+            draft = sixfold.draft(shared / logs, output=output, model=name, workspace=given.folder)
         _describe(f"{name}, by the model", draft)
 
     if given.verdicts:

@@ -36,6 +36,7 @@ _LEANS_BACK = cue(
 _NAMES_A_LIST = cue(r"\b(?:rules|guidelines|instructions|polic(?:y|ies))\b")
 _CONDITION = cue(r"\b(?:if|when|unless|except|before|after|not|no)\b")
 _TITLE_WORDS = 4
+_LONGEST_TITLE = 200
 _SHORTEST_WRAPPED_LINE = 50
 _UNDER_ANY_HEADING = 7
 _DEEPEST_INDENT = 80
@@ -125,7 +126,7 @@ def _statements(paragraph: Clause, policy: str) -> list[Clause]:
 
 def _is_title(lead: str) -> bool:
     """Whether a list's opening only names it, so that each item stands alone."""
-    if _CONDITION.search(lead) or re.search(r"[.!?\n]", lead):
+    if len(lead) > _LONGEST_TITLE or _CONDITION.search(lead) or re.search(r"[.!?\n]", lead):
         return False
     is_short = len(lead.split()) <= _TITLE_WORDS and not DIRECTIVE.search(lead)
     return is_short or _NAMES_A_LIST.search(lead) is not None
@@ -141,7 +142,7 @@ def _blocks(policy: str) -> list[_Block]:
             continue
         start, end = match.span(2)
         is_adjacent = policy.count("\n", previous_end, start) == 1
-        if heading := _HEADING.fullmatch(line):
+        if len(line) <= _LONGEST_TITLE and (heading := _HEADING.fullmatch(line)):
             level = len(heading[1]) if heading[1] else _UNDER_ANY_HEADING
             left, right = heading.span(heading.lastindex or 0)
             top.append(_Block(start + left, start + right, indent, level=level))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -143,20 +144,15 @@ class _Ids:
     """Hands out ids that are plain, short and distinct."""
 
     def __init__(self, taken: Collection[str]) -> None:
-        self._taken = set(taken)
+        self._uses = Counter(taken)
 
-    def new(self, name: str) -> str:
-        stem = (
-            "_".join(_WORD.findall(unicodedata.normalize("NFC", name).lower()))[
-                :_LONGEST_ID
-            ].rstrip("_")
-            or "rule"
-        )
-        name, number = stem, 1
-        while name in self._taken:
-            number += 1
-            name = f"{stem}_{number}"
-        self._taken.add(name)
+    def new(self, wanted: str) -> str:
+        words = _WORD.findall(unicodedata.normalize("NFC", wanted).lower())
+        name = stem = "_".join(words)[:_LONGEST_ID].rstrip("_") or "rule"
+        while name in self._uses:
+            self._uses[stem] += 1
+            name = f"{stem}_{self._uses[stem]}"
+        self._uses[name] = 1
         return name
 
 
