@@ -17,7 +17,7 @@ from sixfold.core.transcript import Usage
 from sixfold.providers.catalog import cost_of, price_of
 from sixfold.providers.model import ModelSpec
 from tests.support.provider import Provider
-from tests.support.replay import AIRLINE
+from tests.support.replay import AIRLINE, AIRLINE_REPLIES, Replay
 from tests.support.transcripts import judged_by
 
 PROVIDERS = [
@@ -37,7 +37,8 @@ def bill(provider, model):
     used = Usage(
         stats.prompt_tokens, stats.completion_tokens, stats.cached_tokens, stats.written_tokens
     )
-    return cost_of(used, price_of(ModelSpec(id=model)))
+    # These are totals, and no single prompt is long enough for a dearer price.
+    return cost_of(used, price_of(ModelSpec(id=model)).model_copy(update={"above": {}}))
 
 
 def quoted(forecast, paid):
@@ -61,18 +62,22 @@ def measure(source, limit, model, settings):
             raise AssertionError("The cap did not stop the run.")
         sixfold.grade(source, **options)
         paid = bill(provider, model)
-    cells = (quoted(guess, paid), quoted(learned, paid - trial), f"{share_of_cap:.2f}")
-    return " | ".join((model, str(settings), f"${paid:.2f}", *cells))
+    cells = (quoted(guess, paid), quoted(learned, paid - trial), f"{share_of_cap:.3f}")
+    return " | ".join(("", f"${paid:.2f}", *cells))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--limit", type=int, default=200, help="how many conversations")
     limit = parser.parse_args().limit
-    source = Path(os.environ.get("SIXFOLD_SHARED", "../shared")) / AIRLINE
-    print(f"Model | Provider | Bill | First quote / bill | After {TRIAL_ITEMS} items | Bill / cap")
+    shared = Path(os.environ.get("SIXFOLD_SHARED", "../shared"))
+    print(f"Provider | Bill | First quote / bill | After {TRIAL_ITEMS} items | Bill / cap")
     for model, settings in PROVIDERS:
-        print(measure(source, limit, model, settings), flush=True)
+        print(model, settings, measure(shared / AIRLINE, limit, model, settings), flush=True)
+    with TemporaryDirectory() as folder:
+        replay = Replay(shared / AIRLINE_REPLIES, [shared / AIRLINE], folder)
+    model = "openai/gpt-5.4-2026-03-05"
+    print(model, "recorded replies", measure(replay.transcripts, limit, model, {"script": replay}))
 
 
 if __name__ == "__main__":

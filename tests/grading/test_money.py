@@ -59,6 +59,17 @@ def test_the_quote_holds_the_bill_and_learns_from_two_items(workspace, thinking)
     assert (guess.guessed_calls, learned.guessed_calls) == (120, 0)
 
 
+@pytest.mark.parametrize("caches", [True, False])
+def test_the_quote_learns_whether_the_provider_caches(workspace, caches):
+    records = [conversation(n, result=f"Parcel {n} has left. " * 800) for n in range(8)]
+    with Provider(prefix_cache=caches) as provider:
+        write_model(workspace, "judge", provider, price={**PRICE, "cache_read": 1})
+        sixfold.grade(records[:2], model="judge")
+        quote = sixfold.estimate(records, model="judge").cost_usd
+        paid = sixfold.grade(records, model="judge").summary.cost_usd
+    assert quote == pytest.approx(paid, rel=0.15)
+
+
 @pytest.mark.parametrize(
     ("model", "tokens"),
     [

@@ -34,7 +34,9 @@ class _Pricer:
 
     def usages(self, request: Request, *, is_repeat: bool, is_alone: bool) -> list[Usage]:
         """What the request would use, for each of `_COSTS`."""
-        rate, reply, _, schema, _ = self.outlook
+        outlook = self.outlook
+        rate, reply = outlook.tokens_a_character, outlook.reply_tokens
+        schema = outlook.schema_characters
         whole = schema + characters(request)
         prefix = self._cacheable(whole - len(request.question))
         read = soonest_read = prefix
@@ -46,6 +48,8 @@ class _Pricer:
             soonest_read = policy if self._policies[key] else 0
             self._policies[key] += 1
         written = 0 if is_alone else prefix
+        if not outlook.has_cache:
+            read = written = 0
 
         def usage(rate: float, reply: float, read: int, written: int) -> Usage:
             return Usage(int(whole * rate), int(reply), int(read * rate), int(written * rate))

@@ -33,6 +33,7 @@ class Outlook(NamedTuple):
     schema_characters: int = _SCHEMA_CHARACTERS
     """Billed with the prompt. A rate that was learned has them in it already."""
     replies_seen: int = 0
+    has_cache: bool = True
 
 
 def least_cached_tokens(spec: ModelSpec) -> int:
@@ -43,6 +44,8 @@ def least_cached_tokens(spec: ModelSpec) -> int:
 def outlook_for(spec: ModelSpec, seen: Tally) -> Outlook:
     if seen.replies < _FEWEST_REPLIES:
         return Outlook(_TOKENS_A_CHARACTER, _guessed_reply(spec))
+    is_long_enough = seen.input_tokens / seen.replies > 2 * least_cached_tokens(spec)
+    could_have_read = is_long_enough and seen.sharing >= _FEWEST_REPLIES
     return Outlook(
         _around(seen.input_tokens / seen.characters, 1.15),
         # The fewer the replies, the more the next transcripts may differ from those seen.
@@ -50,6 +53,7 @@ def outlook_for(spec: ModelSpec, seen: Tally) -> Outlook:
         min(seen.replies / max(seen.usable, 1), _MOST_ATTEMPTS),
         schema_characters=0,
         replies_seen=round(seen.replies),
+        has_cache=bool(seen.cache_read_tokens) or not could_have_read,
     )
 
 

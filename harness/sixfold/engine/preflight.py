@@ -79,6 +79,8 @@ async def _try_route(spec: ModelSpec) -> RouteReport:
                     usages.append(believable_usage(reply, request))
                     checks["key"] = _key(spec)
                     checks["served"] = _served(spec, reply)
+                    # As a pin would. An Azure deployment has a price only by its served id.
+                    spec = spec.model_copy(update={"served": spec.served or reply.served})
                     checks["schema"] = _schema(spec, reply)
                     checks["usage"] = _usage(reply, usages[-1])
                     if any(one.result == "fail" for one in checks.values()):

@@ -56,6 +56,9 @@ class Tally(Struct):
     """Of the prompts."""
     input_tokens: float = 0
     output_tokens: float = 0
+    sharing: float = 0
+    """Replies to a prompt that began as another call's did."""
+    cache_read_tokens: float = 0
 
 
 class Tallies:
@@ -77,6 +80,8 @@ class Tallies:
         tally.characters += characters(request)
         tally.input_tokens += usage.input_tokens
         tally.output_tokens += usage.output_tokens
+        tally.sharing += not request.is_alone
+        tally.cache_read_tokens += usage.cache_read_tokens
 
     def save(self) -> None:
         for (_, system), (spec, new) in self._new.items():

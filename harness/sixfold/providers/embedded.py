@@ -161,11 +161,14 @@ def _download(model: EmbeddedModel, name: str) -> Path:
         # The model is public, so the user's token has no need to travel.
         return Path(hf_hub_download(model.repository, name, revision=model.commit, token=False))
     except Exception as error:  # The client lets through those of whichever transport it uses.
+        from sixfold.providers.scrub import Scrubber
+
+        reason = Scrubber(None).message(str(error))  # It may quote a proxy's address.
         raise IncompleteError(
-            f"Cannot download the embedded model, {model.id}: {error}\n"
+            f"Cannot download the embedded model, {model.id}: {reason}\n"
             f"Try again, or put its {_WEIGHTS} and {_TOKENIZER} in a folder and name that "
             "in SIXFOLD_MODEL_FILES, or judge with another model (--model)."
-        ) from error
+        ) from None
     finally:
         constants.HF_HUB_DISABLE_TELEMETRY = setting
 
