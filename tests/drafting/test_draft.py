@@ -82,6 +82,8 @@ def test_by_structure_a_nested_condition_stays_with_its_parent():
         ("1. **Tone**\n   - Be brief\n   - Never swear", ["Be brief", "Never swear"]),
         ("# Never swear\nBe brief, e.g. One line.", ["Never swear", "Be brief, e.g. One line."]),
         ("Be brief.\r\n\r\n- Never\r\n  swear.", ["Be brief.", "Never\r\n  swear."]),
+        ("- The tools are slow. Batch them.", ["The tools are slow. Batch them."]),
+        ("The log is _never_ shown.", ["The log is _never_ shown."]),
         ("Sei kurz. Fluche nie.", ["Sei kurz.", "Fluche nie."]),
         ("不要骂人。回答要简短。", ["不要骂人。", "回答要简短。"]),
     ],

@@ -21,6 +21,7 @@ from sixfold.judging.call import Fault, HostedModel, StructuredCall
 from sixfold.judging.reply import UnusableReplyError
 from sixfold.readers.policy import read_policy
 from sixfold.reporting.exports.rules_file import rules_file
+from sixfold.reporting.text import one_line
 from sixfold.workspace.files import write_whole
 
 _LONGEST_POLICY = 200_000
@@ -86,7 +87,10 @@ def draft(
     else:
         result = by_structure(clauses, taken)
     if not result.rules:
-        raise InputError("The policy only describes: no clause says what the agent must do.")
+        raise InputError(
+            f"No rule was found in the policy, which begins {one_line(wordings[0], 60)!r}. If the "
+            "rules are elsewhere, give that file with --policy."
+        )
 
     if varying:
         result.uncovered += [clause.text for clause in varying]
@@ -139,9 +143,7 @@ def _ask(
 ) -> list[Proposal]:
     def has_a_real_quote(answer: Proposals) -> None:
         # Or one bad reply would be cached, and `draft` could never be run again to any use.
-        if (answer.rules or len(requests) == 1) and not from_proposals(
-            answer.rules, clauses, ()
-        ).rules:
+        if answer.rules and not from_proposals(answer.rules, clauses, ()).rules:
             raise UnusableReplyError("malformed", "No rule in it quotes the policy.")
 
     requests = requests_for(clauses, found.tools, model.spec.max_output_tokens)

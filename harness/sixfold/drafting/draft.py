@@ -1,6 +1,7 @@
 """Rules drafted from a policy's clauses, by their layout or from a model's proposals."""
 
 import re
+import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -17,7 +18,7 @@ from sixfold.drafting.quotes import Quotable
 
 _DESCRIBES = cue(
     r"(?:the|an?|each|every|all|our|this|there|today|you(?: are|'re)|your (?:name|role|job)"
-    r"|current)\b|(?:\w+ ){0,2}(?:polic(?:y|ies)|rules|guidelines|instructions)$"
+    r"|current|for example)\b|(?:\w+ ){0,2}(?:polic(?:y|ies)|rules|guidelines|instructions)$"
 )
 _LIMITS = cue(r"\b(?:no|not|if|when|unless|before|after|within|off|under)\b")
 # In a rule, such words would move from the judge's data into its instructions.
@@ -92,7 +93,7 @@ def by_structure(clauses: Sequence[Clause], taken: Collection[str]) -> Draft:
     draft, ids = Draft(rules=[], uncovered=[]), _Ids(taken)
     titles = {clause.section[0] for clause in clauses if clause.section}
     for clause in clauses:
-        if _only_describes(clause.text) or _ADDRESSES_US.search(clause.text):
+        if _only_describes(clause) or _ADDRESSES_US.search(clause.text):
             draft.uncovered.append(clause.text)
             continue
         is_soft = _PREFERS.search(clause.text) and not _INSISTS.search(clause.text)
@@ -148,7 +149,9 @@ class _Ids:
 
     def new(self, wanted: str) -> str:
         words = _WORD.findall(unicodedata.normalize("NFC", wanted).lower())
-        name = stem = "_".join(words)[:_LONGEST_ID].rstrip("_") or "rule"
+        name = stem = next(iter(textwrap.wrap(" ".join(words), _LONGEST_ID)), "rule").replace(
+            " ", "_"
+        )
         while name in self._uses:
             self._uses[stem] += 1
             name = f"{stem}_{self._uses[stem]}"
@@ -160,11 +163,12 @@ def _figures(text: str) -> set[str]:
     return {figure.replace(",", "") for figure in _FIGURE.findall(text)}
 
 
-def _only_describes(text: str) -> bool:
+def _only_describes(clause: Clause) -> bool:
     """When in doubt it is a rule: a needless one is seen at review, and a lost one may not be."""
+    text = clause.text.replace("_", " ")  # As in `_always_`.
     if DIRECTIVE.search(text) or _LIMITS.search(text):
         return False
-    return _DESCRIBES.match(text) is not None
+    return all(_DESCRIBES.match(sentence.text) for sentence in clause.sentences())
 
 
 def _in_own_words(clauses: Sequence[Clause]) -> str:
