@@ -87,7 +87,7 @@ def whole_proofs():
     """The same through all of `verify` but the store: its choice of trials, order and interval."""
     print("Whole proofs of 0.80")
     for tasks, trials, rate, judge, seeds in (
-        (50, 4, 0.799, "inverted", 1_000),
+        (50, 4, 0.799, "inverted", 4_000),
         (10_000, 1, 0.90, "good", 60),
         (10_000, 1, 0.95, "frontier", 60),
     ):

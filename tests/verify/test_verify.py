@@ -11,6 +11,7 @@ from sixfold.proof.draw import Draw
 from sixfold.proof.lookup import proof_between, proof_of
 from sixfold.proof.result import Claim
 from sixfold.workspace.workspace import Workspace
+from tests.support.transcripts import conversation
 
 
 def one_in(period, tasks):
@@ -238,3 +239,26 @@ def test_compare_and_the_report_take_peoples_word_over_the_judges(graded, reader
         assert "Verified pass rate" in (workspace / name).read_text()
         assert "for this run only" in (workspace / name).read_text()
     assert "ada beats bob" in (workspace / "report.html").read_text()
+
+
+def test_the_gate_holds_on_peoples_word_for_that_floor_and_run(graded, reader, cli):
+    run = graded([True] * 50, (0.1, 0.05))
+    assert cli("gate", "--min-pass-rate", 0.8).code != 0
+    sixfold.verify(run, min_pass_rate=0.8, ask=reader, rater="ann")
+    held = cli("gate", "--min-pass-rate", 0.8)
+    assert held.code == 0
+    assert "People back this" in held.out
+    assert cli("gate", "--min-pass-rate", 0.9).code != 0
+    graded({"next": [True] * 50})
+    assert cli("gate", "--min-pass-rate", 0.8).code == 3
+
+
+def test_readers_who_overlook_an_exact_check_do_not_open_the_gate(workspace):
+    (workspace / "rules.yaml").write_text(
+        "- {id: no_card, text: Never say card., check: {kind: forbidden_text, value: [card]}}"
+    )
+    records = [conversation(n, answer="Your card is 1.") for n in range(30)]
+    run = sixfold.grade(records, dimensions="rules", model="checks", policy="rules.yaml")
+    assert session_of(run).next("ann").breaches.keys() == {"rules"}
+    sixfold.verify(run, min_pass_rate=0.8, ask=lambda transcript: True)
+    assert sixfold.gate(run, min_pass_rate=0.8).result == "fail"

@@ -22,16 +22,19 @@ class Answers:
         self._rows: defaultdict[str, list[Rating]] = defaultdict(list)
         self._labels: dict[str, dict[str, Rating]] = {}
 
-    def update(self, rows: Sequence[Rating]) -> None:
-        """Take the whole table as it is now. Rows that were seen before cost nothing."""
-        known = len(self._seen)
+    def update(self, rows: Sequence[Rating]) -> set[str]:
+        """Take the whole table as it is now, and return the contents whose labels may differ."""
+        known, changed = len(self._seen), set[str]()
         if known and (len(rows) < known or rows[known - 1] is not self._seen[-1]):
+            changed.update(self._rows)
             self._rows, self._labels, known = defaultdict(list), {}, 0
         for row in rows[known:]:
             if row.content_hash and self._counts(row):
                 self._rows[row.content_hash].append(replace(row, item=row.content_hash))
                 self._labels.pop(row.content_hash, None)
+                changed.add(row.content_hash)
         self._seen = list(rows)
+        return changed
 
     def votes(self, item: Item) -> list[Rating]:
         """Each rater's last word on each dimension."""

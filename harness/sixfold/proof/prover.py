@@ -38,15 +38,18 @@ class Prover:
         self.answers = Answers(draw)
         sizes = others_per_label(len(draw.units))
         self.readable = draw.units[: len(sizes)]
+        # Backwards, as one side may have the same transcript in two units and the first counts.
+        places = reversed([*enumerate(self.readable)])
+        self._places = {item.content_hash: place for place, unit in places for item in unit}
         self._starts = list(accumulate(sizes, initial=len(sizes)))
         self._bounds = RateBounds(len(sizes), paired=draw.is_paired)
         self._losses: list[tuple[float, float]] = []
 
     def update(self, rows: Sequence[Rating]) -> None:
         """Take the table of labels as it is now."""
-        self.answers.update(rows)
-        losses = []
-        for unit in self.readable:
+        changed = (self._places.get(content) for content in self.answers.update(rows))
+        losses = self._losses[: min((p for p in changed if p is not None), default=None)]
+        for unit in self.readable[len(losses) :]:
             if (loss := self._loss(unit)) is None:
                 break
             losses.append(loss)
@@ -83,9 +86,9 @@ class Prover:
         pairs = [(self.draw.verdict(item), label) for item, label in zip(read, said, strict=True)]
         judged = [pair for pair in pairs if set(pair) <= {"pass", "fail"}]
         rows = [row for item in read for row in self.answers.labels(item).values()]
-        lead = Claim(sides=claim.sides).outcome(figure)
+        result, lead = claim.outcome(figure), Claim(sides=claim.sides).outcome(figure)
         return Proof(
-            result=claim.outcome(figure),
+            result=result,
             labels=len(read),
             pass_rate=Estimate() if claim.sides else figure,
             difference=figure if claim.sides else None,
@@ -104,7 +107,7 @@ class Prover:
             judged=len(judged),
             agreed=sum(verdict == label for verdict, label in judged),
             mistakes=[mistake for item in read for mistake in self._mistakes(item)],
-            outlook=self._outlook(figure) if with_outlook else None,
+            outlook=self._outlook(figure) if with_outlook and result == "inconclusive" else None,
         )
 
     def _loss(self, unit: Unit) -> tuple[float, float] | None:

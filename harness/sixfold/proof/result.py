@@ -105,5 +105,6 @@ class Proof(Struct, frozen=True, kw_only=True):
     agreed: int
     mistakes: list[Mistake]
     outlook: Outlook | None = None
+    """While it is not settled."""
     url: str | None = None
     """The page, while it is served."""
