@@ -82,7 +82,9 @@ def _top_failures(contents: Contents) -> Iterator[str]:
     yield _row("Category", "Items", "Share", "Only cause for")
     yield _row("---", "--:", "---", "--:")
     for title, category in top:
-        yield _row(title, category.count, percent_interval(category.rate), category.alone)
+        # A rule's share is of the items on which it came into play, so the bases differ.
+        base = f" of {category.applies:,}" if category.applies else ""
+        yield _row(title, category.count, percent_interval(category.rate) + base, category.alone)
     if rest := len(categories) - len(top):
         yield f"\n`sixfold failures` lists {rest:,} more."
     yield "\n<details><summary>Examples</summary>\n"

@@ -108,13 +108,18 @@ def _print_dimensions(failures: Failures) -> None:
 
 
 def _print_criteria(failures: Failures) -> None:
-    if not failures.commonest():
-        return
-    say("Items by dimension and criterion (--dimension D gives examples)", "bold")
+    """The user's rules are left to their own table."""
+    lines = []
     for name, dimension in failures.dimensions.items():
-        if counts := [f"{category} {count:,}" for category, count in dimension.categories.items()]:
-            say(f"  {one_line(name)}: {one_line(', '.join(counts), 300)}")
-    say()
+        rules = dimension.by_rule.rules if dimension.by_rule else {}
+        if counts := [
+            f"{c} {count:,}" for c, count in dimension.categories.items() if c not in rules
+        ]:
+            lines.append(f"  {one_line(name)}: {one_line(', '.join(counts), 300)}")
+    if lines:
+        say("Items by dimension and criterion (--dimension D gives examples)", "bold")
+        for line in (*lines, ""):
+            say(line)
 
 
 def _print_category(name: str, category: Category) -> None:

@@ -64,7 +64,10 @@ def print_rules(found: RuleRates, *, in_full: bool) -> None:
             more = f", and {len(names) - most:,} more" if len(names) > most else ""
             say(f"{title}: {', '.join(names[:most])}{more}.")
     if found.unfiled:
-        say(f"In {plural(found.unfiled, 'item')}, the judge filed a breach under none of these.")
+        say(
+            f"In {plural(found.unfiled, 'item')}, the judge filed a breach under none of these. "
+            "The intervals allow for that."
+        )
     if found.silent:
         say(
             f"In {plural(found.silent, 'item')}, no judge said which rules were kept, so none is "
