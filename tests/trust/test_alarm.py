@@ -88,13 +88,22 @@ def test_labels_on_an_earlier_version_of_the_judge_do_not_count(ready):
     assert ready.cli("gate", "--baseline", "latest").code == 3
 
 
-def test_a_refused_judge_that_beats_chance_needs_no_flag_unless_it_is_biased(lab):
+def test_a_refused_judge_that_beats_chance_needs_no_flag_unless_biased_or_tested_on_other_work(lab):
     lab.prepare(30, 30)
     lab.errs = set(range(30, 42))
     lab.certify()
     (lab.root / "datasets/labels.csv").unlink()
     assert lab.grade(lab.items(5, 55, 100))["dimensions"]["outcome"]["standing"] == "refused"
     assert lab.cli("gate", "--baseline", "latest").code == 0
+    (lab.root / "policy.md").write_text("Speak only of the shop.")
+    lab.grade(lab.items(5, 55, 100), "--policy", "policy.md")
+    assert lab.cli("gate", "--baseline", "latest").code == 3
+    alien = lab.items(5, 55, 100)
+    for item in alien:
+        item["messages"][1]["content"] += " We are sorry." * 50
+    lab.grade(alien)
+    assert lab.cli("gate", "--baseline", "latest").code == 3
+    lab.grade(lab.items(5, 55, 100))
     lab.label(lab.rows(lab.items(30, 30)))
     lab.certify(verbosity="fail")
     assert lab.cli("gate", "--baseline", "latest", "--allow-unproven").code == 3

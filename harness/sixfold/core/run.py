@@ -44,7 +44,7 @@ class JudgeInfo(Struct, frozen=True, kw_only=True):
     drift_untested: str = ""
     """Why there was no telling whether these items have drifted from its calibration."""
     is_unlike_calibration: bool = False
-    """There was no telling, and no item is within the range that it was tested on."""
+    """Though it is not stale for that, these items are unlike those that it was tested on."""
 
     @property
     def is_exact(self) -> bool:

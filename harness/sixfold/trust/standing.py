@@ -86,6 +86,14 @@ def is_shown_biased(workspace: Workspace, judge: JudgeInfo) -> bool:
     return any(check.result == "fail" for check in checks)
 
 
+def is_record_current(workspace: Workspace, judge: JudgeInfo, record: Record) -> bool:
+    """Whether its figures speak for a judge that has its standing. A refusal hides staleness."""
+    if judge.standing == "stale" or judge.is_unlike_calibration:
+        return False
+    lapse = lapses_on(workspace, record)
+    return not ((lapse and today() >= lapse) or _Review(workspace, judge, record).policy_change())
+
+
 def under_policy(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -> JudgeInfo:
     """The judge, bound to as much of these policy files as it reads."""
     return replace(judge, policy=_policy_read(workspace, judge, given))
@@ -126,7 +134,7 @@ def _with_standing(
         standing=standing,
         reason=reason,
         drift_untested=drift.untested if is_current else "",
-        is_unlike_calibration=is_current and drift.is_outside,
+        is_unlike_calibration=standing != "stale" and (drift.is_outside or bool(drift.moved)),
     )
 
 
@@ -149,7 +157,7 @@ class _Review:
         if refusals := [reason for standing, reason in problems if standing == "refused"]:
             return "refused", reasons.refused(refusals)
         # After the refusals, or leaving out the policy would let `--allow-unproven` accept it.
-        if change := self._policy_change():
+        if change := self.policy_change():
             return "stale", change
         lapse = lapses_on(self.workspace, self.record)
         if lapse and today() >= lapse:
@@ -178,7 +186,7 @@ class _Review:
             return reasons.served_changed(record.served, judge.served, self.calibrate)
         return ""
 
-    def _policy_change(self) -> str:
+    def policy_change(self) -> str:
         record, judge = self.record, self.judge
         if judge.policy is None or record.agreement is None:
             return ""

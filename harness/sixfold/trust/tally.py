@@ -21,7 +21,7 @@ from sixfold.stats.proportions import TAIL, fisher_greater
 from sixfold.stats.sample import Confusion, Pair, Sample
 from sixfold.trust.label_sources import labels_path
 from sixfold.trust.labels import REVIEW
-from sixfold.trust.standing import can_certify
+from sixfold.trust.standing import can_certify, is_record_current
 from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
@@ -151,11 +151,13 @@ class Tallies:
 
     def _recorded(self, judges: Sequence[JudgeInfo]) -> Tally:
         """What `calibrate` found, if that still speaks for the judge."""
-        if len(judges) != 1 or judges[0].standing == "stale":
+        if len(judges) != 1:
             return Tally()
         (judge,) = judges
         record = self._workspace.records.load(judge.name, judge.dimension)
         if not (record and record.agreement and can_certify(record.agreement.sources)):
+            return Tally()
+        if not is_record_current(self._workspace, judge, record):
             return Tally()
         sample = record.agreement.sample
         failed = sum(
