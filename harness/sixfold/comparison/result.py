@@ -128,6 +128,11 @@ class Comparison(Struct, kw_only=True):
         return [pair.b if pair.a == name else pair.a for pair in self.pairs if pair.winner == name]
 
     @property
+    def is_proven(self) -> bool:
+        """Whether labels from `verify` settle every pair, so that no judge does."""
+        return bool(self.pairs) and not self.refusal and all(pair.labels for pair in self.pairs)
+
+    @property
     def dimensions(self) -> list[str]:
         """Those that applied to some attempt."""
         rates = (both for author in self.authors.values() for both in author.dimensions.items())

@@ -55,8 +55,8 @@ def headline(comparison: Comparison) -> str:
     wins = " ".join(
         f"{p.winner} beats {p.b if p.winner == p.a else p.a}. {p.backing}" for p in proven
     )
-    if proven and len(comparison.authors) == 2:
-        return wins
+    if comparison.is_proven and len(proven) == 1:
+        return f"{wins} The pass rates below are the judges' own."
     return f"{_judged_headline(comparison)} {wins}".strip()
 
 
@@ -107,7 +107,8 @@ def scope(comparison: Comparison) -> str:
 def method(comparison: Comparison) -> str:
     """Why the comparison is fair, and on what it was made."""
     lines = []
-    if len(comparison.authors) > 1 and not comparison.refusal and comparison.deciders:
+    is_judged = not (comparison.refusal or comparison.is_proven)
+    if len(comparison.authors) > 1 and is_judged and comparison.deciders:
         lines.append(_why_fair(comparison.method, comparison.deciders))
     if comparison.labellers:
         lines.append(f"The labels of {in_series(comparison.labellers)} are taken as true.")

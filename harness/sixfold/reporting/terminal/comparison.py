@@ -25,7 +25,7 @@ _MOST_LACKED = 3
 
 
 def print_comparison(comparison: Comparison) -> None:
-    judges = [] if comparison.refusal else comparison.deciders
+    judges = [] if comparison.refusal or comparison.is_proven else comparison.deciders
     standing = f"Standing of the judges: {weakest(judges)}." if judges else ""
     say(" ".join(filter(None, (headline(comparison), scope(comparison), standing))) + "\n", "bold")
     _print_authors(comparison)
@@ -104,7 +104,8 @@ def _print_pairs(comparison: Comparison) -> None:
     pairs, names = comparison.pairs, list(comparison.authors)
     if all(pair.difference.value is None for pair in pairs):
         return
-    say("\nDifferences, in points. A winner holds after Holm's correction.", "bold")
+    rule = "" if comparison.is_proven else " A winner holds after Holm's correction."
+    say(f"\nDifferences, in points.{rule}", "bold")
     if is_long := len(pairs) > _MOST_PAIRS:
         neighbours = set(pairwise(names))
         pairs = [pair for pair in pairs if (pair.a, pair.b) in neighbours]
