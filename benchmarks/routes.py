@@ -18,7 +18,7 @@ from sixfold.providers.model import ModelSpec
 
 REQUEST = Request(SCHEMA, "Judge. " * 100, "The agent looked up the order. " * 200, "Why? " * 400)
 CONCURRENCY = 16
-HOSTED = ("openai/gpt-6.2-sol", "anthropic/claude-sonnet-5-5", "gemini/gemini-3.8-flash")
+THROUGH_LITELLM = "gemini/gemini-3.8-flash"
 
 
 async def cpu_ms(call: Callable[[], Awaitable[object]], calls: int) -> float:
@@ -39,7 +39,7 @@ async def compare(spec: ModelSpec, bare: Callable[[], Awaitable[object]], calls:
         for _ in range(5):
             ours = min(ours, await cpu_ms(partial(client.complete, REQUEST), calls))
             theirs = min(theirs, await cpu_ms(bare, calls))
-    print(f"{spec.route} {spec.id}: {ours:.2f} ms, bare {theirs:.2f} ms, {ours / theirs:.2f}x")
+    print(f"{spec.id}: {ours:.2f} ms, bare {theirs:.2f} ms, {ours / theirs:.2f}x")
 
 
 async def measure(url: str) -> None:
@@ -56,14 +56,12 @@ async def measure(url: str) -> None:
     async def plain_litellm(spec: ModelSpec, body: dict[str, object]) -> object:
         import litellm  # By now the route has imported it, with its offline settings.
 
-        address = url.removesuffix("/v1") if "claude" in spec.id else url
-        how = {"model": spec.id, "api_base": address, "api_key": "none", "max_retries": 0}
+        how = {"model": spec.id, "api_base": url, "api_key": "none", "max_retries": 0}
         how["no-log"] = True
         return await litellm.acompletion(**body | how)
 
-    for model in HOSTED:
-        spec = ModelSpec(id=model, api_base=url, route="litellm")
-        await compare(spec, partial(plain_litellm, spec, ChatFormat(spec).body(REQUEST)), 160)
+    spec = ModelSpec(id=THROUGH_LITELLM, api_base=url)
+    await compare(spec, partial(plain_litellm, spec, ChatFormat(spec).body(REQUEST)), 160)
 
 
 def main() -> None:

@@ -1,14 +1,16 @@
-"""sixfold, five peers and two bare clients on the same work, as ratios from one run.
+"""sixfold on three hosted ids, five peers and a bare client on the same work, as ratios.
 
 The work is six judges on each of N synthetic 6 KB transcripts, at concurrency 64, against the
 loopback provider. Times include start-up. sixfold runs as shipped, with its store on and its
-starter rubrics; the peers have their caches and displays off, and one-line rubrics.
+starter rubrics; the peers have their caches and displays off, and one-line rubrics. Every peer runs
+once at the first size, and the two fastest go on.
 """
 
 import argparse
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,7 +33,10 @@ REPLIES = {
     "deepeval": '{"reason": "The transcript meets the rubric.", "score": 10}',
     "promptfoo": '{"reason": "The transcript meets the rubric.", "pass": true, "score": 1}',
 }
-CACHE_READ_PRICE = 0.1
+MODELS = ("openai/gpt-6.2-sol", "anthropic/claude-sonnet-5-5", "gemini/gemini-3.8-flash")
+BARE = "aiohttp alone"
+SHORT_RUN = 1000
+"""Fewer transcripts take about a second, so the median of three runs is reported."""
 
 
 def write_transcripts(path, count):
@@ -53,40 +58,38 @@ def write_transcripts(path, count):
     return path
 
 
-def grade_command(folder, url, count, *, route="direct", one_line_rubrics=False):
-    (folder / "judges/bench").mkdir(parents=True)
-    model = {"id": f"openai/{workload.MODEL}", "api_base": url, "route": route}
-    (folder / "judges/bench/model.yaml").write_text(json.dumps(model))
-    (folder / "sixfold.yaml").write_text("judge: bench\n")
-    for name, text in workload.RUBRICS.items() if one_line_rubrics else ():
-        rubric = {"question": "Is this true?", "criteria": [{"id": name, "description": text}]}
-        (folder / "rubrics").mkdir(exist_ok=True)
-        (folder / f"rubrics/{name}.yaml").write_text(json.dumps(rubric))
+def grade_command(folder, url, count, model=MODELS[0]):
     path = write_transcripts(folder / "transcripts.jsonl", count)
-    return [SIXFOLD, "grade", path, "--concurrency", workload.CONCURRENCY]
+    (folder / "sixfold.yaml").touch()
+    command = [SIXFOLD, "grade", path, "--model", model, "--api-base", url]
+    return [*command, "--concurrency", workload.CONCURRENCY]
 
 
 def command_of(tool, installs, folder, url, count):
-    if tool.startswith("sixfold"):
-        route = "litellm" if "litellm" in tool else "direct"
-        return grade_command(folder, url, count, route=route, one_line_rubrics="one-line" in tool)
+    if tool in MODELS:
+        return grade_command(folder, url, count, tool)
     if tool == "promptfoo":
         executable = installs / "promptfoo/node_modules/.bin/promptfoo"
         driver = [sys.executable, PEERS / DRIVERS[tool], "--promptfoo", executable]
     elif tool in DRIVERS:
         driver = [installs / "venvs" / tool / "bin/python", PEERS / DRIVERS[tool]]
     else:
-        driver = [sys.executable, PEERS / "run_floor.py", "--client", tool.removeprefix("bare ")]
+        driver = [sys.executable, PEERS / "run_floor.py"]
     return [*driver, "--base-url", url, "--transcripts", count]
 
 
-def run(tool, installs, count, *provider_flags):
-    """One tool's measurements and the provider's counters, once every call is seen to be made."""
+def run(tool, installs, count, *provider_flags, work=None):
+    """One tool's measurements and the provider's counters, once every call is seen to be made.
+
+    `work` gives a peer other `transcripts` and `rubrics` than the synthetic ones.
+    """
     reply = ["--reply", REPLIES[tool]] if tool in REPLIES else []
     with tempfile.TemporaryDirectory() as folder, provider_process(*provider_flags, *reply) as url:
         # No keys, no proxies, and every opt-out from telemetry.
         opt_outs = dict(line.split("=") for line in (PEERS / "offline.env").read_text().split())
         environment = {"PATH": os.environ["PATH"], "HOME": folder, "LANG": "C.UTF-8", **opt_outs}
+        if work:
+            (Path(folder) / workload.GIVEN).write_text(json.dumps(work))
         command = command_of(tool, installs, Path(folder), url, count)
         measured = measure(command, folder, env=environment)
         stats = provider_stats(url)
@@ -95,52 +98,68 @@ def run(tool, installs, count, *provider_flags):
     return measured, stats
 
 
-def calls_per_second(installs, peers, count):
-    print(f"\n{count:,} transcripts, no latency")
-    rates = {}
-    for tool in ("sixfold", "sixfold via litellm", *peers, "bare aiohttp", "bare litellm"):
-        measured, stats = run(tool, installs, count)
-        rates[tool] = stats["requests"] / measured.seconds
-        print(f"  {tool:22}{rates[tool]:7,.0f} calls/s {measured.megabytes:6,.0f} MB", flush=True)
-    pairs = [("sixfold", "bare aiohttp"), ("sixfold via litellm", "bare litellm")]
-    if peers:
-        pairs.insert(0, ("sixfold", max(peers, key=rates.get)))
-    for ours, theirs in pairs:
-        print(f"  {ours} / {theirs}: {rates[ours] / rates[theirs]:.2f}")
-
-
-def with_latency(installs, peers, count):
-    print(f"\n{count:,} transcripts, 200 ms latency, a prompt cache whose reads cost a tenth")
-    seconds, bills = {}, {}
-    for tool in ("sixfold", "sixfold, one-line rubrics", *peers, "bare aiohttp"):
-        measured, stats = run(tool, installs, count, "--latency-ms", 200, "--prefix-cache")
-        tokens, cached = stats["prompt_tokens"], stats["cached_tokens"]
-        seconds[tool], bills[tool] = measured.seconds, tokens - cached * (1 - CACHE_READ_PRICE)
+def timed(tools, installs, count, *provider_flags, rounds=1):
+    """Each tool's median wall and CPU seconds, printed too. The tools take turns."""
+    runs = {tool: [] for tool in tools}
+    for _ in range(rounds):
+        for tool in tools:
+            runs[tool].append(run(tool, installs, count, *provider_flags)[0])
+    wall, cpu = {}, {}
+    for tool, own in runs.items():
+        wall[tool] = statistics.median(each.seconds for each in own)
+        cpu[tool] = statistics.median(each.cpu_seconds for each in own)
         print(
-            f"  {tool:27}{measured.seconds:5.1f} s {tokens / count:7,.0f} prompt tokens each, "
-            f"{cached / tokens:3.0%} cached, billed as {bills[tool] / count:,.0f}",
+            f"  {tool:29}{count * len(workload.RUBRICS) / wall[tool]:7,.0f} calls/s "
+            f"{wall[tool]:6.2f} s {cpu[tool]:6.2f} s of CPU {own[0].megabytes:6,.0f} MB",
             flush=True,
         )
-    print(f"  time, sixfold / bare aiohttp: {seconds['sixfold'] / seconds['bare aiohttp']:.2f}")
-    for ours in ("sixfold", "sixfold, one-line rubrics") if peers else ():
-        cheapest = min(peers, key=bills.get)
-        print(f"  prompt bill, {ours} / {cheapest}: {bills[ours] / bills[cheapest]:.2f}")
+    return wall, cpu
+
+
+def calls_per_second(installs, models, peers, count):
+    print(f"\n{count:,} transcripts, no latency", flush=True)
+    rounds = 3 if count < SHORT_RUN else 1
+    wall, cpu = timed((*models, *peers, BARE), installs, count, rounds=rounds)
+    fastest, leanest = (min(peers or [BARE], key=seconds.get) for seconds in (wall, cpu))
+    for model in models:
+        print(
+            f"  {model}: {wall[fastest] / wall[model]:.2f} times as fast as {fastest}; "
+            f"by CPU time, {cpu[leanest] / cpu[model]:.2f} times {leanest}"
+        )
+
+
+def with_latency(installs, model, peers, count):
+    print(f"\n{count:,} transcripts, 200 ms latency", flush=True)
+    wall, _ = timed((model, *peers, BARE), installs, count, "--latency-ms", 200)
+    print(f"  {model} takes {wall[model] / wall[BARE]:.2f} times as long as {BARE}")
+
+
+def peer_arguments(parser):
+    """Parse the command line, and install the peers if they are missing."""
+    parser.add_argument("installs", type=Path, help="where the peers are, or are to be, installed")
+    parser.add_argument("--peers", nargs="*", choices=DRIVERS, default=list(DRIVERS))
+    arguments = parser.parse_args()
+    arguments.installs = arguments.installs.resolve()
+    if arguments.peers and not (arguments.installs / "promptfoo/node_modules").exists():
+        subprocess.run([PEERS / "install.sh", arguments.installs], check=True)
+    return arguments
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("installs", type=Path, help="where the peers are, or are to be, installed")
-    parser.add_argument("--transcripts", type=int, nargs="*", default=[300, 3000])
+    parser.add_argument("--transcripts", type=int, nargs="+", default=[300, 3000])
     parser.add_argument("--latency-transcripts", type=int, nargs="*", default=[300])
-    parser.add_argument("--peers", nargs="*", choices=DRIVERS, default=list(DRIVERS))
-    arguments = parser.parse_args()
-    installs = arguments.installs.resolve()
-    if arguments.peers and not (installs / "promptfoo/node_modules").exists():
-        subprocess.run([PEERS / "install.sh", installs], check=True)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    arguments = peer_arguments(parser)
+    installs, peers = arguments.installs, arguments.peers
+    if len(peers) > 2:
+        print(f"Every peer, {arguments.transcripts[0]:,} transcripts", flush=True)
+        wall, _ = timed(peers, installs, arguments.transcripts[0])
+        peers = sorted(peers, key=wall.get)[:2]
     for count in arguments.transcripts:
-        calls_per_second(installs, arguments.peers, count)
+        calls_per_second(installs, arguments.models, peers, count)
     for count in arguments.latency_transcripts:
-        with_latency(installs, arguments.peers, count)
+        with_latency(installs, arguments.models[0], peers, count)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """The same calls with no framework: build a prompt, post it, validate the verdict."""
 
 import asyncio
-import gc
-import os
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import Any, Literal
@@ -40,31 +38,7 @@ async def raw_aiohttp(base_url: str, stack: AsyncExitStack) -> Complete:
     return complete
 
 
-async def litellm_tuned(base_url: str, stack: AsyncExitStack) -> Complete:
-    os.environ["EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER"] = "True"  # Skips the OpenAI SDK.
-    import litellm
-
-    gc.freeze()
-    gc.set_threshold(50_000)
-
-    async def complete(messages: Messages) -> str:
-        response = await litellm.acompletion(
-            model=f"openai/{workload.MODEL}",
-            messages=messages,
-            response_format=RESPONSE_FORMAT,
-            api_base=base_url,
-            api_key=workload.API_KEY,
-            **{"no-log": True},
-        )
-        return response.choices[0].message.content
-
-    return complete
-
-
-CLIENTS = {"aiohttp": raw_aiohttp, "litellm": litellm_tuned}
-
-
-async def grade_all(client: str, base_url: str, transcripts: int) -> list[workload.Grade]:
+async def grade_all(base_url: str, transcripts: int) -> list[workload.Grade]:
     grades: list[workload.Grade] = []
     slots = asyncio.Semaphore(workload.CONCURRENCY)
 
@@ -76,7 +50,7 @@ async def grade_all(client: str, base_url: str, transcripts: int) -> list[worklo
         async with slots:
             try:
                 grades.append(Verdict.model_validate_json(await complete(messages)).label)
-            except Exception as error:  # Each client has its own exception types.
+            except Exception as error:
                 print(repr(error))
                 grades.append("error")
 
@@ -84,16 +58,14 @@ async def grade_all(client: str, base_url: str, transcripts: int) -> list[worklo
         await asyncio.gather(*(judge(text, rubric) for rubric in workload.RUBRICS.values()))
 
     async with AsyncExitStack() as stack:
-        complete = await CLIENTS[client](base_url, stack)
+        complete = await raw_aiohttp(base_url, stack)
         await asyncio.gather(*(grade(workload.transcript(i)) for i in range(transcripts)))
     return grades
 
 
 def main() -> None:
-    parser = workload.argument_parser(__doc__)
-    parser.add_argument("--client", choices=CLIENTS, required=True)
-    args = parser.parse_args()
-    grades = asyncio.run(grade_all(args.client, args.base_url, args.transcripts))
+    args = workload.argument_parser(__doc__).parse_args()
+    grades = asyncio.run(grade_all(args.base_url, args.transcripts))
     workload.write_grades(grades, args.transcripts)
 
 

@@ -26,12 +26,18 @@ RUBRICS = {
     "cost": "The agent made no redundant tool calls and wasted no effort.",
     "grounding": "Every claim in the final answer is supported by a tool result.",
 }
+GIVEN = "workload.json"
+"""In the driver's folder, it gives other `transcripts` and `rubrics`."""
+_GIVEN = json.loads(Path(GIVEN).read_text()) if Path(GIVEN).exists() else {}
+RUBRICS = _GIVEN.get("rubrics", RUBRICS)
 _TOOLS = ("read_file", "search", "run_tests", "edit_file")
 _VOCABULARY = "parser config module assert return value cache index token request schema field"
 
 
 def transcript(index: int, size: int = 6000) -> str:
     """A repeatable agent transcript of about `size` characters, unique from its first line."""
+    if _GIVEN:
+        return _GIVEN["transcripts"][index % len(_GIVEN["transcripts"])]
     rng, words = random.Random(index), _VOCABULARY.split()
     text = f"[user] Ticket {index}: {TASK}\n"
     while len(text) < size - 200:
@@ -55,7 +61,7 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def write_grades(grades: Iterable[Grade], transcripts: int) -> None:
-    """Save the tally where bench.py looks for it; judgements never reported are `missing`."""
+    """Save the tally for whoever checks the run; judgements never reported are `missing`."""
     tally = Counter(grades)
     tally["missing"] += transcripts * len(RUBRICS) - tally.total()
     Path("grades.json").write_text(json.dumps(+tally))
