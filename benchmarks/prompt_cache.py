@@ -2,7 +2,8 @@
 
 The peers are given the rubric text that sixfold sends, and each transcript as plain lines, which
 are shorter than sixfold's tagged steps. A cache read costs a tenth of a plain token, and a write
-1.25 times one. The peers mark nothing, so where only marks are cached they pay the plain price.
+1.25 times one. The two listed models charge a twentieth for a read, so that bill is given too. The
+peers mark nothing, so where only marks are cached they pay the plain price.
 """
 
 import argparse
@@ -20,17 +21,17 @@ from sixfold.readers.report import ReadReport
 from sixfold.readers.transcripts import read_transcripts
 from tests.support.provider import Provider
 
-READ_PRICE, WRITE_PRICE = 0.1, 1.25
+READ_PRICE, LISTED_READ_PRICE, WRITE_PRICE = 0.1, 0.05, 1.25
 LATENCY_MS = 200
 AT_MARKS = ("anthropic/claude-sonnet-5-5", "openai/gpt-6.2-sol")
 BY_ITSELF = "hosted_vllm/judge"
 
 
-def bill_a_call(stats):
+def bill_a_call(stats, read_price=READ_PRICE):
     """In plain tokens. It is by the call, since sixfold skips a dimension that does not apply."""
     read, written = stats["cached_tokens"], stats["written_tokens"]
     plain = stats["prompt_tokens"] - read - written
-    return (plain + READ_PRICE * read + WRITE_PRICE * written) / stats["requests"]
+    return (plain + read_price * read + WRITE_PRICE * written) / stats["requests"]
 
 
 def show(tool, stats):
@@ -88,6 +89,9 @@ def main():
         cheapest = min(bills, key=bills.get)
         share = bill_a_call(stats) / bills[cheapest]
         print(f"A provider that caches {kind}, {model}: {share:.3f} of {cheapest}'s bill")
+        if model in AT_MARKS:
+            listed = bill_a_call(stats, LISTED_READ_PRICE) / bills[cheapest]
+            print(f"  at its listed price for a read: {listed:.3f}")
 
 
 if __name__ == "__main__":

@@ -185,6 +185,13 @@ def test_a_policy_is_written_to_the_cache_once_a_key_and_a_transcript_once(model
     assert provider.stats.written_tokens == len(keys) * policy + own
 
 
+def test_items_that_start_together_do_not_each_write_their_policy():
+    with Provider(prefix_cache=True, latency_ms=20) as provider:
+        sixfold.grade(conversations(4), model=CLAUDE, api_base=provider.url)
+    policy, whole = (mark // 4 for mark in provider.requests[0].marks[-2:])
+    assert provider.stats.written_tokens == policy + 4 * (whole - policy)
+
+
 @pytest.mark.parametrize("model", [CLAUDE, GPT])
 def test_one_dimension_pays_for_no_write_that_nothing_reads(model, provider):
     how = {"model": model, "api_base": provider.url, "dimensions": "outcome", "concurrency": 1}

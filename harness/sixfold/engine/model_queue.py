@@ -25,6 +25,7 @@ from sixfold.workspace.models import Models
 DEFAULT_CONCURRENCY = 16
 _BACK_OF_QUEUE = 10**9
 _OVERRUN_MARGIN = 1.5
+_LONG_POLICY_CHARACTERS = 4000
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -171,8 +172,9 @@ class ModelQueue:
         if self._tokens:
             await self._tokens.take(tokens)
         ceiling = 0.0
-        if budget.cap is not None and self.price:
+        if budget.cap is not None or request.common > _LONG_POLICY_CHARACTERS:
             await self._after_first_call()
+        if budget.cap is not None and self.price:
             ceiling = most_a_call_can_cost(request, spec.max_output_tokens, self.price)
         ceiling *= self._overrun
         await budget.reserve(ceiling)
@@ -203,7 +205,7 @@ class ModelQueue:
         return reply
 
     async def _after_first_call(self) -> None:
-        """Under a cap the first call goes alone, to show whether its ceiling holds."""
+        """The first call goes alone, to show whether its ceiling holds or to cache a policy."""
         if self._first_call:
             await self._first_call.wait()
         else:

@@ -1,6 +1,7 @@
 """A request in OpenAI's chat format, and the reply to it. litellm takes and gives the same."""
 
 import os
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -112,6 +113,7 @@ class ChatFormat:
         if mark is OPENAI_MARK:
             self._settings["prompt_cache_options"] = {"mode": "explicit"}
         self._takes_cache_key = spec.cache_marks and takes_cache_key(spec)
+        self._cache_key = lru_cache(maxsize=64)(cache_key)
         self._takes_schema = spec.takes_schema
         if self._takes_schema is None:
             self._takes_schema = provider != "deepseek"
@@ -164,5 +166,5 @@ class ChatFormat:
             "response_format": form,
         }
         if self._takes_cache_key:
-            body["prompt_cache_key"] = cache_key(request)
+            body["prompt_cache_key"] = self._cache_key(request.shared, request.common)
         return body

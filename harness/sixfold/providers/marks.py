@@ -15,6 +15,8 @@ OPENAI_MARK = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 _SEPARATOR = "\n\n"
 _OPENAI_NAME = re.compile(r"(?:ft:)?(?:gpt-(\d)(?:\.(\d+))?|o\d)")
 _FIRST_WITH_BREAKPOINTS = (5, 6)
+_SHORTEST_CACHED_POLICY = 1500
+"""In characters. With the schema and the system prompt, it reaches OpenAI's 1,024 tokens."""
 _CACHE_KEYS_A_POLICY = 32
 """OpenAI shares a prefix only within one key, and asks for about 15 calls a minute on each."""
 
@@ -51,12 +53,12 @@ def takes_cache_key(spec: ModelSpec) -> bool:
     return (provider in ("openai", "openrouter") or is_current_azure) and is_by_openai(spec)
 
 
-def cache_key(request: Request) -> str:
+def cache_key(shared: str, common: int) -> str:
     """Sends the judges of one transcript, and a share of those under its policy, to one machine."""
-    key = hashlib.sha256(request.shared.encode()).hexdigest()[:32]
-    if not request.common:
+    key = hashlib.sha256(shared.encode()).hexdigest()[:32]
+    if common < _SHORTEST_CACHED_POLICY:
         return key
-    policy = hashlib.sha256(request.shared[: request.common].encode()).hexdigest()[:28]
+    policy = hashlib.sha256(shared[:common].encode()).hexdigest()[:28]
     return f"{policy}-{int(key, 16) % _CACHE_KEYS_A_POLICY}"
 
 
