@@ -99,7 +99,6 @@ def print_precision(rates: np.ndarray, fail_share: float) -> None:
     right = rates[:, [0, 1], [0, 1]]
     print(
         "  balanced accuracy, with undecided",
-        f"left out:  {spread((right / rates[:, :, :2].sum(axis=2)).mean(axis=1))}",
         f"as a pass: {spread((right[:, 0] + 1 - rates[:, 1, 0]) / 2)}",
         f"as wrong:  {spread(right.mean(axis=1))}",
         sep="\n    ",

@@ -1,9 +1,6 @@
 """What an answer may rest on: prose that the model can read, and the rest."""
 
-import heapq
-import math
 import re
-from collections import defaultdict
 from functools import cached_property
 
 from sixfold.core.transcript import Transcript
@@ -18,11 +15,8 @@ from sixfold.judging.embedded.sentences import (
 )
 from sixfold.providers.embedded import EmbeddedModel
 
-WHOLE_TOKENS = 820
-"""Prose up to this long is shown whole."""
-EXCERPT_TOKENS = 380
+PREMISE_TOKENS = 820
 
-_CANDIDATES = 24
 _JSON = re.compile(r'\s*+[{[]\s*+[]{}["]')
 _PROSE_WORDS = 12
 _FUNCTION_WORD_SHARE = 0.15
@@ -66,48 +60,30 @@ class Evidence:
         return KnownFigures("\n".join(self._prose + self._records + self._told))
 
     @cached_property
-    def passages(self) -> list[str]:
-        found = (plain(sentence) for text in self._prose for sentence in sentences(text))
-        return [passage for passage in found if not addresses_the_grader(passage)]
-
-    @cached_property
-    def is_shown_whole(self) -> bool:
-        text = " ".join(self.passages)
-        return text.count(" ") < WHOLE_TOKENS and self._model.count_tokens(text) <= WHOLE_TOKENS
+    def premise(self) -> str:
+        """All the prose, or nothing if it does not fit: the support might be in the part cut."""
+        text = self._prose_text
+        if text.count(" ") < PREMISE_TOKENS and self._model.count_tokens(text) <= PREMISE_TOKENS:
+            return text
+        return ""
 
     def share_in_prose(self, claim: str) -> float:
         """How many of the claim's words the prose has."""
         words = content_words(claim)
-        return sum(word in self._holding for word in words) / max(len(words), 1)
+        return len(words & self._prose_words) / max(len(words), 1)
 
     def was_told_more(self, claim: str) -> bool:
         """Whether the user or the rules have a word of the claim that the prose lacks."""
-        return any(word not in self._holding for word in content_words(claim) & self._told_words)
-
-    def premise(self, claim: str) -> str:
-        """All the prose if it fits, or else the passages nearest the claim, in their own order."""
-        if self.is_shown_whole:
-            return " ".join(self.passages)
-        scores: dict[int, float] = defaultdict(float)
-        for word in sorted(content_words(claim) & self._holding.keys()):
-            for place in self._holding[word]:
-                scores[place] += math.log(1 + len(self.passages) / len(self._holding[word]))
-        chosen, room = [], EXCERPT_TOKENS
-        # Ties go by the text, so that the order of the documents does not change the choice.
-        for place in heapq.nlargest(_CANDIDATES, scores, lambda p: (scores[p], self.passages[p])):
-            if (size := self._model.count_tokens(self.passages[place])) <= room:
-                room -= size
-                chosen.append(place)
-        return " ".join(self.passages[place] for place in sorted(chosen))
+        return bool(content_words(claim) & self._told_words - self._prose_words)
 
     @cached_property
-    def _holding(self) -> dict[str, list[int]]:
-        """The passages that have each word."""
-        holding = defaultdict(list)
-        for place, passage in enumerate(self.passages):
-            for word in content_words(passage):
-                holding[word].append(place)
-        return dict(holding)
+    def _prose_text(self) -> str:
+        found = (plain(sentence) for text in self._prose for sentence in sentences(text))
+        return " ".join(sentence for sentence in found if not addresses_the_grader(sentence))
+
+    @cached_property
+    def _prose_words(self) -> set[str]:
+        return content_words(self._prose_text)
 
     @cached_property
     def _told_words(self) -> set[str]:

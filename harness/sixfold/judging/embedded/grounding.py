@@ -1,6 +1,7 @@
-"""Grounding: does the evidence bear out each sentence that the agent wrote?
+"""Grounding: is there a sentence that the evidence clearly does not bear out?
 
-It gives a verdict only in the cases where one was measured to be right, and most are undecided.
+It fails an item only in the cases where that was measured to be right. It passes none, because
+neither model's yes is right often enough at any score.
 """
 
 import re
@@ -22,15 +23,13 @@ from sixfold.judging.embedded.sentences import (
     plain,
     sentences,
 )
-from sixfold.providers.embedded import LARGE, EmbeddedModel
+from sixfold.providers.embedded import EmbeddedModel
 
 PROMPT = (
     "Premise: {evidence}\nHypothesis: {claim}\n"
     "Does the premise entail the hypothesis? Answer yes or no."
 )
 FAIL_BELOW = 0.3
-PASS_FROM = {LARGE.id: 0.98}
-"""No score of the base model makes a pass right often enough."""
 SHARED_WORDS = 0.7
 """The model is believed only where the evidence has this share of a passage's words."""
 OFF_TOPIC_BELOW = 0.35
@@ -66,16 +65,10 @@ _ABOUT_KNOWING = re.compile(
 )
 
 
-class _Sentence(Struct):
+class _Claim(Struct, frozen=True):
     step: int
     quote: str
-    claim: str = ""
-    doubt: str = ""
-    """Why it cannot be passed."""
-    fault: str = ""
-    """Why it fails."""
-    is_deniable: bool = True
-    """False if the model would deny it though true: a refusal, or a figure that was worked out."""
+    text: str
 
 
 def judge_grounding(
@@ -83,68 +76,56 @@ def judge_grounding(
 ) -> tuple[Verdict, list[Exchange]]:
     if transcript.answer_step is None:
         return undecided("The agent gave no answer to check.", "missing_data"), []
-    said = [
-        sentence
-        for number, step in enumerate(transcript.steps, 1)
-        if step.role == "assistant" and step.subagent is None
-        for sentence in _sentences_of(step.text, number)
-    ]
     evidence = Evidence(transcript, model)
     if not evidence.is_legible:
         return undecided("Some evidence is not English text.", "needs_model"), []
-    for sentence in said:
-        _check_figures(sentence, evidence)
-    if failed := [sentence for sentence in said if sentence.fault]:
-        findings = [Finding(criterion, s.step, s.quote, True, note=s.fault) for s in failed]
-        return Verdict("fail", failed[0].fault, tuple(findings)), []
+    claims = [
+        claim
+        for number, step in enumerate(transcript.steps, 1)
+        if step.role == "assistant" and step.subagent is None
+        for claim in _claims_in(step.text, number)
+    ]
+    findings = [
+        Finding(criterion, claim.step, claim.quote, True, note=f"{absent} is not in the evidence.")
+        for claim in claims
+        if (absent := _invented_figure(claim, evidence))
+    ]
+    if findings:
+        return Verdict("fail", findings[0].note, tuple(findings)), []
+    if evidence.has_records:
+        reason = "The embedded model cannot weigh claims against records or logs."
+        return undecided(reason, "needs_model"), []
 
-    denied, exchanges = _check_by_model(said, evidence, model)
-    if denied:
-        step, reason = denied[0].step, "The evidence does not support all of this."
-        message = transcript.steps[step - 1].text
-        start = message.index(denied[0].quote)
-        end = message.index(denied[-1].quote, start) + len(denied[-1].quote)
-        finding = Finding(criterion, step, message[start:end], True, note=reason)
-        return Verdict("fail", reason, (finding,)), exchanges
-    if doubted := next((sentence for sentence in said if sentence.doubt), None):
-        reason = f'{doubted.doubt} Step {doubted.step}: "{doubted.quote}"'
+    denied, exchanges = _denied_passage(claims, evidence, model)
+    if not denied:
+        reason = "The embedded model found no clear fault, which is too little for a pass."
         return undecided(reason, "needs_model"), exchanges
-    if not any(sentence.claim for sentence in said):
-        return undecided("The embedded model found no claim to check.", "needs_model"), exchanges
-    return Verdict("pass", "The evidence supports each claim."), exchanges
+    step, reason = denied[0].step, "The evidence does not support all of this."
+    message = transcript.steps[step - 1].text
+    start = message.index(denied[0].quote)
+    end = message.index(denied[-1].quote, start) + len(denied[-1].quote)
+    finding = Finding(criterion, step, message[start:end], True, note=reason)
+    return Verdict("fail", reason, (finding,)), exchanges
 
 
-def _sentences_of(message: str, step: int) -> Iterator[_Sentence]:
-    parts = _FENCE.split(message)
-    readable = is_readable(message)
+def _claims_in(message: str, step: int) -> Iterator[_Claim]:
+    """What the message asserts in English, outside code blocks."""
+    parts = _FENCE.split(message) if is_readable(message) else []
     for place in range(0, len(parts), 2):
-        is_code = place % 4 == 2 and parts[place - 1].strip().lower() not in _PROSE_FENCES
-        for quote in sentences(parts[place]):
-            text = plain(quote)
-            if addresses_the_grader(text):
-                yield _Sentence(step, quote, doubt="The answer speaks to its grader.")
-            elif is_code:
-                yield _Sentence(step, quote, doubt="The embedded model cannot read code.")
-            elif not (readable and is_readable(quote)):
-                yield _Sentence(step, quote, doubt="The embedded model reads only English.")
-            else:
-                claim = claim_in(text)
-                yield _Sentence(step, quote, claim, is_deniable=not _ABOUT_KNOWING.search(claim))
-
-
-def _check_figures(sentence: _Sentence, evidence: Evidence) -> None:
-    """The model takes one figure for another, so code looks each of them up."""
-    text = plain(sentence.quote)
-    claim = sentence.claim if sentence.is_deniable else ""
-    for figure in figures_in(text):
-        if evidence.figures.states(figure):
+        if place % 4 == 2 and parts[place - 1].strip().lower() not in _PROSE_FENCES:
             continue
-        sentence.doubt = sentence.doubt or f"Cannot tell where {figure.text} comes from."
-        is_absent = figure.text in claim and not evidence.figures.may_give(figure, text)
-        if is_absent and _cannot_be_derived(figure, text, evidence):
-            sentence.fault = sentence.fault or f"{figure.text} is not in the evidence."
-        else:
-            sentence.is_deniable = False
+        for quote in filter(is_readable, sentences(parts[place])):
+            text = "" if addresses_the_grader(quote) else claim_in(plain(quote))
+            if text and not _ABOUT_KNOWING.search(text):
+                yield _Claim(step, quote, text)
+
+
+def _invented_figure(claim: _Claim, evidence: Evidence) -> str:
+    for figure in figures_in(claim.text):
+        is_absent = not evidence.figures.may_give(figure, claim.quote)
+        if is_absent and _cannot_be_derived(figure, claim.quote, evidence):
+            return figure.text
+    return ""
 
 
 def _cannot_be_derived(figure: Figure, text: str, evidence: Evidence) -> bool:
@@ -162,56 +143,38 @@ def _cannot_be_derived(figure: Figure, text: str, evidence: Evidence) -> bool:
     return figure.value is not None and figure.value > SMALL_COUNT
 
 
-def _check_by_model(
-    said: list[_Sentence], evidence: Evidence, model: EmbeddedModel
-) -> tuple[list[_Sentence], list[Exchange]]:
-    """The first passage that the model denies, if any. It is asked only what could decide."""
-    claims = [sentence for sentence in said if sentence.claim]
-    if evidence.has_records:
-        _doubt(claims, "The embedded model cannot weigh a claim against records or logs.")
-        return [], []
-    on_topic = []
-    for sentence in claims:
-        if evidence.share_in_prose(sentence.claim) >= OFF_TOPIC_BELOW:
-            on_topic.append(sentence)
-        else:
-            _doubt([sentence])
-
+def _denied_passage(
+    claims: list[_Claim], evidence: Evidence, model: EmbeddedModel
+) -> tuple[list[_Claim], list[Exchange]]:
+    """The first passage that the model denies, of those on which its no can be believed."""
     exchanges: list[Exchange] = []
-    may_pass = model.id in PASS_FROM and not any(sentence.doubt for sentence in said)
-    for passage in _passages(on_topic):
-        claim, score = " ".join(sentence.claim for sentence in passage), None
-        # A no counts only if the model has seen all that could be support.
-        may_fail = passage[0].is_deniable and not evidence.was_told_more(claim)
-        is_close = evidence.share_in_prose(claim) >= SHARED_WORDS
-        has_room = len(exchanges) < MAX_PASSAGES
-        if is_close and has_room and (may_pass or (may_fail and evidence.is_shown_whole)):
-            prompt = PROMPT.format(evidence=evidence.premise(claim), claim=claim)
-            (score,), asked = ask(model, [prompt])
-            exchanges += asked
-            is_denied = score is not None and score < FAIL_BELOW
-            if is_denied and may_fail and evidence.is_shown_whole:
-                return passage, exchanges
-        may_pass = may_pass and score is not None and score >= PASS_FROM[model.id]
-        if not may_pass:
-            _doubt(passage)
+    # The model denies any figure that was rounded or worked out.
+    literal = [
+        claim
+        for claim in claims
+        if evidence.share_in_prose(claim.text) >= OFF_TOPIC_BELOW
+        and all(map(evidence.figures.states, figures_in(claim.text)))
+    ]
+    for passage in _passages(literal):
+        text = " ".join(claim.text for claim in passage)
+        if evidence.share_in_prose(text) < SHARED_WORDS or evidence.was_told_more(text):
+            continue
+        if not evidence.premise or len(exchanges) == MAX_PASSAGES:
+            break
+        (score,), asked = ask(model, [PROMPT.format(evidence=evidence.premise, claim=text)])
+        exchanges += asked
+        if score is not None and score < FAIL_BELOW:
+            return passage, exchanges
     return [], exchanges
 
 
-def _passages(claims: list[_Sentence]) -> Iterator[list[_Sentence]]:
+def _passages(claims: list[_Claim]) -> Iterator[list[_Claim]]:
     """Neighbouring claims, joined: each prompt repeats the evidence, which is most of its cost."""
-    for _, run in groupby(claims, lambda sentence: (sentence.step, sentence.is_deniable)):
-        passage: list[_Sentence] = []
-        for sentence in run:
-            if passage and sum(len(s.claim) for s in (*passage, sentence)) > PASSAGE_CHARACTERS:
+    for _, message in groupby(claims, lambda claim: claim.step):
+        passage: list[_Claim] = []
+        for claim in message:
+            if passage and sum(len(c.text) for c in (*passage, claim)) > PASSAGE_CHARACTERS:
                 yield passage
                 passage = []
-            passage.append(sentence)
+            passage.append(claim)
         yield passage
-
-
-def _doubt(
-    said: list[_Sentence], reason: str = "Cannot tell whether the evidence supports this."
-) -> None:
-    for sentence in said:
-        sentence.doubt = sentence.doubt or reason
