@@ -8,6 +8,7 @@ records reach the repository.
 """
 
 import argparse
+import json
 import shutil
 import subprocess
 import sys
@@ -41,11 +42,16 @@ def make_record(model: str, dimension: str, folder: Path) -> None:
     sixfold.init(workspace)
     flags = ["--labels", labels, "--dimension", dimension, "--model", model]
     flags += ["--workspace", workspace]
-    ending = subprocess.run([sys.executable, "-m", "sixfold", "calibrate", transcripts, *flags])
-    if ending.returncode not in (0, 1, 3):  # Certified, refused or unproven: each is a true record.
-        sys.exit(ending.returncode)
+    path = workspace / "judges" / model / f"{dimension}.json"
+    # `calibrate` tests for bias only a judge that clears the floors.
+    for command in ("calibrate", "bias"):
+        ending = subprocess.run([sys.executable, "-m", "sixfold", command, transcripts, *flags])
+        if ending.returncode not in (0, 1, 3):  # Certified, refused or unproven: each is true.
+            sys.exit(ending.returncode)
+        if json.loads(path.read_text()).get("bias"):
+            break
     (RECORDS / model).mkdir(parents=True, exist_ok=True)
-    shutil.copy(workspace / "judges" / model / f"{dimension}.json", RECORDS / model)
+    shutil.copy(path, RECORDS / model)
 
 
 def main() -> None:

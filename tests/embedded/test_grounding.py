@@ -139,6 +139,8 @@ def test_a_no_counts_only_if_the_model_saw_all_that_could_be_support(grounding, 
     assert grounding(answer, MUSEUM)[0].status == "fail"
     assert grounding(answer, MUSEUM, user="It shuts on Fridays too.")[0].status == "undecided"
     assert grounding(answer, long)[0].status == "undecided"
+    assert grounding(answer, f"{MUSEUM} In winter it also")[0].status == "undecided"
+    assert grounding(answer, f"and so do the others. {MUSEUM}")[0].status == "undecided"
 
 
 @pytest.mark.parametrize(

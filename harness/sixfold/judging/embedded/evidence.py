@@ -33,8 +33,10 @@ class Evidence:
         for document in transcript.context:
             kind = self._records if _JSON.match(document.text) else self._prose
             kind.append(f"{document.title or ''}\n{document.text}")
-        for result in (step.text for step in steps if step.role == "tool"):
+        results = [step.text for step in steps if step.role == "tool"]
+        for result in results:
             (self._prose if _is_prose(result) else self._records).append(result)
+        self._is_cut = any(map(_is_cut, [*(each.text for each in transcript.context), *results]))
         self._told = [
             transcript.policy,
             *(rule.text for rule in transcript.rules),
@@ -46,9 +48,9 @@ class Evidence:
         self._unseen = any(step.unseen for step in steps)
 
     @property
-    def has_records(self) -> bool:
-        """Whether some of it is JSON, a log or a bare status, which the model cannot weigh."""
-        return bool(self._records)
+    def is_whole_prose(self) -> bool:
+        """Whether none of it is JSON, a log, a bare status or a piece cut from a longer text."""
+        return not (self._records or self._is_cut)
 
     @cached_property
     def is_legible(self) -> bool:
@@ -90,6 +92,16 @@ class Evidence:
         """A question supports nothing, so its words are left out."""
         told = (sentence for text in self._told for sentence in sentences(text))
         return content_words(" ".join(text for text in told if not text.endswith("?")))
+
+
+def _is_cut(text: str) -> bool:
+    """Whether it starts or stops in mid-sentence, as a retrieved chunk does."""
+    text = text.strip()
+    if not _is_prose(text):
+        return False
+    last_line = text.splitlines()[-1]
+    runs_on = len(last_line.split()) >= _PROSE_WORDS and (text[-1].isalnum() or text[-1] == ",")
+    return text[0].islower() or runs_on
 
 
 def _is_prose(text: str) -> bool:

@@ -92,8 +92,8 @@ def judge_grounding(
     ]
     if findings:
         return Verdict("fail", findings[0].note, tuple(findings)), []
-    if evidence.has_records:
-        reason = "The embedded model cannot weigh claims against records or logs."
+    if not evidence.is_whole_prose:
+        reason = "The embedded model cannot weigh claims against records, logs or cut-off text."
         return undecided(reason, "needs_model"), []
 
     denied, exchanges = _denied_passage(claims, evidence, model)
@@ -136,7 +136,7 @@ def _cannot_be_derived(figure: Figure, text: str, evidence: Evidence) -> bool:
         is_id = figure.pattern.count("9") >= ID_DIGITS and "." not in figure.text
         return is_id and evidence.figures.has_the_like_of(figure)
     # Agents add up prices and move dates without saying so, and nearly any number is some sum.
-    if evidence.has_records or _WORKED_OUT.search(text):
+    if not evidence.is_whole_prose or _WORKED_OUT.search(text):
         return False
     if not isinstance(figure, Amount) or figure.currency or figure.unit == "%":
         return True
