@@ -13,6 +13,7 @@ from .api.compare import compare as compare
 from .api.compare import plan_comparison as plan_comparison
 from .api.diff import diff as diff
 from .api.draft import draft as draft
+from .api.draft_edit import draft_edit as draft_edit
 from .api.failures import estimate_modes as estimate_modes
 from .api.failures import failures as failures
 from .api.gate import gate as gate
@@ -63,6 +64,7 @@ from .core.transcript import Usage as Usage
 from .core.verdict import Finding as Finding
 from .core.verdict import Verdict as Verdict
 from .drafting.draft import Draft as Draft
+from .drafting.edit import RubricEdit as RubricEdit
 from .engine.forecast import Forecast as Forecast
 from .engine.preflight import Preflight as Preflight
 from .proof.result import Proof as Proof

@@ -1,1 +1,1 @@
-"""Drafts for a person to review: rules from a policy."""
+"""Drafts for a person to review: rules from a policy, and rubric edits from labels."""

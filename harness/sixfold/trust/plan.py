@@ -67,7 +67,14 @@ class CalibrationPlan:
         self.inputs, self.workspace, self.transcripts = inputs, inputs.workspace, given.transcripts
         self.panels = [*panels, *_exact_remainder(self.workspace, panels)]
         self.judges = [judge for panel in self.panels for judge in panel.judges]
-        self.splits = _splits(inputs, given, {j.name for panel in panels for j in panel.judges})
+        self.splits = splits_of(
+            inputs.workspace,
+            given,
+            {j.name for panel in panels for j in panel.judges},
+            share=inputs.development_share,
+            table=inputs.table,
+            keep_edited=inputs.keep_edited,
+        )
         self.attempts, self.unable = _attempts(inputs, self.judges, self.splits)
         self.verdicts: dict[tuple[Judge, str], Verdict] = {}
         self.present = _present_panels(self.workspace, self.panels) if are_successors else {}
@@ -241,21 +248,29 @@ def _work_of(wanted: Iterable[tuple[Judge, Iterable[LabelledItem]]]) -> _Work:
     return {name: list(judges) for name, judges in work.items()}
 
 
-def _splits(inputs: CalibrationInputs, given: LabelledInput, judges: set[str]) -> dict[str, Split]:
+def splits_of(
+    workspace: Workspace,
+    given: LabelledInput,
+    judges: set[str],
+    *,
+    share: float | None,
+    table: str,
+    keep_edited: bool = False,
+) -> dict[str, Split]:
     """What one judge's errors taught the user, it taught for every judge of that rubric."""
-    workspace, splits = inputs.workspace, {}
+    splits = {}
     for dimension, items in label_items(given.ratings, given.transcripts).items():
         records = workspace.records.of_dimension(dimension)
-        if not inputs.keep_edited:
-            items = without_edited(items, seen_labels(*records), inputs.table)
+        if not keep_edited:
+            items = without_edited(items, seen_labels(*records), table)
         # A judge keeps the share that it was given, and a new one takes that of the others.
         records.sort(key=lambda record: record.judge not in judges)
-        shares = [inputs.development_share, *(record.development_share for record in records)]
+        shares = [share, *(record.development_share for record in records)]
         rubric = workspace.rubrics.get(dimension)
         if items:
             splits[dimension] = split_labels(
                 items,
-                next((share for share in shares if share is not None), DEVELOPMENT_SHARE),
+                next((one for one in shares if one is not None), DEVELOPMENT_SHARE),
                 {task for record in records for task in record.development},
                 rubric.examples if rubric else (),
             )

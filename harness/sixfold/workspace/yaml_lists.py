@@ -14,7 +14,7 @@ from sixfold.workspace.files import write_whole
 def append_to_list(
     path: Path,
     key: str,
-    entries: Sequence[Mapping[str, object]],
+    entries: Sequence[Mapping[str, object] | str],
     kind: type[Settings],
     *,
     if_missing: str = "",

@@ -1,11 +1,13 @@
-"""What `draft` made of a policy."""
+"""What `draft` made of a policy, or of labels."""
 
 import shlex
 from collections.abc import Sequence
 
 from sixfold.core.plural import plural
 from sixfold.drafting.draft import Draft
+from sixfold.drafting.edit import FEWEST_TO_WIN, RubricEdit
 from sixfold.reporting.exports.rules_file import trial_result
+from sixfold.reporting.numbers import points
 from sixfold.reporting.terminal.console import say
 from sixfold.reporting.terminal.run import print_spend
 from sixfold.reporting.text import one_line
@@ -45,3 +47,34 @@ def _print_list(title: str, lines: Sequence[str]) -> None:
         if len(lines) > _MOST_ROWS:
             say(f"  and {len(lines) - _MOST_ROWS:,} more")
         say()
+
+
+def print_edit(edit: RubricEdit) -> None:
+    if edit.diff:
+        say(edit.diff)
+    print_spend(edit.spend)
+    found = (
+        f"{edit.judge} disagrees with the {edit.dimension} labels on {edit.disagreements:,} of "
+        f"{plural(edit.tasks, 'development task')}."
+    )
+    if not edit.written_from:
+        say(f"{found} It takes {FEWEST_TO_WIN + 1} to write an edit and test it.", "bold")
+        say("`sixfold label --review` adds development labels, and a larger --dev-share uses more.")
+    elif not edit.diff:
+        say(f"{found} The model saw nothing to add to the rubric.", "bold")
+        say("To read the disagreements yourself: `sixfold calibrate --dev`.")
+    else:
+        say(
+            f"{found} This edit was written from {len(edit.written_from):,} of them. On "
+            f"{plural(edit.tested_on, 'other task')}, it agrees more on {edit.better:,} and less "
+            f"on {edit.worse:,}: {points(edit.change)} points."
+        )
+        if not edit.recommended:
+            say("It is not recommended, as that does not show it to be better.", "bold")
+            say("To read the disagreements yourself: `sixfold calibrate --dev`.")
+        elif edit.output:
+            say(
+                f"It is recommended. To apply it: `patch -p1 < {shlex.quote(edit.output)}`.", "bold"
+            )
+        else:
+            say("It is recommended. Make the change, or save it with --output FILE.", "bold")
