@@ -59,7 +59,10 @@ def print_edit(edit: RubricEdit) -> None:
     )
     if not edit.written_from:
         say(f"{found} It takes {FEWEST_TO_WIN + 1} to write an edit and test it.", "bold")
-        say("`sixfold label --review` adds development labels, and a larger --dev-share uses more.")
+        say(
+            "Add development labels with `sixfold label --review`. Or pass --dev-share 1 to use "
+            "all that you have, which can then never certify."
+        )
     elif not edit.diff:
         say(f"{found} The model saw nothing to add to the rubric.", "bold")
         say("To read the disagreements yourself: `sixfold calibrate --dev`.")
