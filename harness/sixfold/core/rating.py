@@ -51,6 +51,8 @@ class Rating(Struct, frozen=True, omit_defaults=True, gc=False):
     tags: dict[str, str] | None = None
     """Any other columns."""
     dataset: str | None = None
+    written_at: str | None = None
+    """When `label` wrote the row. It orders rows that git or a spreadsheet has moved."""
 
     @property
     def task_id(self) -> TaskId:

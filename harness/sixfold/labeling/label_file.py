@@ -11,21 +11,27 @@ from pathlib import Path
 
 import msgspec
 from filelock import FileLock
+from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.rating import UNCLEAR, WITHDRAWN, Rating
 from sixfold.ratings import load
+from sixfold.ratings.merging import ask_git_to_merge, refuse_conflict, time_of, times_after
 from sixfold.ratings.truth import latest_ratings
+from sixfold.readers.labels import folded
 from sixfold.readers.tables import column_key, csv_reader
 from sixfold.reporting.text import printable, spreadsheet_cell
+from sixfold.workspace.files import write_whole
 from sixfold.workspace.workspace import Workspace
 
 ANSWERS = ("pass", "fail", UNCLEAR)
-# The label comes last, so that a line cut short can never pass for an answer.
-_COLUMNS = (
+# The label follows all that says what it is about, so a line cut short is no answer to another.
+_NEEDED = (
     *("item", "task", "dimension", "rater", "source", "round", "content_hash"),
     *("stratum", "share", "pool", "overall_stratum", "overall_share", "note", "label"),
 )
+# A file may lack these. Since they come last, adding them changes no line but the first.
+_COLUMNS = (*_NEEDED, "categories", "written_at")
 _log = logging.getLogger(__name__)
 
 
@@ -75,8 +81,13 @@ class LabelFile:
 
     def add(self, rows: Sequence[Mapping[str, object]]) -> None:
         """Append the rows. When this returns they are on the disk; if it raises, none is."""
-        with self.locked():
+        with self.locked() as before:
+            times = times_after(time_of(before[-1]) if before else "")
+            rows = [{**row, "written_at": next(times)} for row in rows]
             self.path.parent.mkdir(parents=True, exist_ok=True)
+            ask_git_to_merge(self.path)
+            if self._stamp and self._stamp[0]:
+                self._add_columns()
             with self.path.open("ab", buffering=0) as file:
                 size, text = file.tell(), io.StringIO()
                 if not size:
@@ -94,7 +105,7 @@ class LabelFile:
                     raise InputError(f"Cannot write {self.path}: the disk is full.")
                 os.fsync(file.fileno())
             # Reading the whole table again would slow every key press.
-            self._ratings = self._ratings + msgspec.convert(rows, list[Rating])
+            self._ratings = self._ratings + [_rating(row) for row in rows]
             self._stamp = self._stamp_now()
 
     def _stamp_now(self) -> tuple[int, int] | None:
@@ -109,24 +120,35 @@ class LabelFile:
         if not content.endswith((b"\n", b"\r")):
             content = self._mended(content)
         has_rows = len(content.strip().splitlines()) > 1
-        return load(self._workspace, self.path, scores=True).rows if has_rows else []
+        rows = load(self._workspace, self.path, scores=True).rows if has_rows else []
+        return [replace(row, rater=folded(row.rater)) for row in rows]
+
+    def _add_columns(self) -> None:
+        if absent := [name for name in _COLUMNS if name not in self._columns]:
+            content = self.path.read_bytes()
+            header = content.splitlines()[0]
+            more = "".join(self._separator + name for name in absent).encode()
+            write_whole(self.path.resolve(), header + more + content[len(header) :])
+            self._columns += absent
 
     def _take_header(self, line: str) -> None:
         """A spreadsheet may have saved the file with another separator, or with more columns."""
+        refuse_conflict(self.path, 1, line)
         for separator in ",;\t":
             columns = [column_key(name.strip('"')) for name in line.split(separator)]
-            if set(columns) >= set(_COLUMNS):
+            if set(columns) >= set(_NEEDED):
                 self._separator, self._columns = separator, columns
                 return
         raise InputError(
             f"{self.path}:1: to add labels, its first line must name the columns "
-            f"{','.join(_COLUMNS)}. Add those that it lacks, rename the file, or keep new labels "
+            f"{','.join(_NEEDED)}. Add those that it lacks, rename the file, or keep new labels "
             "apart with --labels OTHER.csv."
         )
 
     def _mended(self, content: bytes) -> bytes:
         """End the last line; or, if a crash cut it short, move it aside."""
         whole, newline, last = content.rpartition(b"\n")
+        refuse_conflict(self.path, content.count(b"\n") + 1, last.decode(errors="replace"))
         with self.path.open("r+b") as file:
             # After an odd number of quotes, the line is the end of a longer row.
             if not newline or whole.count(b'"') % 2 or self._is_whole(last):
@@ -144,5 +166,13 @@ class LabelFile:
         cells = next(csv_reader([line.decode(errors="replace")], delimiter=self._separator))
         if len(cells) < len(self._columns) or line.count(b'"') % 2:
             return False
-        label = cells[self._columns.index("label")]
+        row = dict(zip(self._columns, cells, strict=False))
+        if self._columns[-1] == "written_at" and not row["written_at"].endswith("Z"):
+            return False
+        label = row["label"]
         return not any(word != label and word.startswith(label) for word in (*ANSWERS, WITHDRAWN))
+
+
+def _rating(row: Mapping[str, object]) -> Rating:
+    tags = {"categories": row["categories"]} if row.get("categories") else None
+    return msgspec.convert({**row, "tags": tags}, Rating)

@@ -35,6 +35,7 @@ HEADERS = {
         "share": "",
         "round": "",
         "variant": "",
+        "written_at": "",
     }.items()
 }
 KNOWN_HEADERS = frozenset(header for headers in HEADERS.values() for header in headers)

@@ -23,6 +23,7 @@ from sixfold.ratings.layout import (
     holds_ratings,
     is_plainly_long,
 )
+from sixfold.ratings.merging import in_written_order, merged_rows
 from sixfold.readers.labels import (
     SIDES,
     VERDICTS,
@@ -83,7 +84,7 @@ def read_ratings(
 
     columns = columns or ()
     rows = read_rows(path, KNOWN_HEADERS | {column_key(name) for name in (*dimensions, *columns)})
-    rows = _without_total(path, rows)
+    rows = _without_total(path, merged_rows(path, rows))
     head = list(islice(rows, _HEAD_ROWS))
     if not head:
         raise InputError(f"{path} has no rows of ratings.")
@@ -118,7 +119,7 @@ def read_ratings(
         for at, rating in enumerate(ratings):
             if verdict := verdicts.get((rating.dimension, rating.label)):
                 ratings[at] = replace(rating, label=verdict)
-    return ratings
+    return in_written_order(path, ratings) if "written_at" in table.fields else ratings
 
 
 def is_ratings_table(path: Path) -> bool:

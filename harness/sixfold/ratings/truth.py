@@ -1,10 +1,10 @@
 """Whose label wins. Every command settles it here, by one rule.
 
-Of each rater, the last word counts. People come before programs, those before raters of no stated
-source, and those before models. Among the best source that voted on an item, the latest ruling
-wins outright; otherwise the commonest label does. A tie goes to one of the tied raters, chosen by
-the item's hash, since dropping ties would leave only the easy items. `unclear` and `undecided` are
-not votes, and an item that is ruled so has no label.
+Of each rater, the last word that they have not withdrawn counts. People come before programs, those
+before raters of no stated source, and those before models. Among the best source that voted on an
+item, the latest ruling wins outright; otherwise the commonest label does. A tie goes to one of the
+tied raters, chosen by the item's hash, since dropping ties would leave only the easy items.
+`unclear` and `undecided` are not votes, and an item that is ruled so has no label.
 
 Each function takes rows in the order in which they were written.
 """
@@ -39,7 +39,7 @@ def latest_ratings(ratings: Iterable[Rating]) -> list[Rating]:
     ratings = list(ratings)
     if _may_repeat(_SUBJECT_AND_RATER, ratings):
         latest: dict[tuple[object, bool], Rating] = {}
-        for r in ratings:
+        for r in _not_withdrawn(ratings):
             key = (_SUBJECT_AND_RATER(r), r.round == RULING)
             latest.pop(key, None)
             latest[key] = r
@@ -93,6 +93,29 @@ def named_raters(ratings: Iterable[Rating], names: Sequence[str]) -> set[str]:
             raise InputError(f"--truth {wanted}: no rater has that name. The raters are: {known}.")
         found |= matches
     return found
+
+
+def _not_withdrawn(ratings: list[Rating]) -> list[Rating]:
+    """A withdrawal takes back the rater's labels of its own round; if it has none, those of all.
+
+    So undoing an answer in a review leaves the label that the same rater gave blind.
+    """
+    subjects = {_SUBJECT_AND_RATER(r) for r in ratings if r.label == WITHDRAWN}
+    if not subjects:
+        return ratings
+    rounds: dict[tuple[object, bool], dict[str | None, list[int]]] = {}
+    gone: set[int] = set()
+    for at, r in enumerate(ratings):
+        if (subject := _SUBJECT_AND_RATER(r)) in subjects:
+            own = rounds.setdefault((subject, r.round == RULING), {})
+            if r.label == WITHDRAWN:
+                for name in [r.round] if r.round in own else list(own):
+                    gone.update(own[name])
+                    own[name] = []
+                gone.add(at)
+            else:
+                own.setdefault(r.round, []).append(at)
+    return [r for at, r in enumerate(ratings) if at not in gone]
 
 
 def _may_repeat(key: Callable[[Rating], object], rows: list[Rating]) -> bool:

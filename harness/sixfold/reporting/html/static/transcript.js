@@ -1,9 +1,10 @@
 // Draws the data of transcript.py. Needs dom.js. All of a transcript's own words sit in `.text`.
 
 const ROLES = { system: "System", user: "User", assistant: "Agent", tool: "Tool result" };
+// A page may change these limits before it draws. Short members of JSON share a line of `width`.
 const FOLD = { characters: 1500, lines: 16 };
 const LONGEST_WHOLE = 20_000;
-const JSON_LIMITS = { characters: 100_000, inline: 64, indent: 20 };
+const JSON_LIMITS = { characters: 100_000, inline: 64, indent: 20, width: 0 };
 
 function transcriptView(data) {
   const rules = data.rules.map((r) => `${r.id}${r.severity ? ` (${r.severity})` : ""}: ${r.text}`);
@@ -80,18 +81,26 @@ function layOutJson(text) {
   const tokens = [...text.matchAll(/"(?:[^"\\]|\\.)*"|[[\]{},:]|[^\s[\]{},:]+/g)];
   const opened = [];
   for (const token of tokens) {
-    if ("[{".includes(token[0])) opened.push(token);
+    const member = opened.at(-1)?.member;
+    if (member && ",]}".includes(token[0])) member.size = token.index - member.index;
+    if ("[{".includes(token[0])) opened.push(Object.assign(token, { member: token }));
+    else if (token[0] === ",") opened.at(-1).member = token;
     else if ("]}".includes(token[0])) opened.at(-1).isLong = token.index - opened.pop().index > JSON_LIMITS.inline;
   }
   const newLine = () => `\n${"  ".repeat(Math.min(opened.length, JSON_LIMITS.indent))}`;
   return tokens.map((token, index) => {
     const [word] = token;
     if ("[{".includes(word)) {
-      opened.push(token);
+      opened.push(Object.assign(token, { used: token.size }));
       return token.isLong ? word + newLine() : word;
     }
     if ("]}".includes(word)) return opened.pop().isLong ? newLine() + word : word;
-    if (word === ",") return opened.at(-1).isLong ? `,${newLine()}` : ", ";
+    if (word === ",") {
+      const parent = opened.at(-1);
+      if (!parent.isLong || (parent.used += token.size) <= JSON_LIMITS.width) return ", ";
+      parent.used = token.size;
+      return `,${newLine()}`;
+    }
     if (word === ":") return ": ";
     const plain = word[0] === '"' ? `"${JSON.parse(word)}"` : word;
     return tokens[index + 1]?.[0] === ":" ? element("span.muted", plain) : plain;
