@@ -2,8 +2,7 @@
 
 import os
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, Mapping
 from functools import cache
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -17,6 +16,7 @@ from sixfold.providers.failure import describe, failure, timed_out
 JSON_CONTENT = {"Content-Type": "application/json"}
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 _CONNECT_SECONDS = 20
+_FAILURES = (aiohttp.ClientError, TimeoutError)
 _NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -50,52 +50,57 @@ class Connection:
         self, method: str, url: URL, headers: Mapping[str, str], data: Any = None
     ) -> bytearray:
         """The body of a successful response."""
-        async with self._open(method, url, headers, data) as response:
-            return await _read_bounded(response)
+        try:
+            async with await self._open(method, url, headers, data) as response:
+                return await _read_bounded(response)
+        except _FAILURES as error:
+            raise self._explain(error, url) from None
 
     async def lines(self, url: URL, headers: Mapping[str, str]) -> AsyncGenerator[bytes, None]:
         """The lines of a download of any size."""
-        async with self._open("GET", url, headers) as response:
-            rest = b""
-            while chunk := await response.content.readany():
-                *whole, rest = (rest + chunk).split(b"\n")
-                _check_size(rest)
-                for line in filter(bytes.strip, whole):
-                    yield line
-            if rest.strip():
-                yield rest
+        try:
+            async with await self._open("GET", url, headers) as response:
+                rest = b""
+                while chunk := await response.content.readany():
+                    *whole, rest = (rest + chunk).split(b"\n")
+                    _check_size(rest)
+                    for line in filter(bytes.strip, whole):
+                        yield line
+                if rest.strip():
+                    yield rest
+        except _FAILURES as error:
+            raise self._explain(error, url) from None
 
-    @asynccontextmanager
     async def _open(
         self, method: str, url: URL, headers: Mapping[str, str], data: Any = None
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
+    ) -> aiohttp.ClientResponse:
         """A successful response, its body still to be read."""
-        proxy = self._proxy_for(url.scheme, url.host or "")
-        try:
-            async with self._session.request(
-                method,
-                url,
-                headers=headers,
-                data=data,
-                proxy=proxy,
-                ssl=self._authorities() if url.scheme == "https" else True,
-                allow_redirects=False,
-            ) as response:
-                if response.status >= 300:
-                    text = (await _read_bounded(response)).decode(errors="replace")
-                    raise failure(response.status, text, response.headers, key=self._key)
-                yield response
-        except aiohttp.ClientSSLError as error:
-            raise ProviderError("fatal", describe(str(error), self._key)) from None
-        except aiohttp.ClientHttpProxyError as error:
-            raise failure(error.status, "The proxy refused the connection", key=self._key) from None
-        except (aiohttp.ClientError, TimeoutError) as error:
-            was_sent = not isinstance(error, _NOT_CONNECTED)
-            if was_sent and isinstance(error, TimeoutError):
-                raise timed_out(self._seconds) from None
-            reason = describe(str(error) or type(error).__name__, self._key)
-            message = f"No reply from {url.origin()}: {reason}."
-            raise ProviderError("transient", message, may_be_billed=was_sent) from None
+        response = await self._session.request(
+            method,
+            url,
+            headers=headers,
+            data=aiohttp.BytesPayload(data) if isinstance(data, bytes) else data,
+            proxy=self._proxy_for(url.scheme, url.host or ""),
+            ssl=self._authorities() if url.scheme == "https" else True,
+            allow_redirects=False,
+        )
+        if response.status < 300:
+            return response
+        async with response:
+            text = (await _read_bounded(response)).decode(errors="replace")
+        raise failure(response.status, text, response.headers, key=self._key)
+
+    def _explain(self, error: Exception, url: URL) -> ProviderError:
+        if isinstance(error, aiohttp.ClientSSLError):
+            return ProviderError("fatal", describe(str(error), self._key))
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            return failure(error.status, "The proxy refused the connection", key=self._key)
+        was_sent = not isinstance(error, _NOT_CONNECTED)
+        if was_sent and isinstance(error, TimeoutError):
+            return timed_out(self._seconds)
+        reason = describe(str(error) or type(error).__name__, self._key)
+        message = f"No reply from {url.origin()}: {reason}."
+        return ProviderError("transient", message, may_be_billed=was_sent)
 
     async def aclose(self) -> None:
         await self._session.close()

@@ -6,6 +6,7 @@ import random
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import msgspec
 
@@ -16,6 +17,13 @@ from tests.support.provider.wire import WIRES
 
 GARBAGE_TEXT = "Thanks for sharing this. There is a lot to think about here, in several ways."
 _PASSING = Answer()
+
+
+@lru_cache(maxsize=64)
+def _passing(schema_json):
+    """Kept, so that a benchmark's provider takes little of the machine from the tool."""
+    schema = msgspec.json.decode(schema_json)
+    return passing_instance(schema, schema)
 
 
 @dataclass
@@ -153,7 +161,7 @@ class Model:
             return answer
         text, schema = answer.content, request.schema
         if text is None:
-            text = self._settings.reply if schema is None else passing_instance(schema, schema)
+            text = self._settings.reply if schema is None else _passing(msgspec.json.encode(schema))
         if not isinstance(text, str):
             text = msgspec.json.encode(text).decode()
         if outcome == "truncated":
