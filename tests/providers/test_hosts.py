@@ -224,6 +224,23 @@ def test_azure_is_called_at_the_path_of_its_version(ending, version, path, ask, 
     assert (request.path, request.body["reasoning_effort"]) == (path, "low")
 
 
+def test_an_unlisted_model_at_openai_gets_the_newer_name_for_its_limit(monkeypatch):
+    for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE"):
+        monkeypatch.delenv(name, raising=False)
+    assert "max_completion_tokens" in ChatFormat(ModelSpec(id="openai/unheard-of")).body(REQUEST)
+
+
+@pytest.mark.parametrize("value", ["", "127.0.0.1:1", "http://me:hunter2@127.0.0.1:1"])
+def test_a_missing_or_odd_address_names_its_variable_only_when_called(value, ask, monkeypatch):
+    monkeypatch.delenv("AZURE_OPENAI_ENDPOINT", raising=False)
+    monkeypatch.setenv("AZURE_API_BASE", value)
+    monkeypatch.setenv("AZURE_API_KEY", "azure key")
+    assert route_of(ModelSpec(id="azure/judge")) == "chat"
+    with pytest.raises(sixfold.InputError, match="AZURE_API_BASE") as raised:
+        ask(id="azure/judge")
+    assert "hunter2" not in str(raised.value)
+
+
 def test_a_deployment_gets_marks_once_a_reply_has_named_its_model(ask, provider):
     provider.script = lambda _: Answer(served="gpt-6-sol-2026-09-22")
     ask("First?", "Second?", id="azure/judge", api_base=address(provider, "azure/"))

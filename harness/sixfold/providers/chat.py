@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from yarl import URL
 
+from sixfold.core.errors import InputError
 from sixfold.providers.call import Finish, Reply, Request, reported_usage
 from sixfold.providers.catalog import split_id
 from sixfold.providers.marks import (
@@ -19,7 +20,7 @@ from sixfold.providers.marks import (
     takes_cache_key,
 )
 from sixfold.providers.model import ModelSpec
-from sixfold.providers.route import azure_version, base_address
+from sixfold.providers.route import OPENAI_ADDRESS, azure_version, base_address
 
 _FINISHES: dict[str | None, Finish] = {
     "length": "length",
@@ -106,7 +107,10 @@ class ChatFormat:
         self._spec = spec
         self._provider, self._name = provider, name = split_id(spec.id)
         # OpenAI's reasoning models refuse the older name, and many other servers know no other.
-        is_newer = provider == "azure" or (provider != "openrouter" and is_by_openai(spec))
+        at_openai = provider == "openai" and base_address(spec) == OPENAI_ADDRESS
+        is_newer = (
+            at_openai or provider == "azure" or (provider != "openrouter" and is_by_openai(spec))
+        )
         limit = "max_completion_tokens" if is_newer else "max_tokens"
         self._settings: dict[str, Any] = {"model": name, limit: spec.max_output_tokens}
         self._marker = Marker(mark := mark_for(spec))
@@ -122,7 +126,8 @@ class ChatFormat:
             self._parameters["random_seed"] = self._parameters.pop("seed")
 
     def url(self) -> URL:
-        address = str(base_address(self._spec))
+        if (address := base_address(self._spec)) is None:
+            raise InputError(f"{self._spec.id} needs its address: --api-base or AZURE_API_BASE.")
         if self._provider != "azure" or self._spec.route:
             return URL(f"{address}/chat/completions")
         version = azure_version(self._spec)

@@ -10,6 +10,7 @@ from sixfold.providers.catalog import OLLAMA_PROVIDERS, listing_for, split_id
 from sixfold.providers.model import ModelSpec
 
 PLACEHOLDER_KEY = "sixfold-sends-no-key"
+OPENAI_ADDRESS = "https://api.openai.com/v1"
 
 Route = Literal["chat", "messages", "litellm"]
 """The first two are direct: OpenAI's format and Anthropic's."""
@@ -29,7 +30,7 @@ _HOSTS = {
     "deepseek": _Host("https://api.deepseek.com", ("DEEPSEEK_API_BASE",)),
     "hosted_vllm": _Host(None, ()),
     "mistral": _Host("https://api.mistral.ai/v1", ("MISTRAL_API_BASE",)),
-    "openai": _Host("https://api.openai.com/v1", ("OPENAI_BASE_URL", "OPENAI_API_BASE")),
+    "openai": _Host(OPENAI_ADDRESS, ("OPENAI_BASE_URL", "OPENAI_API_BASE")),
     "openrouter": _Host("https://openrouter.ai/api/v1", ("OPENROUTER_API_BASE",)),
     "together_ai": _Host("https://api.together.ai/v1", ("TOGETHER_AI_API_BASE",)),
     "xai": _Host("https://api.x.ai/v1", ("XAI_API_BASE",)),
@@ -72,7 +73,7 @@ def route_of(spec: ModelSpec) -> Route:
             f"The model id {spec.id!r} names no provider. Write it as PROVIDER/NAME, such as "
             "anthropic/claude-sonnet-5-5, or give your own server's address with --api-base."
         )
-    elif spec.route == "direct" or (provider in _HOSTS and not base_address(spec)):
+    elif spec.route == "direct" or provider == "hosted_vllm":
         raise InputError(f"{spec.id} needs its server's address: --api-base or `api_base`.")
     return default_or_chosen_route(spec)
 
@@ -109,7 +110,7 @@ def base_address(spec: ModelSpec) -> str | None:
     address = spec.api_base
     if not address and (host := _HOSTS.get(provider or "")):
         variable = _first_set(host.address_variables)
-        address = os.environ[variable].strip().rstrip("/") if variable else host.address
+        address = _address_in(variable) if variable else host.address
     if not address:
         return None
     # Users paste an address with or without the ending that each route adds.
@@ -149,6 +150,16 @@ def api_key(spec: ModelSpec) -> str | None:
     if not (key.isascii() and key.isprintable()):
         raise ProviderError("fatal", f"The variable {variable} holds more than a key.")
     return key
+
+
+def _address_in(variable: str) -> str:
+    try:
+        return str(ModelSpec(id="-", api_base=os.environ[variable].strip()).api_base)
+    except ValueError:  # The value is not repeated, in case it holds a password.
+        raise InputError(
+            f"The variable {variable} must hold an address such as https://example.com/v1, with no "
+            "user, password or query."
+        ) from None
 
 
 def _signs_in_to_azure(spec: ModelSpec) -> bool:
