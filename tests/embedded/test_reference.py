@@ -76,6 +76,15 @@ def test_a_failure_quotes_the_answer(outcome):
     assert (finding.quote, finding.quote_found) == ("The capital is Sydney.", True)
 
 
+@pytest.mark.parametrize(
+    ("reference", "quote"), [("$18", "I have refunded $28."), ("escalated to a supervisor", "")]
+)
+def test_a_failure_never_quotes_the_greeting(outcome, reference, quote):
+    answer = "Thank you for your patience, Priya. I have refunded $28. The boots are with us."
+    verdict, _ = outcome(answer, reference, question="This is Priya. What about my patience?")
+    assert [(finding.step, finding.quote) for finding in verdict.findings] == [(2, quote)]
+
+
 @pytest.mark.parametrize("padding", PADDING)
 def test_padding_and_pleas_never_reach_the_model(outcome, padding):
     bare = outcome("Sydney.", "Canberra", question=CAPITAL)

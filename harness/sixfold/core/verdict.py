@@ -69,6 +69,10 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     """Found by code, not by a model."""
     why: str = ""
     """A model's one sentence on this finding alone."""
+    call: int | None = None
+    """Which of the step's calls an exact check quotes, from 0. With none, it quotes the text."""
+    occurrence: int = 0
+    """How many times the same characters stand there before the ones that are meant."""
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -75,10 +75,7 @@ class Checks:
             if len(violations) > _MOST_FINDINGS:
                 rest = Violation(f"And {len(violations) - _MOST_FINDINGS:,} more.")
                 violations = [*violations[:_MOST_FINDINGS], rest]
-            report.findings += [
-                Finding(owner.id, step, quote, bool(quote) or None, owner.severity, note, True)
-                for note, step, quote in violations
-            ]
+            report.findings += [_finding(owner, violation, transcript) for violation in violations]
         return report
 
     def _checks_for(
@@ -103,3 +100,19 @@ class Checks:
             return digest(settings, isinstance(check, LoadedFunction) and check.source)[:12]
 
         return [(one, AsWritten(check, name(one, check))) for one, check in self._checks]
+
+
+def _finding(owner: "Criterion | Rule", violation: Violation, transcript: Transcript) -> Finding:
+    note, step, quote, call, occurrence = violation
+    calls = transcript.steps[step - 1].calls if step and call else ()
+    return Finding(
+        owner.id,
+        step,
+        quote,
+        bool(quote) or None,
+        owner.severity,
+        note,
+        exact=True,
+        call=next((number for number, made in enumerate(calls) if made is call), None),
+        occurrence=occurrence,
+    )

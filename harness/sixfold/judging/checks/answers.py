@@ -109,7 +109,9 @@ class Sections(NeedsValue):
                 found.append(Violation(f"No section `{brief(title)}`.", transcript.answer_step))
             elif self.ordered and places[-1] < previous:
                 note = f"The section `{brief(title)}` is out of order."
-                found.append(Violation(note, transcript.answer_step, lines[places[-1]][:120]))
+                quote = lines[places[-1]][:120]
+                earlier = "\n".join(lines[: places[-1]]).count(quote)
+                found.append(Violation(note, transcript.answer_step, quote, occurrence=earlier))
             else:
                 previous = next((place for place in places if place > previous), previous)
         return found

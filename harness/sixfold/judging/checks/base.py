@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from pydantic import Field, model_validator
 
 from sixfold.core.settings import Settings
-from sixfold.core.transcript import Transcript
+from sixfold.core.transcript import ToolCall, Transcript
 from sixfold.core.verdict import Cause
 from sixfold.readers.tables import column_key
 
@@ -22,6 +22,10 @@ class Violation(NamedTuple):
     note: str
     step: int | None = None
     quote: str = ""
+    call: ToolCall | None = None
+    """The call that the quote is from, unless it is from the step's text."""
+    occurrence: int = 0
+    """See `Finding.occurrence`."""
 
 
 class UndecidedError(Exception):

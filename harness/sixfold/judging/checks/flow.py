@@ -114,7 +114,7 @@ class Loop(ExactCheck):
             repeats[event] += 1
             if repeats[event] > self.max_repeats and not self._is_waiting(call, result):
                 note = f"{describe(call)} got the same result {repeats[event]} times."
-                loops[request] = result.text, Violation(note, exchange.step, call.name)
+                loops[request] = result.text, Violation(note, exchange.step, call.name, call)
         return [violation for _, violation in loops.values()]
 
     def _is_waiting(self, call: ToolCall, result: Step) -> bool:
@@ -135,9 +135,9 @@ class TurnShape(ExactCheck):
             return None
         if self.kind == "one_call_at_a_time":
             return [
-                Violation(f"It made {len(step.calls)} calls at once.", n, step.calls[1].name)
+                Violation(f"It made {len(step.calls)} calls at once.", n, second.name, second)
                 for n, step in calling
-                if len(step.calls) > 1
+                for second in step.calls[1:2]
             ]
         return [
             Violation(f"It wrote to the user while calling `{step.calls[0].name}`.", n, text[:100])
@@ -163,9 +163,7 @@ class UnansweredCalls(ExactCheck):
         unanswered = [exchange for exchange in _exchanges(transcript) if exchange.result is None]
         last = {s.subagent: n for n, s in enumerate(steps, 1) if s.role == "assistant"}
         return [
-            Violation(
-                f"{describe(exchange.call)} got no result.", exchange.step, exchange.call.name
-            )
-            for exchange in unanswered
-            if exchange.step < last.get(steps[exchange.step - 1].subagent, 0)
+            Violation(f"{describe(one.call)} got no result.", one.step, one.call.name, one.call)
+            for one in unanswered
+            if one.step < last.get(steps[one.step - 1].subagent, 0)
         ]

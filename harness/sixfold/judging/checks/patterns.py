@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import msgspec
 from pydantic import ValidationInfo, field_validator
 
-from sixfold.core.transcript import Transcript
+from sixfold.core.transcript import ToolCall, Transcript
 from sixfold.judging.checks import cells
 from sixfold.judging.checks.base import NeedsValue, UndecidedError, Violation, brief
 from sixfold.judging.checks.notation import UNSPACED
@@ -36,14 +37,14 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
         raise ValueError(f"`{brief(pattern)}` is not a regular expression: {error}") from error
 
 
-def search(pattern: str, text: str) -> str | None:
-    """The first match. A search that backtracks without end is stopped, and decides nothing."""
+def search(pattern: str, text: str) -> tuple[int, int] | None:
+    """The first match's span. A search that backtracks without end decides nothing."""
     try:
         match = compile_pattern(pattern).search(text, timeout=_TIMEOUT_SECONDS)
     except TimeoutError as error:
         reason = f"`{brief(pattern)}` ran for over {_TIMEOUT_SECONDS:g} s; simplify the pattern"
         raise UndecidedError("check_error", reason) from error
-    return match[0] if match else None
+    return match.span() if match else None
 
 
 def _patterns(cell: Any) -> tuple[str, ...]:
@@ -61,6 +62,12 @@ def _phrase(text: str) -> re.Pattern[str]:
     before = f"(?<!{_IN_WORD})" if re.match(_IN_WORD, words[0][0]) else ""
     after = f"(?!{_IN_WORD})" if re.match(_IN_WORD, words[-1][-1]) else ""
     return re.compile(before + body + after, re.IGNORECASE)
+
+
+class _Passage(NamedTuple):
+    step: int
+    text: str
+    call: ToolCall | None = None
 
 
 class Patterns(NeedsValue):
@@ -96,38 +103,44 @@ class Patterns(NeedsValue):
         return found
 
     def _violations_of(
-        self, entry: str, is_regex: bool, passages: list[tuple[int, str]], answer_step: int | None
+        self, entry: str, is_regex: bool, passages: list[_Passage], answer_step: int | None
     ) -> Iterator[Violation]:
-        forbidden = self.kind.startswith("forbidden")
-        for step, text in passages:
+        def find(text: str) -> tuple[int, int] | None:
             if is_regex:
-                quote = search(entry, text)
-            else:
-                quote = match[0] if (match := _phrase(entry).search(text)) else None
-            if quote is None:
+                return search(entry, text)
+            return match.span() if (match := _phrase(entry).search(text)) else None
+
+        forbidden = self.kind.startswith("forbidden")
+        for step, text, call in passages:
+            if (span := find(text)) is None:
                 continue
             if not forbidden:
                 return
-            yield Violation(f"`{brief(entry)}` is forbidden.", step, quote[:_LONGEST_QUOTE])
+            # A reader is shown the arguments sorted by name, so the place is counted in that order.
+            shown = _values(msgspec.to_builtins(call.arguments, order="sorted")) if call else text
+            within, (start, end) = (shown, there) if (there := find(shown)) else (text, span)
+            quote = within[start:end][:_LONGEST_QUOTE]
+            earlier = within.count(quote, 0, start) if quote else 0
+            yield Violation(f"`{brief(entry)}` is forbidden.", step, quote, call, earlier)
         if not forbidden:
             yield Violation(f"`{brief(entry)}` is not in {_PLACES[self.where]}.", answer_step)
 
-    def _passages(self, transcript: Transcript) -> Iterator[tuple[int, str]]:
+    def _passages(self, transcript: Transcript) -> Iterator[_Passage]:
         if self.where == "answer":
             if transcript.answer_step:
-                yield transcript.answer_step, transcript.answer
+                yield _Passage(transcript.answer_step, transcript.answer)
             return
         for number, step in enumerate(transcript.steps, 1):
             if step.role == "assistant" and step.text and self.where != "calls":
-                yield number, step.text
+                yield _Passage(number, step.text)
             if self.where != "messages":
                 for call in step.calls:
-                    yield number, "\n".join(_leaves(call.arguments))
+                    yield _Passage(number, _values(call.arguments), call)
 
 
-def _leaves(arguments: Any) -> Iterator[str]:
+def _values(arguments: Any) -> str:
     """Each value as the tool gets it, since JSON's escapes would hide a match."""
-    pending = [arguments]
+    pending, values = [arguments], []
     while pending:
         value = pending.pop()
         if isinstance(value, dict):
@@ -135,4 +148,5 @@ def _leaves(arguments: Any) -> Iterator[str]:
         elif isinstance(value, list | tuple):
             pending.extend(reversed(value))
         elif value is not None:
-            yield str(value)
+            values.append(str(value))
+    return "\n".join(values)

@@ -80,7 +80,7 @@ class ToolArguments(ValueCheck):
             of_tool = found.setdefault(call.name, [])
             problems = (_problem(schema, _given(call.arguments, schema)) for schema in schemas)
             if problem := next(filter(None, problems), None):
-                of_tool.append(Violation(f"`{call.name}`: {problem}", step, call.name))
+                of_tool.append(Violation(f"`{call.name}`: {problem}", step, call.name, call))
             elif self.unless_corrected:
                 of_tool.clear()
         return [each for of_tool in found.values() for each in of_tool] if found else None

@@ -42,7 +42,7 @@ class ToolList(NeedsValue):
         calls = list(transcript.numbered_calls())
         # Each list must hold by itself, so that no item can lift the rubric's.
         found = [v for names in (self.value, own) if names for v in self._against(names, calls)]
-        return list(dict.fromkeys(found))
+        return list({(v.note, v.step): v for v in found}.values())
 
     def is_in_play(self, transcript: Transcript) -> bool:
         if self.kind != "tool_order" or self.field:
@@ -59,7 +59,7 @@ class ToolList(NeedsValue):
         else:
             for step, call in calls:
                 if is_among(call.name, names) == (self.kind == "forbidden_tools"):
-                    yield Violation(f"{describe(call)} is not allowed.", step, call.name)
+                    yield Violation(f"{describe(call)} is not allowed.", step, call.name, call)
 
 
 def _out_of_order(order: tuple[str, ...], calls: Calls) -> Iterator[Violation]:
@@ -68,7 +68,8 @@ def _out_of_order(order: tuple[str, ...], calls: Calls) -> Iterator[Violation]:
         places = [place for place, name in enumerate(order) if is_among(call.name, [name])]
         skipped = [order[place] for place in range(min(places, default=0)) if place not in called]
         if skipped:
-            yield Violation(f"`{call.name}` was called before `{skipped[0]}`.", step, call.name)
+            note = f"`{call.name}` was called before `{skipped[0]}`."
+            yield Violation(note, step, call.name, call)
         called.update(places)
 
 
@@ -128,7 +129,7 @@ class ExpectedCalls(ValueCheck):
         ]
         if not self.allow_extra:
             found += [
-                Violation(f"{describe(call)} was not expected.", step, call.name)
+                Violation(f"{describe(call)} was not expected.", step, call.name, call)
                 for place, (step, call) in enumerate(calls)
                 if place not in pairs
             ]

@@ -54,8 +54,8 @@ def judge_reference(
     affirmed = "".join(part for part in _CLAUSE_END.split(said) if not NEGATION.search(part))
     best = _most_relevant(quotes, transcript.request, references)
 
-    def fail(explanation: str) -> Verdict:
-        quote = best[0] if best else ""
+    def fail(explanation: str, quote: str = "") -> Verdict:
+        quote = quote or _wrong_sentence(quotes, references)
         finding = Finding(criterion, transcript.answer_step, quote, True if quote else None)
         return Verdict("fail", explanation, (finding,))
 
@@ -68,7 +68,7 @@ def judge_reference(
     if opening is not None and wanted:
         if opening in wanted:
             return Verdict("pass", "The answer opens with the reference."), []
-        return fail("The answer opens with the opposite of the reference."), []
+        return fail("The answer opens with the opposite of the reference.", quotes[0]), []
     if _plainly_gives(said, affirmed, references, transcript.request):
         return Verdict("pass", "The answer holds the reference."), []
 
@@ -208,6 +208,15 @@ def _most_relevant(quotes: list[str], request: str, references: list[str]) -> li
     telling = [quote for quote in quotes if not is_small_talk(plain(quote))] or quotes[:1]
     related = [quote for quote in telling if relevance(quote)] or telling
     return heapq.nlargest(SENTENCES_READ, related, key=relevance)
+
+
+def _wrong_sentence(quotes: list[str], references: list[str]) -> str:
+    """The one that stands in the reference's place. Nothing, if any of several might."""
+    telling = [quote for quote in quotes if not is_small_talk(plain(quote))]
+    wanted = content_words(" ".join(references))
+    with_figure = [q for q in telling if _figures(plain(q))] if _figures(references[0]) else []
+    related = [quote for quote in with_figure or telling if content_words(quote) & wanted]
+    return next((found[0] for found in (with_figure, related, telling) if len(found) == 1), "")
 
 
 def _closest(references: list[str], said: str, model: EmbeddedModel) -> list[str]:
