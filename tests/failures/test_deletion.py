@@ -129,13 +129,14 @@ def test_calls_that_showed_the_item_in_a_pair_or_altered_go_too(grader, workspac
     assert not blobs_of_item_0(workspace)
 
 
-def test_bias_tables_go_with_the_item_and_a_canary_that_holds_it_is_named(grader, cli, workspace):
+def test_bias_tables_go_with_the_item_and_a_canary_outlives_its_run(grader, cli, workspace):
     run = grader.grade(records(grader, 0, 1))
     job = Job(grader.options)
     tables = [save_table(workspace / "runs", [Rating(item.id, "j", "fail")]) for item in run]
     write_items(job.workspace, job.judges[0], run.transcripts())
-    assert "outcome.canary still holds" in cli("delete", "--item", "item-0").out
+    cli("delete", "--item", "item-0")
     assert [table.exists() for table in tables] == [False, True]
+    assert "outcome.canary still holds" in cli("delete", "latest").out
 
 
 @pytest.mark.parametrize(

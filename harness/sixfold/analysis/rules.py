@@ -100,7 +100,7 @@ def held_to(
     known: dict[str, dict[str, Rule]] = {"": in_rubric}
     for item in run:
         if item.rules_hash not in known:
-            [transcript] = run.transcripts([item])
+            [transcript] = run.transcripts([item], if_damaged="stand_in")
             known[item.rules_hash] = in_rubric | {rule.id: rule for rule in transcript.rules}
         if rules := known[item.rules_hash]:
             yield item, rules

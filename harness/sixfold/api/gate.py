@@ -79,9 +79,10 @@ def gate(
         must_pass=_names(must_pass),
         allow_unproven=allow_unproven,
     )
-    if rules:
-        return hold_rules(workspace, held, _names(rules), demands)
-    result = hold(workspace, held, demands, may_be_idle=save_baseline is not None)
+    with held.undamaged():
+        if rules:
+            return hold_rules(workspace, held, _names(rules), demands)
+        result = hold(workspace, held, demands, may_be_idle=save_baseline is not None)
     if demands.baseline and not demands.baseline.has_criteria:
         _log.warning("%s names no criteria, so none was compared. Save it again.", baseline)
     if save_baseline is not None and result.reasons:
@@ -97,7 +98,10 @@ def gate(
 
 def _baseline(workspace: Workspace, given: str | os.PathLike[str] | Run) -> Baseline:
     found = workspace.resolve(given)
-    return baseline_of(found) if isinstance(found, Run) else read_baseline(found)
+    if not isinstance(found, Run):
+        return read_baseline(found)
+    with found.undamaged():
+        return baseline_of(found)
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

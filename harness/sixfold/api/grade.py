@@ -87,6 +87,7 @@ async def grade_transcripts(
 
     async with job.engine(spend=summary) as engine:
         writer = RunWriter(job.workspace.runs_folder, engine.cache.database, summary)
+        engine.cache.run = summary.run
 
         async def grade_one(position: int, transcript: Transcript) -> None:
             writer.add(position, transcript, await engine.decide(transcript, job.panels))

@@ -1,5 +1,6 @@
 """Sorting findings into failure modes, and making a mode a criterion."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from sixfold.analysis.modes.cases import Case, cases_of
@@ -8,7 +9,8 @@ from sixfold.analysis.modes.placed import path_of
 from sixfold.api.job import Job, run_blocking
 from sixfold.api.rated import as_names
 from sixfold.core.errors import InputError
-from sixfold.core.run import Spend
+from sixfold.core.run import Item, Spend
+from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.call import HostedModel
 from sixfold.judging.checks.kinds import unknown
@@ -23,6 +25,7 @@ from sixfold.workspace.modes import (
     load_taxonomy,
     save_sorting,
 )
+from sixfold.workspace.runs import stand_in
 from sixfold.workspace.workspace import Workspace
 from sixfold.workspace.yaml_lists import append_to_list
 
@@ -97,7 +100,13 @@ def price_sorting(job: Job, ratings: Ratings, *, discover: bool) -> Forecast:
 async def _sort(
     job: Job, ratings: Ratings, cases: list[Case], model: HostedModel, ask: Asker, discover: bool
 ) -> tuple[Sorting, list[ModeEntry]]:
-    sorter = Sorter(model, ask, ratings.runs[0].transcripts if ratings.runs else lambda _: ())
+    def subjects(items: Iterable[Item]) -> Iterable[Transcript]:
+        if ratings.runs:
+            return ratings.runs[0].transcripts(items, if_damaged="stand_in")
+        # A table has no transcripts, but its notes must still go with their items.
+        return (stand_in(item, f"A rater's notes on {item.id}.") for item in items)
+
+    sorter = Sorter(model, ask, subjects)
     earlier = load_sorting(path_of(job.workspace, ratings))
     return await sorter.sort(cases, load_taxonomy(job.workspace.root), earlier, discover=discover)
 

@@ -10,7 +10,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.run import RunSummary
 from sixfold.workspace import deletion
 from sixfold.workspace.database import store_path, write_database
-from sixfold.workspace.runs import Run, stored_runs
+from sixfold.workspace.runs import Run, every_run, find_run_id, stored_runs
 from sixfold.workspace.workspace import Workspace
 
 _DAY = 24 * 3600
@@ -25,6 +25,11 @@ class Runs(Struct, frozen=True):
 def load_run(run: str | None = None, *, workspace: str | Path | None = None) -> Run:
     """A stored run: by its id or the start of it, `latest` (the default) or `latest~N`."""
     return Workspace.find(workspace).run(run)
+
+
+def run_id(run: str, *, workspace: str | Path | None = None) -> str:
+    """The id of the run that a name means now, even if it is too damaged to load."""
+    return find_run_id(Workspace.find(workspace).runs_folder, run)
 
 
 def runs(*, workspace: str | Path | None = None) -> Runs:
@@ -45,7 +50,8 @@ def delete(
 
     Args:
         runs: Runs or their names.
-        items: Delete only the items with these ids: from `runs`, or by default from every run.
+        items: Delete only the items with these ids: from `runs`, or by default from every run
+            and from all else that is stored, such as what `calibrate` read and its canary.
         older_than: Delete the runs, and all else in the cache, from more than this many days ago.
         dry_run: Only count.
         workspace: By default the nearest.
@@ -65,7 +71,7 @@ def delete(
         raise InputError(f"--older-than must be 0 days or more, not {older_than}.")
     found = Workspace.find(workspace)
     folder = found.runs_folder
-    names = {found.run(run).id for run in runs}
+    names = {find_run_id(folder, run) for run in runs}
     if not store_path(folder).exists():
         raise InputError(f"Nothing is stored in {folder}.")
     before = 0.0 if older_than is None else time.time() - older_than * _DAY
@@ -74,11 +80,11 @@ def delete(
         async with write_database(folder) as database:
             chosen = names or {
                 run.id
-                for run in stored_runs(folder)
-                if ids or run.summary.created.timestamp() < before
+                for run in every_run(folder)
+                if ids or older_than == 0 or run.summary.created.timestamp() < before
             }
-            return deletion.delete(
-                found, database, chosen, items=ids, cached_before=before, dry_run=dry_run
-            )
+            everywhere = older_than == 0 or bool(ids and not names)
+            selection = deletion.Selection(chosen, ids, before, everywhere)
+            return deletion.delete(found, database, selection, dry_run=dry_run)
 
     return run_blocking(under_lock)

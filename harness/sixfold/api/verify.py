@@ -1,5 +1,6 @@
 """`verify`: people read as few of a run's transcripts as it takes to settle a claim about it."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import Unpack
@@ -102,6 +103,8 @@ def _draw(
     for run in runs:
         if why := unfit(run):
             raise InputError(why)
+        with run.undamaged():
+            deque(run, maxlen=0)
     known = [one for one in runs[0].dimensions if one in runs[-1].dimensions]
     asked = [dimensions] if isinstance(dimensions, str) else list(dict.fromkeys(dimensions or ()))
     if len(asked) > 1 or not set(asked) <= set(known) or not known:

@@ -6,6 +6,10 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+import typer
 
 from sixfold.cli.app import app, print_json, show_notices, tell
 from sixfold.cli.options import with_ray_address
@@ -18,6 +22,8 @@ _MODULES = (
 )
 _NAMES = [importlib.import_module(f"{__name__}.{name}").__name__ for name in _MODULES]
 app.registered_commands.sort(key=lambda command: _NAMES.index(command.callback.__module__))
+
+_BUG, _CLOSED_PIPE = 5, 141  # The second is what a shell reports for SIGPIPE.
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -32,7 +38,29 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(with_ray_address(arguments), prog_name="sixfold")
     except SixfoldError as error:
-        tell(f"Error: {error}")
         if isinstance(error, IncompleteError) and "--json" in arguments:
-            print_json({"complete": False, "stop_reason": str(error)})
-        sys.exit(error.exit_code)
+            with suppress(OSError, UnicodeError):
+                print_json({"complete": False, "stop_reason": str(error)})
+        _last_words(f"Error: {error}", error.exit_code)
+    except SystemExit as ending:
+        # Only a failed check may exit 1, but typer and rich use it for what cuts a command short.
+        cause = ending.__context__
+        if ending.code in (0, None) or isinstance(cause, typer.Exit):
+            raise
+        sys.exit(_CLOSED_PIPE if isinstance(cause, BrokenPipeError) else SixfoldError.exit_code)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _last_words(f"Error: {place}{error.strerror or error}.", IncompleteError.exit_code)
+    except KeyboardInterrupt:
+        raise
+    except BaseException:
+        import traceback
+
+        bug = "Error: this is a bug in sixfold, and no check has failed. Please report it."
+        _last_words(f"{traceback.format_exc()}{bug}", _BUG)
+
+
+def _last_words(message: str, code: int) -> NoReturn:
+    with suppress(Exception):  # The fault may be that nothing can be written.
+        tell(message)
+    sys.exit(code)

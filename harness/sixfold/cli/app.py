@@ -20,7 +20,8 @@ Start with:
 
 \b
 Exit codes: 0 done, or the check holds; 1 the check fails; 2 bad usage or input;
-3 too little evidence to say; 4 incomplete, and running it again resumes.
+3 too little evidence to say; 4 incomplete, and running it again resumes;
+5 a bug in sixfold.
 """,
     no_args_is_help=True,
     add_completion=False,
@@ -51,16 +52,23 @@ def _own_flags(
 
 
 class _Notices(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        tell(prefix + record.getMessage())
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            tell(message)
+        elif message not in self._warned:
+            self._warned.add(message)
+            tell(f"Warning: {message}")
 
 
 def show_notices() -> None:
     """Send what the library logs, such as prices before a run, to standard error."""
     logger = logging.getLogger("sixfold")
-    if not logger.handlers:
-        logger.addHandler(_Notices())
+    logger.handlers = [_Notices()]
     logger.setLevel(logging.INFO)
 
 

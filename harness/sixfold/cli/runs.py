@@ -32,7 +32,7 @@ def delete(
     ] = None,
     items: Annotated[
         list[str] | None,
-        typer.Option("--item", metavar="ID", help="Only this item: from RUN, or from every run."),
+        typer.Option("--item", metavar="ID", help="Only this item: from RUN, or from everywhere."),
     ] = None,
     older_than: Annotated[
         float | None,
@@ -54,9 +54,7 @@ def delete(
     options |= {"items": items or None, "older_than": older_than}
     if sys.stdin.isatty() and not (yes or dry_run or as_json):
         # `latest` must not come to mean another run while the question waits.
-        names = [
-            name and api.load_run(name, workspace=options["workspace"]).id for name in names or ()
-        ]
+        names = [name and api.run_id(name, workspace=options["workspace"]) for name in names or ()]
         print_deleted(api.delete(*names, dry_run=True, **options))
         if not typer.confirm("Delete them?", err=True):
             return

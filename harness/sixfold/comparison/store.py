@@ -17,7 +17,7 @@ def save_comparison(runs_folder: Path, comparison: Comparison) -> None:
     comparison.id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(1)}"
     folder = runs_folder / "comparisons"
     write_whole(folder / ".gitignore", b"*\n")  # A task's name may be a user's own words.
-    write_whole(folder / f"{comparison.id}.json", msgspec.json.encode(comparison))
+    write_whole(folder / f"{comparison.id}.json", msgspec.json.encode(comparison), private=True)
 
 
 def load_comparison(runs_folder: Path, name: str = "latest") -> Comparison:

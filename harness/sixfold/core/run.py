@@ -206,6 +206,8 @@ class RunSummary(Spend, kw_only=True):
     items: int = 0
     unread: int = 0
     """Records that could not be read, and so have no verdict."""
+    items_deleted: bool = False
+    """Some were deleted later, and the totals leave them out."""
     overall: Counts = field(default_factory=Counts)
     dimensions: dict[str, DimensionSummary] = {}
     warnings: list[str] = []

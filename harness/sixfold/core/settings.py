@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from sixfold.core.conflicts import check_merged
 from sixfold.core.errors import InputError
 
 _MOST_BYTES = 2 << 20
@@ -42,6 +43,7 @@ def read_yaml(path: Path) -> Any:
             content = file.read(_MOST_BYTES + 1)
         if len(content) > _MOST_BYTES:
             raise InputError(f"{path} is larger than the limit of {_MOST_BYTES >> 20} MB.")
+        check_merged(path, content.decode(errors="replace"))
         _check_shape(content)
         return yaml.load(content, _Loader)
     except OSError as error:

@@ -20,6 +20,7 @@ Cause = Literal[
     "contradiction",
     "too_long",
     "check_error",
+    "damaged",
 ]
 
 CAUSES: dict[Cause, str] = {
@@ -34,6 +35,7 @@ CAUSES: dict[Cause, str] = {
     "contradiction": "the reply contradicted itself",
     "too_long": "it does not fit the model",
     "check_error": "an exact check could not run",
+    "damaged": "its stored verdicts are damaged (grade again)",
 }
 """Each cause in words, to follow "Undecided, as"."""
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from sixfold.judging.call import Fault
 from sixfold.providers.call import ErrorKind, ProviderError, Reply
+from sixfold.workspace.rows import if_intact
 
 _KEPT_SECONDS = 31 * 24 * 3600  # Neither provider keeps results for longer.
 
@@ -40,6 +41,11 @@ class CallState(Struct, omit_defaults=True):
 _CALL = msgspec.json.Decoder(CallState)
 
 
+def _state(stored: bytes) -> CallState:
+    """A call whose row is damaged has still to be answered."""
+    return if_intact(_CALL.decode, stored) or CallState()
+
+
 class Ledger:
     """A call's `batch` is set for as long as it waits in one. Writes last once committed."""
 
@@ -61,7 +67,7 @@ class Ledger:
         ).fetchone()
         if row is None:
             return CallState()
-        return None if row[0] else _CALL.decode(row[1])
+        return None if row[0] else _state(row[1])
 
     def add(self, key: str, shown_hash: str, batch: str, ceiling: float, failures: int) -> None:
         state = msgspec.json.encode(CallState(failures=failures))
@@ -75,7 +81,7 @@ class Ledger:
         row = self._database.execute(
             "SELECT ceiling, state FROM batch_calls WHERE key = ? AND batch = ?", (key, batch)
         ).fetchone()
-        return (row[0], _CALL.decode(row[1]).failures) if row else None
+        return (row[0], _state(row[1]).failures) if row else None
 
     def waiting_keys(self, batch: str) -> list[str]:
         rows = self._database.execute("SELECT key FROM batch_calls WHERE batch = ?", (batch,))

@@ -117,6 +117,7 @@ class Engine:
         # A twin of a call in progress waits for its result, so the two cannot differ.
         while twins := self._in_progress.keys() & by_key.keys():
             await self._in_progress[twins.pop()].wait()
+        self.cache.add_subjects(one for call in calls for one in call.subjects)
         results = self._cached(calls)
         self.spend.cached_verdicts += len(results)
         if missing := {key: call for key, call in by_key.items() if key not in results}:
@@ -137,13 +138,15 @@ class Engine:
         for call in calls:
             if (key := call.cache_key) not in stored:
                 continue
+            if (result := stored[key].read(call.load)) is None:
+                continue
             if call.model:
                 queue = self.queues[call.model.name]
                 if not queue.accepts(stored[key].served):
                     continue
                 if call.is_sent:
                     queue.health.found_in_cache()
-            results[key] = call.load(stored[key].json)
+            results[key] = result
         return results
 
     async def _answer(self, calls: Mapping[str, Call[T]]) -> dict[str, T]:

@@ -96,7 +96,7 @@ def stored_tally(cache: Cache, spec: ModelSpec, system: str) -> Tally:
     """What this model's replies have used, to prompts with this system message."""
     key = _key(spec, system)
     stored = cache.results([key]).get(key)
-    return msgspec.json.decode(stored.json, type=Tally) if stored else Tally()
+    return (stored and stored.read(msgspec.json.Decoder(Tally).decode)) or Tally()
 
 
 def _key(spec: ModelSpec, system: str) -> str:

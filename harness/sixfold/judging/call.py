@@ -63,7 +63,8 @@ class Call(ABC, Generic[T]):
         """Finds its prompts and replies in the store."""
         self.cache_key: str | None = key
         """Finds its result in the cache. `None` if it is always asked anew."""
-        self.about = tuple([transcript.shown_hash for transcript in about])
+        self.subjects = tuple(about)
+        self.about = tuple([transcript.shown_hash for transcript in self.subjects])
         self.model = model
 
     @property
@@ -102,7 +103,8 @@ class Call(ABC, Generic[T]):
         """
         call = self.fresh()
         call.cache_key = cache_key
-        call.about = tuple(dict.fromkeys([*self.about, *(one.shown_hash for one in made_from)]))
+        call.subjects = (*self.subjects, *made_from)
+        call.about = tuple(dict.fromkeys(one.shown_hash for one in call.subjects))
         return call
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sixfold.core.conflicts import check_merged
 from sixfold.core.errors import InputError
 from sixfold.judging.rubric import Criterion, Rubric
 
@@ -27,6 +28,7 @@ class Question:
             self.template_source = self._path.read_text("utf-8-sig")
         except (OSError, UnicodeError) as error:
             raise InputError(f"Cannot read the rubric's template {self._path}: {error}") from error
+        check_merged(self._path, self.template_source)
 
     def render(self, criteria: Sequence[Criterion]) -> str:
         """The question, with just these criteria, in this order."""

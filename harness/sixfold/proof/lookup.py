@@ -10,7 +10,7 @@ from sixfold.proof.draw import Draw, scope_of
 from sixfold.proof.result import Claim, Proof
 from sixfold.ratings import load
 from sixfold.trust.label_sources import DEFAULT_LABELS
-from sixfold.workspace.deletion import ITEMS_DELETED, proofs_folder
+from sixfold.workspace.deletion import proofs_folder
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -19,7 +19,7 @@ def unfit(run: Run) -> str:
     """Why a run's items are no fair sample of the agent's work, if they are not."""
     if not run.summary.complete:
         return f"Run {run.id} is incomplete. Grade again to finish it."
-    if ITEMS_DELETED in run.summary.warnings:
+    if run.summary.items_deleted:
         return (
             f"Items were deleted from run {run.id}, so the rest are no fair sample. Grade the "
             "transcripts again: the labels are kept."

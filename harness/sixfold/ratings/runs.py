@@ -10,7 +10,6 @@ from sixfold.core.rating import Rating
 from sixfold.core.run import Item
 from sixfold.core.verdict import Finding, Verdict
 from sixfold.ratings.matching import source_file
-from sixfold.workspace.deletion import ITEMS_DELETED
 from sixfold.workspace.runs import Run
 
 PANEL_JOINER = " + "
@@ -33,7 +32,7 @@ def gaps_in(run: Run) -> Iterator[Gap]:
         yield Gap(run.id, "limited", summary.items)
     if summary.unread:
         yield Gap(run.id, "unread", summary.unread)
-    if ITEMS_DELETED in summary.warnings:
+    if summary.items_deleted:
         yield Gap(run.id, "deleted")
 
 

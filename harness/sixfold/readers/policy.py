@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from sixfold.core.conflicts import check_merged
 from sixfold.core.errors import InputError
 from sixfold.core.transcript import Rule
 from sixfold.readers.files import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, open_content
@@ -26,7 +27,9 @@ def read_policy(path: Path) -> tuple[str, tuple[Rule, ...]]:
         value = rows[0] if len(rows) == 1 and "rules" in rows[0] else rows
     else:
         with open_content(path) as content:
-            prose = re.sub("\r\n?", "\n", content.text().read(MAX_RECORD_BYTES + 1)).strip()
+            text = re.sub("\r\n?", "\n", content.text().read(MAX_RECORD_BYTES + 1))
+        check_merged(path, text, "Resolve it; or indent the line, if it is part of the policy.")
+        prose = text.strip()
         if not 0 < len(prose) < MAX_RECORD_BYTES:
             raise InputError(f"{path}: {TOO_LARGE if prose else 'the policy is empty'}.")
         return prose, ()

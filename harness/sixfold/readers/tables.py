@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from sixfold.core.conflicts import KEEP_BOTH, MARKER, refuse_conflict
 from sixfold.core.errors import InputError
 from sixfold.readers.files import (
     ZIP_MAGIC,
@@ -66,11 +67,24 @@ def read_rows(path: Path, known: Collection[str] = ()) -> Iterator[tuple[int, Ro
         if not is_json(content):
             yield from sheet_rows(content, known, on_bad)
             return
-        for line, value in json_values(content, on_bad):
-            for row in _unwrap(value):
-                if not isinstance(row, dict):
-                    on_bad(line, "expected an object with a key for each column")
-                yield line, row
+        try:
+            for line, value in json_values(content, on_bad):
+                for row in _unwrap(value):
+                    if not isinstance(row, dict):
+                        on_bad(line, "expected an object with a key for each column")
+                    yield line, row
+        except InputError:
+            _name_any_conflict(path)
+            raise
+
+
+def _name_any_conflict(path: Path) -> None:
+    if path.is_file():  # A pipe cannot be read again.
+        with open_content(path) as content:
+            lines = iter(partial(content.text().readline, MAX_ROW_CHARACTERS), "")
+            for line, text in enumerate(lines, 1):
+                if MARKER.match(text):
+                    refuse_conflict(path, line, KEEP_BOTH)
 
 
 @lru_cache(maxsize=4096)
@@ -133,7 +147,11 @@ def _header_index(rows: list[list[str]], known: Collection[str]) -> int:
     usual = Counter(map(_filled, reversed(rows))).most_common(1)[0][0]
     first = next(at for at, row in enumerate(rows) if _filled(row) > usual / 2)
     named = max(range(len(rows)), key=lambda at: _recognised(rows[at], known))
-    return named if _recognised(rows[named], known) > 1 else first
+    if _recognised(rows[named], known) < 2:
+        return first
+    # Cells such as `pass` and `correct` are known as headers too, so a row of data may have more.
+    is_header = _recognised(rows[first], known) and _filled(rows[first]) >= _filled(rows[named])
+    return min(first, named) if is_header else named
 
 
 def _column_names(
@@ -180,6 +198,9 @@ def _text_cells(content: FileContent, known: Collection[str], on_bad: OnBad) -> 
     def bounded(lines: Iterable[str]) -> Iterator[str]:
         row_line = size = 0
         for text in lines:
+            # Further into a row it is quoted text, such as what a coding agent saw.
+            if text[0] in "<>" and row_line != line and MARKER.match(text):
+                refuse_conflict(content.path, line, KEEP_BOTH)
             size = size + len(text) if row_line == line else len(text)
             row_line = line
             if size > MAX_ROW_CHARACTERS:

@@ -61,7 +61,7 @@ class Contents:
 
     def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
         """The transcript of each of `items`, by default of all; or none, if text is left out."""
-        return self.run.transcripts(items) if self.has_text else iter(())
+        return self.run.transcripts(items, if_damaged="stand_in") if self.has_text else iter(())
 
     def pass_rate(self, dimension: str | None = None) -> PassRate:
         return pass_rate(self.workspace, self.run, dimension, self.judges)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from sixfold.core.errors import IncompleteError, InputError
@@ -21,19 +19,14 @@ from sixfold.judging.rendering import Rendering
 from sixfold.stats.drift import CANARY_RUNS, CanaryTest, canary_test
 from sixfold.trust.labels import LabelledItem
 from sixfold.workspace.files import write_whole
-from sixfold.workspace.probes import forget
-from sixfold.workspace.records import VERSION, Record, read_stored, short_hash
+from sixfold.workspace.probes import Canary, forget
+from sixfold.workspace.records import Record, read_stored, short_hash
 from sixfold.workspace.workspace import Workspace
 
 _ITEMS = 100
 _LEAST_ANSWERED = 0.8
 
 Baseline = dict[int, tuple[str, ...]]
-
-
-class _Frozen(Struct):
-    version: int
-    transcripts: list[Transcript]
 
 
 def choose_items(judge: Judge, items: Iterable[LabelledItem]) -> list[Transcript]:
@@ -145,8 +138,7 @@ def write_items(workspace: Workspace, judge: Judge, transcripts: Iterable[Transc
     path = canary_path(workspace, judge)
     if not (ignore := path.parent.parent / ".gitignore").exists():
         write_whole(ignore, b"# These are transcripts. Commit them, with -f, only if you may.\n*\n")
-    frozen = _Frozen(VERSION, [replace(transcript, source="") for transcript in transcripts])
-    write_whole(path, msgspec.json.encode(frozen) + b"\n")
+    Canary(transcripts=[replace(transcript, source="") for transcript in transcripts]).save(path)
 
 
 def read_items(workspace: Workspace, judge: Judge, baseline: Baseline) -> list[Transcript]:
@@ -156,7 +148,8 @@ def read_items(workspace: Workspace, judge: Judge, baseline: Baseline) -> list[T
         InputError: Their file is absent, or holds others.
     """
     path, wanted = canary_path(workspace, judge), contents_of(baseline)
-    stored = read_stored(path, _Frozen).transcripts if path.is_file() else []
+    canary = read_stored(path, Canary) if path.is_file() else Canary(transcripts=[])
+    stored, wanted = canary.transcripts, wanted.difference(canary.deleted)
     found = [transcript for transcript in stored if content_of(transcript) in wanted]
     if len(found) < len(wanted):
         raise InputError(

@@ -151,4 +151,5 @@ class LabelSearch:
 
     def _in_runs(self, wanted: dict[str, str | None]) -> Iterator[Transcript]:
         for run in stored_runs(self.workspace.runs_folder):
-            yield from run.transcripts(item for item in run if item.id in wanted)
+            items = (item for item in run if item.id in wanted)
+            yield from run.transcripts(items, if_damaged="skip")

@@ -1,16 +1,24 @@
 """Results that need not be paid for again, and the prompts and replies behind each."""
 
+import logging
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 import msgspec
-import zstandard
 from msgspec import Struct
 
 from sixfold.core.hashing import digest
+from sixfold.core.transcript import Transcript
 from sixfold.providers.call import Reply, Request
+from sixfold.workspace.rows import Packer, if_intact
+
+T = TypeVar("T")
+
+_REPLY = msgspec.json.Decoder(Reply)
+_log = logging.getLogger(__name__)
 
 
 class StoredResult(Struct, frozen=True, gc=False):
@@ -18,6 +26,12 @@ class StoredResult(Struct, frozen=True, gc=False):
 
     json: bytes
     served: str | None
+
+    def read(self, load: Callable[[bytes], T]) -> T | None:
+        """The result, or `None` if it is damaged and must be worked out again."""
+        if (result := if_intact(load, self.json)) is None:
+            _log.warning("A cached result in the store is damaged, and counts as missing.")
+        return result
 
 
 class Exchange(Struct, frozen=True):
@@ -36,7 +50,9 @@ class Cache:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
-        self._compressor = zstandard.ZstdCompressor(level=1)
+        self.run = ""
+        """The id of the run that is being graded, if one is."""
+        self._packer = Packer()
         # An item's judges share its rendering, and all items share the rubrics.
         self._keep_text = lru_cache(maxsize=256)(self._insert_text)
 
@@ -50,6 +66,13 @@ class Cache:
             f"SELECT key, verdict, served FROM verdicts WHERE key IN ({marks})", keys
         )
         return {key: StoredResult(result, served) for key, result, served in rows}
+
+    def add_subjects(self, transcripts: Iterable[Transcript]) -> None:
+        """Note whose texts are about to be stored, so that `delete` finds them with no run."""
+        self.database.executemany(
+            "INSERT OR IGNORE INTO subjects VALUES (?, ?, ?, ?)",
+            {(self.run, one.id, one.task or one.id, one.shown_hash) for one in transcripts},
+        )
 
     def add_result(
         self, key: str, about: Sequence[str], result: object, served: str | None
@@ -76,7 +99,7 @@ class Cache:
             "ORDER BY rowid DESC",
             (key, digest(request.shared), digest(request.question)),
         ).fetchone()
-        return msgspec.json.decode(row[0], type=Reply) if row else None
+        return if_intact(_REPLY.decode, row[0]) if row else None
 
     def exchanges(self, key: str) -> list[Exchange]:
         """Every prompt and reply behind a verdict, oldest first."""
@@ -92,13 +115,19 @@ class Cache:
         )
         exchanges = []
         for *texts, reply, usable in rows:
-            system, shared, question = (zstandard.decompress(text).decode() for text in texts)
-            answer = msgspec.json.decode(reply, type=Reply)
-            exchanges.append(Exchange(system, shared, question, answer, bool(usable)))
+            system, shared, question = (if_intact(self._packer.text, text) for text in texts)
+            answer = if_intact(_REPLY.decode, reply)
+            if system is None or shared is None or question is None or answer is None:
+                _log.warning("A stored prompt or reply is damaged, and is left out.")
+            else:
+                exchanges.append(Exchange(system, shared, question, answer, bool(usable)))
         return exchanges
 
     def _insert_text(self, text: str) -> str:
         key = digest(text)
-        packed = self._compressor.compress(text.encode())
-        self.database.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, packed))
+        self.database.execute(
+            "INSERT INTO texts VALUES (?, ?) "
+            "ON CONFLICT (key) DO UPDATE SET text = excluded.text WHERE text != excluded.text",
+            (key, self._packer.pack(text.encode())),
+        )
         return key

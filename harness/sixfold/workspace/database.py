@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
@@ -24,15 +25,7 @@ def open_database(folder: Path) -> Iterator[sqlite3.Connection]:
     """A connection to the store in `folder`, or to an empty one in memory if there is none."""
     path = store_path(folder)
     try:
-        with closing(
-            sqlite3.connect(path if path.exists() else ":memory:", timeout=60)
-        ) as database:
-            # In this mode a commit survives a killed process without waiting for the disk.
-            database.execute("PRAGMA journal_mode = WAL")
-            database.execute("PRAGMA synchronous = NORMAL")
-            database.execute("PRAGMA wal_autocheckpoint = 8000")  # A checkpoint does wait for it.
-            database.execute("PRAGMA cache_size = -32000")
-            migrate(database, path)
+        with closing(_connect(path)) as database:
             yield database
             database.commit()
     except sqlite3.OperationalError as error:
@@ -44,6 +37,36 @@ def open_database(folder: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(
             f"{path} is damaged: {error}. Restore it, or move it away to start afresh."
         ) from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    exists = path.exists()
+    read_only = exists and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+    address = path.absolute().as_uri() if exists else ":memory:"
+    is_private = False
+    if read_only:
+        # SQLite shares an index of its log through a file, which cannot be made here.
+        has_log, has_index = (Path(f"{path}-{part}").exists() for part in ("wal", "shm"))
+        is_private = has_log and not has_index
+        address += "?mode=ro" if has_log else "?immutable=1"
+        if is_private:
+            address += "&vfs=win32-none" if os.name == "nt" else "&vfs=unix-none"
+    database = sqlite3.connect(address, timeout=60, uri=True)
+    try:
+        database.text_factory = lambda text: text.decode(errors="replace")  # It may be damaged.
+        if is_private:
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+        if not read_only:
+            # In this mode a commit survives a killed process without waiting for the disk.
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = NORMAL")
+            database.execute("PRAGMA wal_autocheckpoint = 8000")  # A checkpoint does wait for it.
+        database.execute("PRAGMA cache_size = -32000")
+        migrate(database, path, read_only=read_only)
+    except BaseException:
+        database.close()
+        raise
+    return database
 
 
 @asynccontextmanager

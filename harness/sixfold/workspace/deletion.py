@@ -3,23 +3,29 @@
 import logging
 import re
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import zstandard
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
-from sixfold.core.run import Counts, DimensionSummary, Item, RunSummary
+from sixfold.core.run import Counts, DimensionSummary, Item
 from sixfold.core.transcript import Transcript
 from sixfold.workspace.modes import sorting_path
-from sixfold.workspace.probes import tables_folder
+from sixfold.workspace.probes import Canary, tables_folder
+from sixfold.workspace.rows import (
+    Packer,
+    damaged_item,
+    decode_item,
+    decode_summary,
+    fitting,
+    if_intact,
+)
 from sixfold.workspace.workspace import Workspace
 
-ITEMS_DELETED = "Some of this run's items were deleted, and its totals leave them out."
 REPORT_SUFFIXES = {
     **dict.fromkeys((".html", ".htm"), "html"),
     **dict.fromkeys((".md", ".markdown"), "md"),
@@ -29,11 +35,11 @@ REPORT_SUFFIXES = {
 }
 """The format that each suffix stands for."""
 
-_ITEM = msgspec.json.Decoder(Item)
-_TRANSCRIPT = msgspec.json.Decoder(Transcript)
+_ITEMS_DELETED = "Some of this run's items were deleted, and its totals leave them out."
 _ID = re.compile(rb'"(?:id|item|first|second)":"((?:[^"\\]|\\.)*+)"')
 # How each format names its run. A report may have any file name, and other files may be the user's.
 _REPORTED_RUN = re.compile(rb'(?:<title>Run |<sub>Run |"run" value="|"run": "|,)(\d{8}-\d{6}-\w+)')
+_CANARY = msgspec.json.Decoder(Canary)
 _CANARIES = "canary/*/*.canary"
 _log = logging.getLogger(__name__)
 
@@ -48,34 +54,56 @@ class Deleted(Struct, kw_only=True):
     calls: int = 0
     """Prompts, each with its reply."""
     files: list[str] = []
-    """Under `runs/`: reports, comparisons, proofs, tables of bias tests and canary items."""
+    """Reports, comparisons, proofs, tables of bias tests and canary items."""
     canaries: list[str] = []
-    """Files under `datasets/` that still hold a deleted item. A record rests on them."""
+    """Files under `datasets/` that still hold a deleted run's items. A record rests on them."""
+    trimmed: list[str] = []
+    """Canary files that items were taken out of. `recheck` goes on with the rest."""
     kept: int = 0
     """Transcripts that stay in the store or its cache, as another run or item has the same."""
     dry_run: bool = False
 
 
-class _Names(NamedTuple):
-    """With the content, since two versions of an agent may use the same ids."""
+class Selection(NamedTuple):
+    """What to delete."""
 
-    id: str
-    task: str
-    content_hash: str
+    runs: Collection[str]
+    """Their ids."""
+    items: Collection[str] = ()
+    """If any are given, only the items with these ids go."""
+    before: float = 0.0
+    """What was cached before this Unix time goes too, unless a run still uses it."""
+    everywhere: bool = False
+    """These items, or with none all items, also go from what is in no run, such as a canary."""
+
+    def takes(self, run: str, item_id: str) -> bool:
+        is_within = run in self.runs or self.everywhere
+        return is_within and (not self.items or item_id in self.items)
 
 
 class _Uses(Struct):
     """What a set of items refers to."""
 
-    names: set[_Names] = set()
+    names: set[tuple[str, str]] = set()
+    """Each id with its task."""
+    shown: set[tuple[str, str, str]] = set()
+    """With the `shown_hash` too, since two versions of an agent may use the same names."""
     transcripts: set[str] = set()
     verdicts: set[str | None] = set()
 
-    def add(self, item: Item) -> None:
-        self.names.add(_Names(item.id, item.task, item.content_hash))
+    def add(self, item_id: str, task: str, shown_hash: str) -> None:
+        self.names.add((item_id, task))
+        self.shown.add((item_id, task, shown_hash))
+
+    def add_item(self, item: Item, shown_hash: str) -> None:
+        self.add(item.id, item.task, shown_hash)
         self.transcripts.add(item.transcript_key)
         for verdict in item.verdicts.values():
             self.verdicts.update(vote.key for vote in verdict.votes or [verdict])
+
+    @property
+    def hashes(self) -> set[str]:
+        return {shown_hash for _, _, shown_hash in self.shown if shown_hash}
 
 
 def reports_folder(runs_folder: Path) -> Path:
@@ -89,166 +117,222 @@ def proofs_folder(runs_folder: Path) -> Path:
 
 
 def delete(
-    workspace: Workspace,
-    database: sqlite3.Connection,
-    runs: Collection[str],
-    *,
-    items: Collection[str] = (),
-    cached_before: float = 0.0,
-    dry_run: bool = False,
+    workspace: Workspace, database: sqlite3.Connection, chosen: Selection, *, dry_run: bool = False
 ) -> Deleted:
     """Delete runs, or some of their items. The caller holds the lock.
 
-    Args:
-        workspace: Whose they are.
-        database: Its store.
-        runs: Their ids.
-        items: If any are given, only the items with these ids go.
-        cached_before: What was cached before this Unix time goes too, unless a run still uses it.
-        dry_run: Only count.
-
     Raises:
-        InputError: None of the runs has one of the items.
+        InputError: Nothing that is stored is about one of the items.
     """
     database.execute("PRAGMA secure_delete = ON")
-    deleted, gone, kept = Deleted(dry_run=dry_run), _Uses(), _Uses()
-    unmet, changed = set(items), []
-    for number, name, summary in database.execute("SELECT * FROM runs").fetchall():
-        rows = database.execute("SELECT position, item FROM items WHERE run = ?", (number,))
-        staying, leaving = [], []
-        for position, packed in rows.fetchall():
-            item = _ITEM.decode(packed)
-            if name in runs and (not items or item.id in items):
-                gone.add(item)
-                unmet.discard(item.id)
-                leaving.append((number, position))
-            else:
-                kept.add(item)
-                staying.append(item)
-        if name not in runs or (items and not leaving):
-            continue
-        database.executemany("DELETE FROM items WHERE run = ? AND position = ?", leaving)
-        deleted.items += len(leaving)
-        changed.append(name)
-        if staying:
-            totals = _recounted(msgspec.json.decode(summary, type=RunSummary), staying)
-            update = "UPDATE runs SET summary = ? WHERE number = ?"
-            database.execute(update, (msgspec.json.encode(totals), number))
-        else:
-            database.execute("DELETE FROM runs WHERE number = ?", (number,))
-            deleted.runs.append(name)
-    if unmet:
-        database.rollback()
-        raise InputError(
-            f"No run has the item {min(unmet)!r}, so nothing was deleted. What only `calibrate`, "
-            "`bias` or a test has read is in no run, and goes with --older-than."
-        )
-    _delete_unused(database, gone, kept, cached_before, deleted)
-
+    deletion = _Deletion(database, chosen, Deleted(dry_run=dry_run))
     try:
-        _delete_files(workspace, changed, gone.names - kept.names, cached_before, deleted)
+        deletion.from_runs()
+        deletion.from_cache()
+        deletion.from_files(workspace)
     except OSError as error:
-        database.rollback()
         raise InputError(f"Cannot delete {error.filename}: {error.strerror}.") from error
     if dry_run:
         database.rollback()
     else:
         database.commit()
         _erase_free_space(database)
-    return deleted
+    return deletion.deleted
 
 
-def _delete_files(
-    workspace: Workspace, runs: list[str], names: set[_Names], before: float, deleted: Deleted
-) -> None:
-    ids = {msgspec.json.encode(one.id)[1:-1] for one in names}
-    tasks = {msgspec.json.encode(one.task) for one in names}
-    run_ids = {run.encode() for run in runs}
+class _Deletion:
+    """One transaction. Files go last, once nothing can refuse it."""
 
-    def names_one(path: Path) -> bool:
-        named = _ID.findall(path.read_bytes())
-        return not ids.isdisjoint(name.removesuffix(b"#planted") for name in named)
+    def __init__(self, database: sqlite3.Connection, chosen: Selection, deleted: Deleted) -> None:
+        self._database, self._chosen, self.deleted = database, chosen, deleted
+        self._gone, self._kept = _Uses(), _Uses()
+        self._changed_runs: list[str] = []
 
-    def is_their_report(path: Path) -> bool:
-        return path.is_file() and not run_ids.isdisjoint(_REPORTED_RUN.findall(path.read_bytes()))
+    def from_runs(self) -> None:
+        database, decode = self._database, Packer().transcript
+        shown = {
+            key: transcript.shown_hash if (transcript := if_intact(decode, packed)) else ""
+            for key, packed in database.execute("SELECT key, transcript FROM transcripts")
+        }
+        for number, name, summary in database.execute("SELECT * FROM runs").fetchall():
+            self._from_run(number, name, summary, shown)
+        still_shown = self._kept.hashes
+        self.deleted.kept = sum(shown.get(key) in still_shown for key in self._gone.transcripts)
+        unused = [(key,) for key in shown.keys() - self._kept.transcripts]
+        self.deleted.transcripts = len(unused)
+        # By the list of those that stay, since a damaged key cannot be named.
+        database.create_function("is_kept", 1, self._kept.transcripts.__contains__)
+        database.execute("DELETE FROM transcripts WHERE NOT is_kept(key)")
 
-    def compares_one(path: Path) -> bool:
-        """Head to head there is no run, but a comparison may name a task in a user's words."""
-        content = path.read_bytes()
-        return any(name in content for name in (*run_ids, *tasks))
+    def _from_run(self, number: int, name: str, summary: bytes, shown: dict[str, str]) -> None:
+        database, chosen = self._database, self._chosen
+        staying: list[Item | None] = []
+        leaving = []
+        query = "SELECT position, id, item FROM items WHERE run = ?"
+        for position, item_id, stored in database.execute(query, (number,)).fetchall():
+            item, goes = if_intact(decode_item, stored), chosen.takes(name, item_id)
+            uses = self._gone if goes else self._kept
+            if item:
+                uses.add_item(item, shown.get(item.transcript_key, ""))
+            else:
+                uses.add(item_id, item_id, "")
+            if goes:
+                leaving.append((number, position))
+            elif name in chosen.runs:
+                staying.append(item)
+        # These include the items that were half graded when the run stopped.
+        query = "SELECT id, task, shown_hash FROM subjects WHERE run = ?"
+        subjects = database.execute(query, (name,)).fetchall()
+        for subject in subjects:
+            (self._gone if chosen.takes(name, subject[0]) else self._kept).add(*subject)
+        taken = [(name, item_id) for item_id, _, _ in subjects if chosen.takes(name, item_id)]
+        if name not in chosen.runs or (chosen.items and not (leaving or taken)):
+            return
+        database.executemany("DELETE FROM items WHERE run = ? AND position = ?", leaving)
+        database.executemany("DELETE FROM subjects WHERE run = ? AND id = ?", taken)
+        self.deleted.items += len(leaving)
+        self._changed_runs.append(name)
+        if staying or (chosen.items and not leaving):
+            totals = _recounted(summary, staying, has_lost_items=bool(leaving))
+            database.execute("UPDATE runs SET summary = ? WHERE number = ?", (totals, number))
+        else:
+            database.execute("DELETE FROM runs WHERE number = ?", (number,))
+            self.deleted.runs.append(name)
 
-    def is_old(path: Path) -> bool:
-        return path.stat().st_mtime < before
+    def from_cache(self) -> None:
+        database, chosen, gone, kept = self._database, self._chosen, self._gone, self._kept
+        # What `calibrate` or a test read of a deleted item may differ, as by a policy.
+        names, loose = gone.names - kept.names, _Uses()
+        query = "SELECT id, task, shown_hash FROM subjects WHERE run = ''"
+        for subject in database.execute(query).fetchall():
+            goes = chosen.takes("", subject[0]) or subject[:2] in names
+            (gone if goes else loose).add(*subject)
+        still_shown = kept.hashes
+        no_longer_shown = gone.hashes - still_shown
+        traceable = (still_shown | loose.hashes) - no_longer_shown
+        drops_items = bool(gone.shown - kept.shown or self.deleted.runs)
+        in_cache: set[str] = set()
 
-    folder = workspace.runs_folder
-    by_item = (*tables_folder(folder).glob("*.jsonl"), *folder.glob(_CANARIES))
-    paths = {path for path in by_item if is_old(path) or names_one(path)}
-    comparisons = folder.glob("comparisons/*.json")
-    paths.update(path for path in comparisons if is_old(path) or compares_one(path))
-    paths.update(path for run in runs for path in proofs_folder(folder).glob(f"*.{run}.json"))
-    reports = (path for path in folder.rglob("*") if path.suffix.lower() in REPORT_SUFFIXES)
-    paths.update(filter(is_their_report, reports))
-    paths.update(filter(Path.exists, (sorting_path(folder, run) for run in deleted.runs)))
-    deleted.files = sorted(map(str, paths))
-    canaries = workspace.datasets_folder.glob(_CANARIES)
-    deleted.canaries = sorted(str(path) for path in canaries if names_one(path))
-    if not deleted.dry_run:
-        for path in paths:
-            path.unlink()
+        def is_unwanted(key: str, shown_hashes: str, created: float) -> bool:
+            about = shown_hashes.split()  # A call may be about any number of transcripts.
+            # An uncached call, as a bias test makes, may show an altered copy of any transcript.
+            is_probe = bool(no_longer_shown) and "-" in key
+            is_old = created < chosen.before and not (about and still_shown.issuperset(about))
+            # Format 1 did not note whose text it was unless a run held it, so it may be theirs.
+            may_be_theirs = drops_items and not traceable.issuperset(about)
+            goes = is_probe or is_old or may_be_theirs or key in gone.verdicts
+            if key in kept.verdicts or not goes:
+                in_cache.update(about)
+                return False
+            return True
+
+        def remove(table: str, key: str) -> int:
+            query = f"DELETE FROM {table} WHERE is_unwanted({key}, shown_hash, created)"
+            return database.execute(query).rowcount
+
+        database.create_function("is_unwanted", 3, is_unwanted)
+        self.deleted.cached_verdicts = remove("verdicts", "key")
+        self.deleted.calls = remove("calls", "verdict") + remove("batch_calls", "key")
+        database.execute(
+            "DELETE FROM texts WHERE key NOT IN (SELECT system FROM calls "
+            "UNION SELECT shared FROM calls UNION SELECT question FROM calls)"
+        )
+        database.executemany(
+            "DELETE FROM subjects WHERE run = '' AND id = ? AND task = ? AND shown_hash = ?",
+            [*gone.shown, *(subject for subject in loose.shown if subject[2] not in in_cache)],
+        )
+
+    def from_files(self, workspace: Workspace) -> None:
+        chosen, deleted, folder = self._chosen, self.deleted, workspace.runs_folder
+        subjects = self._gone.shown - self._kept.shown
+        ids = {item_id for item_id, _, _ in subjects}.union(
+            chosen.items if chosen.everywhere else ()
+        )
+        written_ids = {msgspec.json.encode(item_id)[1:-1] for item_id in ids}
+        tasks = {msgspec.json.encode(task) for _, task, _ in subjects}
+        run_ids = {run.encode() for run in self._changed_runs}
+        met = {msgspec.json.encode(item_id)[1:-1] for item_id, _ in self._gone.names}
+
+        def names_one(path: Path) -> bool:
+            named = {name.removesuffix(b"#planted") for name in _ID.findall(path.read_bytes())}
+            met.update(named & written_ids)
+            return not written_ids.isdisjoint(named)
+
+        def is_their_report(path: Path) -> bool:
+            is_report = path.suffix.lower() in (*REPORT_SUFFIXES, ".tmp") and path.is_file()
+            return is_report and not run_ids.isdisjoint(_REPORTED_RUN.findall(path.read_bytes()))
+
+        def compares_one(path: Path) -> bool:
+            """Head to head there is no run, but a comparison may name a task in a user's words."""
+            content = path.read_bytes()
+            return any(name in content for name in (*run_ids, *tasks))
+
+        def is_old(path: Path) -> bool:
+            return path.stat().st_mtime < chosen.before
+
+        def is_theirs(transcript: Transcript) -> bool:
+            subject = transcript.id, transcript.task or transcript.id, transcript.shown_hash
+            return subject in subjects or chosen.takes("", transcript.id)
+
+        paths = {p for p in tables_folder(folder).glob("*.jsonl") if names_one(p) or is_old(p)}
+        paths.update(p for p in folder.glob("comparisons/*.json") if is_old(p) or compares_one(p))
+        paths.update(
+            p for r in self._changed_runs for p in proofs_folder(folder).glob(f"*.{r}.json")
+        )
+        paths.update(filter(is_their_report, folder.rglob("*")))
+        paths.update(filter(Path.exists, (sorting_path(folder, run) for run in deleted.runs)))
+
+        trimmed: dict[Path, Canary] = {}
+        for path in (*folder.glob(_CANARIES), *workspace.datasets_folder.glob(_CANARIES)):
+            is_loose = path.is_relative_to(folder)
+            if (is_loose and is_old(path)) or (chosen.everywhere and not chosen.items):
+                paths.add(path)
+            elif not names_one(path):
+                continue
+            elif not (is_loose or chosen.items):
+                deleted.canaries.append(str(path))
+            elif not (canary := if_intact(_CANARY.decode, path.read_bytes())) or all(
+                map(is_theirs, canary.transcripts)
+            ):
+                paths.add(path)
+            elif any(map(is_theirs, canary.transcripts)):
+                trimmed[path] = canary.without(is_theirs)
+
+        for item_id in sorted(chosen.items):
+            if msgspec.json.encode(item_id)[1:-1] not in met:
+                raise InputError(
+                    f"Nothing stored here is known to be about the item {item_id!r}, so nothing "
+                    "was deleted. `--older-than 0` deletes everything."
+                )
+        deleted.files, deleted.trimmed = sorted(map(str, paths)), sorted(map(str, trimmed))
+        if not deleted.dry_run:
+            for path in paths:
+                path.unlink()
+            for path, rest in trimmed.items():
+                rest.save(path)
 
 
-def _recounted(summary: RunSummary, items: Iterable[Item]) -> RunSummary:
+def _recounted(stored: bytes, items: Sequence[Item | None], *, has_lost_items: bool) -> bytes:
+    """A run's summary, over the items that stay. Those that are `None` are damaged."""
+    if (summary := if_intact(decode_summary, stored)) is None:
+        return b""  # It stays damaged, and quotes nothing.
+    items_deleted = summary.items_deleted or has_lost_items
     summary = replace(
         summary,
         items=0,
+        items_deleted=items_deleted,
         overall=Counts(),
         dimensions={
             name: DimensionSummary(standing=totals.standing, judges=totals.judges)
             for name, totals in summary.dimensions.items()
         },
         # A reader's warning or a provider's error may name or quote an item.
-        warnings=[ITEMS_DELETED],
+        warnings=[_ITEMS_DELETED] if items_deleted else [],
         stop_reason=None,
     )
     for item in items:
-        summary.add(item)
-    return summary
-
-
-def _delete_unused(
-    database: sqlite3.Connection, gone: _Uses, kept: _Uses, cached_before: float, deleted: Deleted
-) -> None:
-    shown = {
-        key: _TRANSCRIPT.decode(zstandard.decompress(packed)).shown_hash
-        for key, packed in database.execute("SELECT key, transcript FROM transcripts")
-    }
-    still_shown = {shown[key] for key in kept.transcripts}
-    no_longer_shown = {shown[key] for key in gone.transcripts} - still_shown
-    deleted.kept = sum(shown[key] in still_shown for key in gone.transcripts)
-    deleted.transcripts = database.executemany(
-        "DELETE FROM transcripts WHERE key = ?", [(key,) for key in shown.keys() - kept.transcripts]
-    ).rowcount
-
-    def is_unwanted(key: str, shown_hashes: str, created: float) -> bool:
-        about = shown_hashes.split()  # A call may be about any number of transcripts.
-        if key in kept.verdicts:
-            return False
-        # An uncached call, as a bias test makes, may show an altered copy of any transcript.
-        is_probe = bool(no_longer_shown) and "-" in key
-        is_old = created < cached_before and not (about and still_shown.issuperset(about))
-        return is_probe or is_old or key in gone.verdicts or not no_longer_shown.isdisjoint(about)
-
-    def remove(table: str, key: str) -> int:
-        query = f"DELETE FROM {table} WHERE is_unwanted({key}, shown_hash, created)"
-        return database.execute(query).rowcount
-
-    database.create_function("is_unwanted", 3, is_unwanted)
-    deleted.cached_verdicts = remove("verdicts", "key")
-    deleted.calls = remove("calls", "verdict") + remove("batch_calls", "key")
-    database.execute(
-        "DELETE FROM texts WHERE key NOT IN "
-        "(SELECT system FROM calls UNION SELECT shared FROM calls UNION SELECT question FROM calls)"
-    )
+        summary.add(fitting(item, summary) or damaged_item("", summary))
+    return msgspec.json.encode(summary)
 
 
 def _erase_free_space(database: sqlite3.Connection) -> None:

@@ -36,15 +36,31 @@ _STEPS = (
     );
     CREATE INDEX batch_calls_by_batch ON batch_calls (batch) WHERE batch IS NOT NULL
     """,
+    """
+    CREATE TABLE subjects (
+        run TEXT NOT NULL, id TEXT NOT NULL, task TEXT NOT NULL, shown_hash TEXT NOT NULL,
+        PRIMARY KEY (run, id, task, shown_hash)
+    ) WITHOUT ROWID;
+    UPDATE runs
+    SET summary = CAST(json_set(CAST(summary AS TEXT), '$.items_deleted', json('true')) AS BLOB)
+    WHERE CASE WHEN json_valid(CAST(summary AS TEXT))
+    THEN json_extract(CAST(summary AS TEXT), '$.warnings[0]')
+        = 'Some of this run''s items were deleted, and its totals leave them out.' END
+    """,
 )
+_REWRITTEN = ("runs",)
+"""The tables whose rows a later step changes."""
 
 
-def migrate(database: sqlite3.Connection, path: Path) -> None:
-    """Bring a store up to date. Its format version is the number of steps applied."""
+def migrate(database: sqlite3.Connection, path: Path, *, read_only: bool = False) -> None:
+    """Bring a store up to date. Its format version is the number of steps applied.
+
+    One that is `read_only` is migrated for this connection alone, in temporary tables.
+    """
     if _version(database) == len(_STEPS):
         return
     with database:
-        database.execute("BEGIN IMMEDIATE")
+        database.execute("BEGIN" if read_only else "BEGIN IMMEDIATE")
         # Read again under the write lock: another process may have got here first.
         version = _version(database)
         if version > len(_STEPS):
@@ -52,10 +68,15 @@ def migrate(database: sqlite3.Connection, path: Path) -> None:
                 f"{path} has format {version}, and this release reads up to {len(_STEPS)}. "
                 "Upgrade sixfold."
             )
-        for step in _STEPS[version:]:
-            for statement in step.split(";"):
-                database.execute(statement)
-        database.execute(f"PRAGMA user_version = {len(_STEPS)}")
+        script = ";".join(_STEPS[version:])
+        if read_only:
+            script = script.replace("CREATE TABLE", "CREATE TEMP TABLE")
+            for table in _REWRITTEN if version else ():
+                database.execute(f"CREATE TEMP TABLE {table} AS SELECT * FROM main.{table}")
+        for statement in script.split(";"):
+            database.execute(statement)
+        if not read_only:
+            database.execute(f"PRAGMA user_version = {len(_STEPS)}")
 
 
 def _version(database: sqlite3.Connection) -> int:

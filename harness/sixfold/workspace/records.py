@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sixfold.core.conflicts import check_merged
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check, Estimate, Result
 from sixfold.core.hashing import digest
@@ -28,6 +29,10 @@ _PLACES = 6
 _LASTING = ("history", "origin", "development_share", "development", "attempted", "labelled")
 _WEIGHT = ("not_applicable", "inconclusive", "pass", "fail")
 _FLAT_LIST = re.compile(r"\[\n\s*([^\[\]{}]*?)\n\s*\]")
+_KEEP_ONE_SIDE = (
+    "Its figures cannot be mixed by hand, so keep one side whole, with `git checkout --ours FILE` "
+    "or `--theirs`. Of a judge's record, keep the side whose history has more attempts."
+)
 
 StoredT = TypeVar("StoredT", bound=Struct)
 
@@ -261,7 +266,9 @@ def today() -> date:
 def read_stored(path: Path, kind: type[StoredT]) -> StoredT:
     """A versioned JSON file that `write_stored` wrote."""
     try:
-        data = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict[str, Any])
+        text = path.read_text(encoding="utf-8-sig")
+        check_merged(path, text, _KEEP_ONE_SIDE)
+        data = msgspec.json.decode(text, type=dict[str, Any])
         if isinstance(version := data.get("version"), int) and version > VERSION:
             raise InputError(f"{path} was written by a later release. Upgrade sixfold.")
         return msgspec.convert(data, kind, str_keys=True)

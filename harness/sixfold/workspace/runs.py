@@ -1,29 +1,41 @@
 """Stored runs: writing one, finding one, and reading it back."""
 
+import logging
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Literal
 
 import msgspec
-import zstandard
 from msgspec.structs import replace
 
-from sixfold.core.errors import InputError
+from sixfold.core.errors import IncompleteError, InputError
 from sixfold.core.hashing import digest
 from sixfold.core.policy import sketch_policy
 from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, RunSummary
-from sixfold.core.transcript import Transcript
+from sixfold.core.transcript import Step, Transcript
 from sixfold.core.verdict import Verdict, conjunction
 from sixfold.workspace.cache import Cache, Exchange
-from sixfold.workspace.database import open_database
+from sixfold.workspace.database import open_database, store_path
+from sixfold.workspace.rows import (
+    Packer,
+    damaged_item,
+    decode_item,
+    decode_summary,
+    fitting,
+    if_intact,
+)
 
-_ITEM = msgspec.json.Decoder(Item)
-_TRANSCRIPT = msgspec.json.Decoder(Transcript)
 _REQUEST_CHARACTERS = 200
+_MOST_DAMAGE_NAMED = 5
+_TRANSCRIPT_BY_KEY = "SELECT transcript FROM transcripts WHERE key = ?"
+_MEND = "Grade the same transcripts again: what is still cached is not paid for twice."
+_log = logging.getLogger(__name__)
 
 
 class Run:
@@ -33,6 +45,7 @@ class Run:
         self._folder = folder
         self._number = number
         self.summary = summary
+        self._damaged: dict[str, str] = {}
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {len(self)} items, {self.overall}>"
@@ -53,9 +66,9 @@ class Run:
     def __iter__(self) -> Iterator[Item]:
         """The items in the order of the input, without holding them all in memory."""
         with self._one_pass() as database:
-            query = "SELECT item FROM items WHERE run = ? ORDER BY position"
-            for (item,) in database.execute(query, (self._number,)):
-                yield _ITEM.decode(item)
+            query = "SELECT id, item FROM items WHERE run = ? ORDER BY position"
+            for row in database.execute(query, (self._number,)):
+                yield self._item(*row)
 
     def __getitem__(self, item_id: str) -> Item:
         return self._items_by_id[item_id]
@@ -87,37 +100,64 @@ class Run:
 
     def with_summary(self, summary: RunSummary) -> "Run":
         """The same items under another summary. Nothing is stored."""
-        return Run(self._folder, self._number, summary)
+        run = Run(self._folder, self._number, summary)
+        run._damaged = self._damaged
+        return run
+
+    @contextmanager
+    def undamaged(self) -> Iterator[None]:
+        """Around a check, which must neither hold nor fail for want of an item's verdicts."""
+        try:
+            yield
+        finally:
+            if self._damaged:
+                raise IncompleteError(f"{next(iter(self._damaged.values()))} {_MEND}")
 
     def at(self, indexes: Iterable[int]) -> Iterator[Item]:
         """`items[index]` for each of these, without holding them all in memory."""
         with self._one_pass() as database:
             query = "SELECT position FROM items WHERE run = ? ORDER BY position"
             positions = [position for (position,) in database.execute(query, (self._number,))]
-            query = "SELECT item FROM items WHERE run = ? AND position = ?"
+            query = "SELECT id, item FROM items WHERE run = ? AND position = ?"
             for index in indexes:
-                (item,) = database.execute(query, (self._number, positions[index])).fetchone()
-                yield _ITEM.decode(item)
+                row = database.execute(query, (self._number, positions[index])).fetchone()
+                yield self._item(*row)
 
     def named(self, ids: Iterable[str]) -> Iterator[Item]:
         """The items that have these ids, without reading the others."""
-        query = "SELECT item FROM items WHERE run = ? AND id IN (SELECT value FROM json_each(?))"
+        query = (
+            "SELECT id, item FROM items WHERE run = ? AND id IN (SELECT value FROM json_each(?)) "
+            "ORDER BY position"
+        )
         wanted = msgspec.json.encode(list(ids)).decode()
         with self._one_pass() as database:
-            for (item,) in database.execute(f"{query} ORDER BY position", (self._number, wanted)):
-                yield _ITEM.decode(item)
+            for row in database.execute(query, (self._number, wanted)):
+                yield self._item(*row)
 
-    def transcripts(self, items: Iterable[Item] | None = None) -> Iterator[Transcript]:
-        """What was graded: the transcript of each of `items`, by default of every item."""
-        decompressor = zstandard.ZstdDecompressor()
+    def transcripts(
+        self,
+        items: Iterable[Item] | None = None,
+        *,
+        if_damaged: Literal["raise", "skip", "stand_in"] = "raise",
+    ) -> Iterator[Transcript]:
+        """What was graded: the transcript of each of `items`, by default of every item.
+
+        Raises:
+            IncompleteError: One is damaged in the store, and `if_damaged` is `raise`.
+        """
+        decode = Packer().transcript
         wanted = self if items is None else items
         with self._one_pass() as database:
             for item in wanted:
-                query = "SELECT transcript FROM transcripts WHERE key = ?"
-                (packed,) = database.execute(query, (item.transcript_key,)).fetchone()
-                yield replace(
-                    _TRANSCRIPT.decode(decompressor.decompress(packed)), source=item.source
-                )
+                row = database.execute(_TRANSCRIPT_BY_KEY, (item.transcript_key,)).fetchone()
+                if transcript := row and if_intact(decode, row[0]):
+                    yield replace(transcript, source=item.source)
+                    continue
+                if if_damaged == "raise":
+                    raise IncompleteError(f"{self._damage(item.id, 'transcript is')} {_MEND}")
+                self._warn(item.id, "transcript is")
+                if if_damaged == "stand_in":
+                    yield stand_in(item, f"The stored transcript of {item.id} is damaged.")
 
     def exchanges(self, verdict: Verdict) -> list[Exchange]:
         """The prompts and raw replies behind a verdict, or behind each vote of a panel."""
@@ -131,6 +171,21 @@ class Run:
         with open_database(self._folder) as database:
             database.execute("PRAGMA cache_size = -2000")  # Few pages are read twice.
             yield database
+
+    def _item(self, item_id: str, stored: bytes) -> Item:
+        if item := fitting(if_intact(decode_item, stored), self.summary):
+            return item
+        self._warn(item_id, "verdicts are")
+        return damaged_item(item_id, self.summary)
+
+    def _damage(self, item_id: str, part: str) -> str:
+        return f"In run {self.id}, the stored {part} damaged for the item {item_id[:80]!r}."
+
+    def _warn(self, item_id: str, part: str) -> None:
+        if item_id not in self._damaged:
+            self._damaged[item_id] = damage = self._damage(item_id, part)
+            if len(self._damaged) <= _MOST_DAMAGE_NAMED:
+                _log.warning("%s %s", damage, _MEND)
 
     def _recount(self) -> None:
         """A killed run never wrote its totals."""
@@ -148,7 +203,7 @@ class RunWriter:
 
     def __init__(self, folder: Path, database: sqlite3.Connection, summary: RunSummary) -> None:
         self._database = database
-        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._packer = Packer()
         self.summary = summary
         (self._number,) = database.execute(
             "INSERT INTO runs (id, summary) VALUES (?, ?) RETURNING number",
@@ -160,9 +215,10 @@ class RunWriter:
     def add(self, position: int, transcript: Transcript, verdicts: dict[str, Verdict]) -> None:
         item = item_of(transcript, verdicts)
         key = item.transcript_key
-        if not self._database.execute("SELECT 1 FROM transcripts WHERE key = ?", (key,)).fetchone():
-            packed = self._compressor.compress(msgspec.json.encode(transcript))
-            self._database.execute("INSERT INTO transcripts VALUES (?, ?)", (key, packed))
+        row = self._database.execute(_TRANSCRIPT_BY_KEY, (key,)).fetchone()
+        if not (row and self._packer.is_vouched_for(row[0])):
+            packed = self._packer.pack(msgspec.json.encode(transcript))
+            self._database.execute("REPLACE INTO transcripts VALUES (?, ?)", (key, packed))
         self._database.execute(
             "INSERT INTO items VALUES (?, ?, ?, ?)",
             (self._number, position, item.id, msgspec.json.encode(item)),
@@ -178,6 +234,11 @@ class RunWriter:
             (msgspec.json.encode(self.summary), self._number),
         )
         self._database.commit()
+
+
+def stand_in(item: Item, text: str) -> Transcript:
+    """For an item whose transcript is not at hand."""
+    return Transcript(id=item.id, task=item.task, steps=(Step("system", text),))
 
 
 def item_of(transcript: Transcript, verdicts: dict[str, Verdict]) -> Item:
@@ -216,44 +277,88 @@ def item_of(transcript: Transcript, verdicts: dict[str, Verdict]) -> Item:
     )
 
 
-def stored_runs(folder: Path) -> Iterator[Run]:
-    """Every run in the store, the newest first."""
+def every_run(folder: Path) -> Iterator[Run]:
+    """The newest first. One whose summary is damaged has its id and time, and no dimension."""
     with open_database(folder) as database:
-        rows = database.execute("SELECT number, summary FROM runs ORDER BY number DESC").fetchall()
-    for number, summary in rows:
-        run = Run(folder, number, msgspec.json.decode(summary, type=RunSummary))
-        if not run.summary.complete:
+        rows = database.execute("SELECT * FROM runs ORDER BY number DESC").fetchall()
+    for number, name, stored in rows:
+        summary = if_intact(decode_summary, stored)
+        if summary is None or summary.run != name:
+            damage = f"The summary of run {name} is damaged in {store_path(folder)}."
+            yield _LostRun(folder, number, RunSummary(run=name, created=_begun(name)), damage)
+            continue
+        run = Run(folder, number, summary)
+        if not summary.complete:
             run._recount()
         yield run
 
 
+class _LostRun(Run):
+    """It cannot be read, but can be deleted. `latest` must not slip past it to an older run."""
+
+    def __init__(self, folder: Path, number: int, summary: RunSummary, damage: str) -> None:
+        super().__init__(folder, number, summary)
+        self.damage = damage
+
+
+def _begun(name: str) -> datetime:
+    try:
+        return datetime.strptime(name[:15], "%Y%m%d-%H%M%S").replace(tzinfo=UTC)
+    except ValueError:
+        return datetime.now(UTC)
+
+
+def _readable(run: Run) -> Run:
+    if isinstance(run, _LostRun):
+        raise IncompleteError(f"{run.damage} {_MEND}")
+    return run
+
+
+def stored_runs(folder: Path) -> Iterator[Run]:
+    """Every run that can be read, the newest first."""
+    for run in every_run(folder):
+        if isinstance(run, _LostRun):
+            _log.warning("%s It is left out; `sixfold delete %s` removes it.", run.damage, run.id)
+        else:
+            yield run
+
+
 def find_run(folder: Path, name: str | Run | None = None) -> Run:
     """The run with this id or start of one; `latest` by default; `latest~N` is N runs earlier."""
+    return _readable(_find(folder, name))
+
+
+def find_run_id(folder: Path, name: str | Run) -> str:
+    """The id of the run that `find_run` means, even if it is too damaged to read."""
+    return _find(folder, name).id
+
+
+def _find(folder: Path, name: str | Run | None) -> Run:
     if isinstance(name, Run):
         return name
     name = "latest~1" if name == "previous" else name or "latest"
     if relative := re.fullmatch(r"latest(?:~(\d+))?", name):
         wanted = int(relative[1] or 0)
-        matches = next(([run] for n, run in enumerate(stored_runs(folder)) if n == wanted), [])
+        matches = next(([run] for n, run in enumerate(every_run(folder)) if n == wanted), [])
     else:
-        matches = [run for run in stored_runs(folder) if run.id.startswith(name)]
+        matches = [run for run in every_run(folder) if run.id.startswith(name)]
     if len(matches) > 1:
         raise InputError(f"{len(matches)} runs start with {name!r}. `sixfold runs` lists them.")
     if matches:
         return matches[0]
-    if next(stored_runs(folder), None) is None:
+    if next(every_run(folder), None) is None:
         raise InputError(f"There is no run in {folder} yet. Start with `sixfold grade PATH`.")
     raise InputError(f"There is no run {name!r} in {folder}. `sixfold runs` lists them.")
 
 
 def latest_whole_run(folder: Path) -> Run:
     """The latest run that stands for the agent. A spot check never displaces a much larger one."""
-    whole = (run for run in stored_runs(folder) if run.summary.is_whole_grade)
+    whole = (run for run in every_run(folder) if run.summary.is_whole_grade)
     if last := next(whole, None):
         full = next(
             (run for run in chain([last], whole) if not run.summary.may_be_spot_check), last
         )
-        return full if len(full) > 2 * len(last) else last
+        return _readable(full if len(full) > 2 * len(_readable(last)) else last)
     latest = find_run(folder)
     kinds = {run.summary.command for run in stored_runs(folder)}
     origins = {"grade": "graded with --limit", "compare": "made by `compare`"}

@@ -24,7 +24,7 @@ def stored_subjects(
         return subjects
     for run in chain(runs, islice(stored_runs(workspace.runs_folder), _RUNS_SEARCHED)):
         items = [item for item in run if wanted.get(item.content_hash) == item.id]
-        for transcript in run.transcripts(items):
+        for transcript in run.transcripts(items, if_damaged="skip"):
             subjects[transcript.id] = Subject.of(transcript)
             wanted.pop(transcript.content_hash, None)
         if not wanted:

@@ -62,7 +62,7 @@ def pricing(forecast: Forecast, cache: Cache) -> Asker:
     async def ask(calls: Sequence[tuple[StructuredCall[T], T]]) -> list[T | Fault]:
         forecast.add_calls([call for call, _ in calls], cache)
         stored = ((cache.results([call.key]).get(call.key), call, guess) for call, guess in calls)
-        return [call.load(result.json) if result else guess for result, call, guess in stored]
+        return [(result and result.read(call.load)) or guess for result, call, guess in stored]
 
     return ask
 

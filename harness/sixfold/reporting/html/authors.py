@@ -10,7 +10,6 @@ from sixfold.core.errors import InputError
 from sixfold.ratings import Ratings
 from sixfold.reporting.comparison_reasons import in_words
 from sixfold.reporting.contents import Contents
-from sixfold.workspace.deletion import ITEMS_DELETED
 
 _MOST_AUTHORS = 20
 """The work grows with the number of pairs."""
@@ -39,7 +38,7 @@ def comparison_in(contents: Contents) -> tuple[Comparison | None, str]:
 
 def _stored(contents: Contents) -> Comparison | None:
     """The newest on this run alone: one with other runs would disclose them to its readers."""
-    if ITEMS_DELETED in contents.run.summary.warnings:
+    if contents.run.summary.items_deleted:
         return None
     today = {(judge.name, judge.fingerprint): judge for judge in contents.judges}
     folder = contents.workspace.runs_folder

@@ -26,7 +26,7 @@ def print_rules_hint(run: Run) -> None:
     """After grading, the way to a table of rules: `failures`, or `draft` if there are none yet."""
     if "rules" not in run.dimensions:
         return
-    first = list(run.transcripts(list(islice(run, _ITEMS_LOOKED_AT))))
+    first = list(run.transcripts(list(islice(run, _ITEMS_LOOKED_AT)), if_damaged="skip"))
     if any(transcript.rules for transcript in first):
         say("To see how often each rule is broken: `sixfold failures --dimension rules`.")
     elif any(DIRECTIVE.search(instructions(transcript)) for transcript in first):

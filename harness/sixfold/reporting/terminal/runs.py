@@ -50,7 +50,9 @@ def print_deleted(deleted: Deleted) -> None:
         note = " (calibrate again before `recheck`)" if path.endswith(".canary") else ""
         say(f"  {path}{note}")
     for path in deleted.canaries:
-        say(f"{path} still holds a deleted item. Remove the file, and calibrate without the item.")
+        say(f"{path} still holds some of these items, for `recheck`. `--item ID` takes one out.")
+    for path in deleted.trimmed:
+        say(f"  {path} (`recheck` goes on with its other items)")
     if deleted.kept:
         say(
             f"Kept for another run or an identical item: {plural(deleted.kept, 'transcript')}. "
