@@ -59,10 +59,11 @@ def write_transcripts(path, count):
 
 
 def grade_command(folder, url, count, model=MODELS[0]):
+    (folder / "judges/bench").mkdir(parents=True)
+    (folder / "judges/bench/model.yaml").write_text(json.dumps({"id": model, "api_base": url}))
+    (folder / "sixfold.yaml").write_text("judge: bench\n")
     path = write_transcripts(folder / "transcripts.jsonl", count)
-    (folder / "sixfold.yaml").touch()
-    command = [SIXFOLD, "grade", path, "--model", model, "--api-base", url]
-    return [*command, "--concurrency", workload.CONCURRENCY]
+    return [SIXFOLD, "grade", path, "--concurrency", workload.CONCURRENCY]
 
 
 def command_of(tool, installs, folder, url, count):

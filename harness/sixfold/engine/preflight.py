@@ -66,7 +66,8 @@ async def try_routes(models: list[HostedModel]) -> Preflight:
 
 
 async def _try_route(spec: ModelSpec) -> RouteReport:
-    report = RouteReport(model=spec.id, route=route_of(spec))
+    route = "litellm" if route_of(spec) == "litellm" else "direct"
+    report = RouteReport(model=spec.id, route=route)
     checks, shared = report.checks, _transcript(least_cached_tokens(spec) + _SPARE_TOKENS)
     usages: list[Usage | None] = []
     try:
