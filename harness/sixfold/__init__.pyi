@@ -21,6 +21,7 @@ from .api.grade import IncompleteRunError as IncompleteRunError
 from .api.grade import agrade as agrade
 from .api.grade import estimate as estimate
 from .api.grade import grade as grade
+from .api.grader import Grader as Grader
 from .api.init import init as init
 from .api.label import label as label
 from .api.modes import add_criterion as add_criterion
@@ -53,6 +54,7 @@ from .core.run import DimensionSummary as DimensionSummary
 from .core.run import Item as Item
 from .core.run import JudgeInfo as JudgeInfo
 from .core.run import RunSummary as RunSummary
+from .core.run import Spend as Spend
 from .core.task import TaskId as TaskId
 from .core.transcript import Document as Document
 from .core.transcript import Rule as Rule

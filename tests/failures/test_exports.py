@@ -64,10 +64,22 @@ def test_jsonl_has_a_row_for_each_item(run, cli):
 def test_csv_and_rows_have_a_row_for_each_item_and_dimension(run):
     rows = sixfold.rows(run)
     written = list(csv.DictReader(io.StringIO(sixfold.report(run, format="csv").text)))
-    assert [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows] == written
+    flat = [row | {"categories": "; ".join(row["categories"])} for row in rows]
+    assert [{k: "" if v is None else str(v) for k, v in row.items()} for row in flat] == written
     assert len(rows) == 9
     (failed,) = (row for row in rows if row["label"] == "fail")
-    assert (failed["categories"], failed["standing"], failed["tag:k"]) == ("lapse", "unproven", "v")
+    assert failed.items() >= {"standing": "unproven", "tag:k": "v"}.items()
+    assert failed["categories"] == ["lapse"]
+
+
+def test_rows_keep_a_records_own_fields_and_let_none_displace_a_verdict(grader):
+    first = grader.record(0) | {"reward": 0.5, "label": "mine", "info": {"seats": [1, 2]}}
+    run = grader.grade([first, grader.record(1)])
+    rows = sixfold.rows(run)
+    assert rows[0].keys() == rows[-1].keys()
+    assert (rows[0]["reward"], rows[0]["info"], rows[-1]["reward"]) == (0.5, first["info"], None)
+    assert (rows[0]["label"], rows[0]["field:label"]) == ("pass", "mine")
+    assert "info" not in sixfold.rows(run, transcripts=False)[0]
 
 
 def test_junit_makes_undecided_an_error_and_never_a_pass(run):

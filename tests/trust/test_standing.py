@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+import sixfold
 from sixfold.trust import retirement
 from sixfold.workspace.records import today
 from sixfold.workspace.workspace import Workspace
@@ -218,3 +219,18 @@ def test_recheck_fails_a_record_that_was_made_under_another_policy(certified):
     certified.configure("policy: policy.md")
     assert certified.status()["standing"] == "stale"
     assert (certified.cli("recheck").code, certified.provider.requests) == (1, [])
+
+
+def test_a_grader_has_the_standing_that_a_run_of_its_items_would(lab):
+    model = lab.root / "judges" / "mock" / "model.yaml"
+    edit(model, "openai/mock", "openai/gpt-4o-2024-08-06")
+    items = lab.prepare(22, 30)
+    lab.certify()
+    with sixfold.Grader() as grader:
+        for item in items:
+            grader.grade(item)
+        assert grader.dimensions["outcome"].standing == "certified"
+        items.append(items[0] | {"id": "kin", "model": "gpt-4o-mini"})
+        grader.grade(items[-1])
+    assert grader.dimensions["outcome"].standing == "unproven"
+    assert grader.dimensions == sixfold.grade(items).dimensions

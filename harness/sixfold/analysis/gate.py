@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,15 +26,11 @@ from sixfold.core.run import TRUSTED, DimensionSummary, Item, JudgeInfo
 from sixfold.core.verdict import Status, conjunction
 from sixfold.proof.lookup import proof_of
 from sixfold.proof.result import Proof
-from sixfold.readers.labels import cell_text
-from sixfold.readers.tables import column_key
+from sixfold.readers.tags import MUST_PASS, has_tag
 from sixfold.reporting.reasons import gate as reasons
 from sixfold.stats.proportions import at_least, overall_result, z_score
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
-
-_MUST_PASS = "must_pass"
-_UNSET = frozenset(("", "false", "no", "n", "0", "none", "null"))
 
 _Finding = tuple[Result, str]
 
@@ -133,12 +128,14 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     if is_idle and not may_be_idle:
         raise InputError(
             "Say what to hold the run to: --min-pass-rate P, or --baseline RUN|FILE, or tag "
-            f"items `{_MUST_PASS}`."
+            f"items `{MUST_PASS}`."
         )
     unmet: dict[str, Status] = {name: own for name, own in tagged.items() if own != "pass"}
     dimensions = summaries_now(run, judges, demands.dimensions)
     judges = [judge for totals in dimensions.values() for judge in totals.judges]
     findings += [*_unmet(unmet), *gaps(run)]
+    if (sample := run.summary.sample) and (demands.must_pass or sample.must_pass_left_out):
+        findings.append(("inconclusive", reasons.MUST_PASS_SAMPLED))
     alarm = None
     if since and demands.max_drop is None:
         alarm = Alarm(workspace, since, dimensions, is_whole=not demands.dimensions)
@@ -249,23 +246,12 @@ def _must_pass(run: Run, demands: Demands, *, all_items: bool) -> dict[str, Stat
     items = [i for i in run if all_items or demands.must_pass or status(i) != "pass"]
     unused, tagged = set(demands.must_pass), {}
     for item, transcript in zip(items, run.transcripts(items), strict=True):
-        columns = {**transcript.fields, **item.tags}
-        if matched := {tag for tag in (_MUST_PASS, *demands.must_pass) if _has(columns, tag)}:
+        if matched := {tag for tag in (MUST_PASS, *demands.must_pass) if has_tag(transcript, tag)}:
             tagged[item.id] = status(item)
             unused -= matched
     if unused and run.summary.complete:
         raise InputError(f"--must-pass {min(unused)}: no item of run {run.id} has that tag.")
     return tagged
-
-
-def _has(columns: Mapping[str, Any], tag: str) -> bool:
-    name, equals, wanted = (part.strip().casefold() for part in tag.partition("="))
-    values = (
-        cell_text(value).casefold()
-        for key, value in columns.items()
-        if column_key(key) == column_key(name)
-    )
-    return any(value == wanted if equals else value not in _UNSET for value in values)
 
 
 def _unmet(items: Mapping[str, Status]) -> Iterator[_Finding]:

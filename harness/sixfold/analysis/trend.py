@@ -1,20 +1,19 @@
 """A run's failures beside those of the runs before it."""
 
 from collections.abc import Sequence
-from itertools import dropwhile, islice
+from itertools import islice
 
 from sixfold.analysis.modes.placed import items_by_mode, modes_of
 from sixfold.analysis.rules import has_rules, rule_dimensions, rule_rates
 from sixfold.analysis.taxonomy import Failures, PastRun, classify
+from sixfold.analysis.timeline import earlier_runs
 from sixfold.core.run import DimensionSummary, RunSummary, judge_changes
-from sixfold.core.task import TaskId
 from sixfold.ratings import Ratings
 from sixfold.workspace.modes import load_taxonomy
-from sixfold.workspace.runs import Run, stored_runs
+from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
 _EARLIER_RUNS = 5
-_RUNS_SEARCHED = 20
 
 
 def failures_of(
@@ -31,8 +30,8 @@ def failures_of(
     failures.has_taxonomy = bool(modes or load_taxonomy(workspace.root).modes)
     if ratings.runs:
         _add_rules(workspace, failures, ratings)
-        tasks = {item.task_id for item in ratings.items}
-        runs = _runs_up_to(workspace, ratings.runs[0], tasks)
+        earlier = list(islice(earlier_runs(workspace, ratings.runs[0]), _EARLIER_RUNS))
+        runs = [*reversed(earlier), ratings.runs[0]]
         _add_trend(failures, [run.summary for run in runs])
         if modes:
             _add_mode_trend(workspace, failures, runs[:-1])
@@ -48,21 +47,6 @@ def _add_rules(workspace: Workspace, failures: Failures, ratings: Ratings) -> No
             for category, details in dimension.details.items():
                 if rule := dimension.by_rule.rules.get(category):
                     details.applies, details.rate = rule.applies, rule.rate
-
-
-def _runs_up_to(workspace: Workspace, run: Run, tasks: set[TaskId]) -> list[Run]:
-    """The last few whole runs of the same work before this one, oldest first, and then this one."""
-
-    def is_same_work(other: Run) -> bool:
-        if run.summary.inputs and other.summary.inputs == run.summary.inputs:
-            return True
-        theirs = {item.task_id for item in other}
-        return 2 * len(tasks & theirs) >= max(len(tasks), len(theirs), 1)
-
-    since = dropwhile(lambda other: other.id != run.id, stored_runs(workspace.runs_folder))
-    whole = (r for r in islice(since, 1, None) if r.summary.complete and r.summary.is_whole_grade)
-    earlier = list(islice(filter(is_same_work, islice(whole, _RUNS_SEARCHED)), _EARLIER_RUNS))
-    return [*reversed(earlier), run]
 
 
 def _add_trend(failures: Failures, runs: Sequence[RunSummary]) -> None:

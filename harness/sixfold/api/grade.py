@@ -84,6 +84,7 @@ async def grade_transcripts(
     # Bad input is met before a run is stored, or it would become the latest.
     stream = iter(transcripts)
     first = list(islice(stream, 1))
+    summary.sample = job.report.sample
 
     async with job.engine(spend=summary) as engine:
         writer = RunWriter(job.workspace.runs_folder, engine.cache.database, summary)

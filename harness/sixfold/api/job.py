@@ -41,6 +41,7 @@ from sixfold.judging.call import HostedModel
 from sixfold.judging.checks import validate_policy
 from sixfold.judging.judge import Judge, Panel
 from sixfold.providers.catalog import cost_of, price_of_model
+from sixfold.readers.sample import sample_tasks
 from sixfold.readers.transcripts import ReadOptions, ReadReport, Source, read_transcripts
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.database import open_database, write_database
@@ -64,7 +65,7 @@ class Job:
     _reports: list[ReadReport] = field(default_factory=lambda: [ReadReport()])
 
     def __post_init__(self) -> None:
-        for name, least in (("limit", 1), ("concurrency", 1), ("max_cost", 0)):
+        for name, least in (("limit", 1), ("sample", 1), ("concurrency", 1), ("max_cost", 0)):
             value = self.given.get(name)
             if value is not None and not value >= least:
                 raise InputError(
@@ -111,9 +112,21 @@ class Job:
 
     def transcripts(self, sources: Sequence[Sources]) -> Iterator[Transcript]:
         """Stream the input, as judges and checks are to see it."""
+        self._reports[0] = ReadReport()
+        stream = read_transcripts(flatten(sources), self._reading, self.report)
+        stream = islice(stream, self.options.get("limit"))
+        if size := self.options.get("sample"):
+            stream = sample_tasks(stream, size, self.report)
+        stream = map(_priced, stream)
+        return map(self._redactor.transcript, stream) if self._redactor else stream
+
+    @cached_property
+    def _reading(self) -> ReadOptions:
         options = self.options
         policy = options.get("policy") or self.workspace.config.policy_path(self.workspace.root)
-        how = ReadOptions(
+        if policy:
+            validate_policy(Path(policy))
+        return ReadOptions(
             fields={**self.workspace.config.fields, **(options.get("fields") or {})},
             join=tuple(map(Path, _listed(options.get("join")))),
             policy=Path(policy) if policy else None,
@@ -121,12 +134,6 @@ class Job:
             dataset=options.get("dataset"),
             tags=dict(options.get("tags") or {}),
         )
-        if how.policy:
-            validate_policy(how.policy)
-        self._reports[0] = ReadReport()
-        stream = read_transcripts(flatten(sources), how, self.report)
-        stream = map(_priced, islice(stream, options.get("limit")))
-        return map(self._redactor.transcript, stream) if self._redactor else stream
 
     def redacted(self, text: str) -> str:
         """Text to be stored beside the transcripts, such as a warning that quotes one."""
@@ -227,6 +234,8 @@ class Job:
             yield
 
     def _expected_items(self) -> float | None:
+        if self.report.sample:
+            return self.report.sample.items
         read, share = sum(self.report.formats.values()), self.report.fraction_read
         expected = read / share if share else None
         limit = self.options.get("limit")

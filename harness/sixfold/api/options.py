@@ -19,18 +19,23 @@ class WorkspaceOptions(TypedDict, total=False):
     """By default, the nearest folder at or above the current one that has `sixfold.yaml`."""
 
 
-class ReadingOptions(WorkspaceOptions, total=False):
-    """How to read transcripts."""
+class RecordOptions(WorkspaceOptions, total=False):
+    """How to read each transcript, and what to add to it."""
 
     fields: Mapping[str, str] | None
     """Where records keep each part of a transcript, beyond what `sixfold.yaml` says."""
-    join: str | Path | Sequence[str | Path] | None
-    """Files that supply references, policies, tags or other fields, by id or task."""
     policy: str | Path | None
     """A file of rules for every item."""
     author: str | None
     dataset: str | None
     tags: Mapping[str, str] | None
+
+
+class ReadingOptions(RecordOptions, total=False):
+    """How to read a stream of transcripts."""
+
+    join: str | Path | Sequence[str | Path] | None
+    """Files that supply references, policies, tags or other fields, by id or task."""
     limit: int | None
     """Read only this many transcripts."""
 
@@ -45,12 +50,21 @@ class JudgeOptions(WorkspaceOptions, total=False):
     api_key_env: str | None
 
 
-class CallingOptions(JudgeOptions, total=False):
+class LimitOptions(JudgeOptions, total=False):
     """Which judges to call, and within what limits."""
 
     concurrency: int | None
     max_cost: float | None
     """A hard cap on what the judges' calls may cost, in US dollars."""
+
+
+class GraderOptions(RecordOptions, LimitOptions, total=False):
+    """All that `Grader` takes."""
+
+
+class CallingOptions(LimitOptions, total=False):
+    """What a command takes that calls judges."""
+
     progress: bool | None
     """Draw a progress bar on standard error."""
 
@@ -62,6 +76,8 @@ class JudgingOptions(ReadingOptions, CallingOptions, total=False):
 class Options(JudgingOptions, total=False):
     """All that `grade` takes."""
 
+    sample: int | None
+    """Grade only this many tasks, drawn at random, with all of their trials."""
     batch: bool | None
     """Use the provider's batch API, at half the price. It can take a day."""
     ray: str | bool | None
@@ -87,7 +103,7 @@ def takes_options(function: Callable[P, T]) -> Callable[P, T]:
             close = difflib.get_close_matches(name, keywords, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
             raise TypeError(
-                f"{function.__name__}() got an unexpected keyword argument {name!r}.{hint}"
+                f"{function.__qualname__}() got an unexpected keyword argument {name!r}.{hint}"
             )
 
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, Literal, cast, get_args
+from typing import Any, BinaryIO, Literal, cast, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from sixfold.reporting.contents import Contents
 from sixfold.reporting.exports.jsonl import render_jsonl
 from sixfold.reporting.exports.junit import render_junit
 from sixfold.reporting.exports.markdown import render_markdown
-from sixfold.reporting.exports.table import Cell, render_csv, table_rows
+from sixfold.reporting.exports.table import render_csv, table_rows
 from sixfold.workspace.deletion import REPORT_SUFFIXES, reports_folder
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.runs import Run, stored_runs
@@ -84,8 +84,8 @@ def rows(
     *,
     transcripts: bool = True,
     workspace: str | Path | None = None,
-) -> list[dict[str, Cell]]:
-    """A flat row for each item and dimension, as in `pandas.DataFrame(sixfold.rows())`."""
+) -> list[dict[str, Any]]:
+    """A row for each item and dimension, as in `pandas.DataFrame(sixfold.rows())`."""
     return list(table_rows(_contents(run, transcripts, workspace)))
 
 

@@ -22,6 +22,10 @@ from sixfold.cli.options import (
 @with_flags(MODELS, DIMENSIONS, CALLING, FLEETS, READING, WORKSPACE)
 def grade(
     paths: Paths,
+    sample: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Grade only N tasks, drawn at random, with their trials."),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the calls and price; send nothing.")
     ] = False,
@@ -36,7 +40,7 @@ def grade(
     from sixfold.api import grade as api
 
     if dry_run:
-        forecast = api.estimate(*paths, **options)
+        forecast = api.estimate(*paths, sample=sample, **options)
         if as_json:
             print_json(forecast)
         else:
@@ -44,7 +48,7 @@ def grade(
             print(f"{forecast.items:,} transcripts: {forecast}; {cached}. Nothing was sent.")
         return
     try:
-        run = api.grade(*paths, **options)
+        run = api.grade(*paths, sample=sample, **options)
     except api.IncompleteRunError as error:
         run = error.run
     summary = run.summary

@@ -174,6 +174,15 @@ class DimensionSummary(Counts):
     split_votes: int = 0
     """Items on which a panel's members differed."""
 
+    def add_verdict(self, verdict: Verdict) -> None:
+        self.add(verdict.status)
+        for category in verdict.categories:
+            self.categories[category] = self.categories.get(category, 0) + 1
+        if verdict.status == "undecided" and verdict.cause:
+            self.causes[verdict.cause] = self.causes.get(verdict.cause, 0) + 1
+        if verdict.votes and len({vote.status for vote in verdict.votes}) > 1:
+            self.split_votes += 1
+
 
 class Spend(Struct, kw_only=True):
     """What the judges' calls used."""
@@ -193,6 +202,16 @@ class Spend(Struct, kw_only=True):
     """Verdicts that came from the store, with no call."""
 
 
+class TaskSample(Struct, frozen=True, kw_only=True):
+    """The tasks that were drawn at random from a larger input."""
+
+    tasks: int
+    of: int
+    items: int
+    """The trials of those that were drawn."""
+    must_pass_left_out: int = 0
+
+
 class RunSummary(Spend, kw_only=True):
     """A run without its items. This is what `grade --json` prints."""
 
@@ -201,6 +220,7 @@ class RunSummary(Spend, kw_only=True):
     command: Literal["grade", "compare"] = "grade"
     inputs: list[str] = []
     limit: int | None = None
+    sample: TaskSample | None = None
     complete: bool = False
     stop_reason: str | None = None
     items: int = 0
@@ -227,11 +247,4 @@ class RunSummary(Spend, kw_only=True):
         self.items += 1
         self.overall.add(item.status)
         for name, verdict in item.verdicts.items():
-            totals = self.dimensions[name]
-            totals.add(verdict.status)
-            for category in verdict.categories:
-                totals.categories[category] = totals.categories.get(category, 0) + 1
-            if verdict.status == "undecided" and verdict.cause:
-                totals.causes[verdict.cause] = totals.causes.get(verdict.cause, 0) + 1
-            if verdict.votes and len({vote.status for vote in verdict.votes}) > 1:
-                totals.split_votes += 1
+            self.dimensions[name].add_verdict(verdict)

@@ -14,6 +14,10 @@ from sixfold.providers.model import Price
 _FRAMING_TOKENS = 1000  # The reply schema and the chat template are billed as input too.
 
 
+class ProviderDownError(IncompleteError):
+    """The one kind of stop that may mend by itself."""
+
+
 def most_a_call_can_cost(request: Request, max_output_tokens: int, price: Price) -> float:
     """A true ceiling, in US dollars: no tokenizer makes more than one token of a byte."""
     parts = (request.system, request.shared, request.question)
@@ -59,6 +63,11 @@ class Budget:
         """Start no more calls: those in the queue may wake before the error cancels them."""
         self._closed_by = self._closed_by or error
         return self._closed_by
+
+    def reopen(self) -> None:
+        """Let calls start again, if only a provider's failure stopped them."""
+        if isinstance(self._closed_by, ProviderDownError) and not self._is_winding_down:
+            self._closed_by = None
 
     def wind_down(self, error: Exception) -> None:
         """Close, but first let the calls in flight end, so that their bill is counted."""

@@ -55,6 +55,10 @@ class Engine:
         for queue in self.queues.values():
             await queue.aclose()
 
+    def resume(self) -> None:
+        """Try again a provider that was given up on. A stop for any other cause stands."""
+        self._budget.reopen()
+
     async def each(self, items: Iterable[T], work: Callable[[int, T], Awaitable[None]]) -> None:
         """Run `work(position, item)` over a stream, holding only enough to keep the models busy.
 

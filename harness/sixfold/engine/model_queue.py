@@ -9,7 +9,7 @@ from typing import NoReturn, TypeVar
 from msgspec.structs import replace
 
 from sixfold.core.errors import IncompleteError, InputError
-from sixfold.engine.budget import Budget, most_a_call_can_cost
+from sixfold.engine.budget import Budget, ProviderDownError, most_a_call_can_cost
 from sixfold.engine.health import Health
 from sixfold.engine.limits import Pace, Slots
 from sixfold.engine.retries import Attempts
@@ -221,10 +221,12 @@ class ModelQueue:
         attempts.count(error)
         attempts.exhausted = attempts.exhausted or health.is_down(error)
         if attempts.exhausted and (reason := health.reason_to_stop(error, item)):
-            self._stop(reason)
+            raise self._budget.close(self._stop_error(reason, ProviderDownError))
 
     def _stop(self, reason: str) -> NoReturn:
         raise self._budget.close(self._stop_error(reason))
 
-    def _stop_error(self, reason: str) -> IncompleteError:
-        return IncompleteError(f"Judge {self.name} stopped the run. {reason}")
+    def _stop_error(
+        self, reason: str, kind: type[IncompleteError] = IncompleteError
+    ) -> IncompleteError:
+        return kind(f"Judge {self.name} stopped the run. {reason}")

@@ -1,6 +1,7 @@
 """Drafts made into transcripts, with ids, side files and all else that the user adds."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -8,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sixfold.core.policy import policy_hash
-from sixfold.core.transcript import Transcript
+from sixfold.core.transcript import Rule, Transcript
 from sixfold.readers.calls import SortedDraft, join_calls
 from sixfold.readers.columns import FieldMap
 from sixfold.readers.draft import Draft
@@ -24,7 +25,7 @@ from sixfold.readers.report import ReadReport
 from sixfold.readers.values import as_text
 
 
-class ReadOptions(Struct, kw_only=True):
+class ReadOptions(Struct, kw_only=True, dict=True):
     """What the user adds to, or says about, the transcripts."""
 
     fields: dict[str, str] = {}
@@ -37,6 +38,12 @@ class ReadOptions(Struct, kw_only=True):
     dataset: str | None = None
     tags: dict[str, str] = {}
 
+    @cached_property
+    def given_policy(self) -> tuple[str, tuple[Rule, ...], str]:
+        """The policy's prose, rules and hash. It is read once, however many readings there are."""
+        prose, rules = read_policy(Path(self.policy)) if self.policy else ("", ())
+        return prose, rules, policy_hash(prose, rules)
+
 
 class Assembly:
     """Finishes every transcript of one reading, whichever source it came from."""
@@ -45,8 +52,7 @@ class Assembly:
         self.mapping = FieldMap(options.fields)
         self._options, self._report = options, report
         self._sides = [SideFile(Path(path), self.mapping) for path in options.join]
-        self._prose, self._rules = read_policy(Path(options.policy)) if options.policy else ("", ())
-        self._policy = policy_hash(self._prose, self._rules)
+        self._prose, self._rules, self._policy = options.given_policy
         self._adds = any((options.policy, options.author, options.dataset, options.tags))
         self._ids = Ids(report)
 

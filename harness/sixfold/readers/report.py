@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from sixfold.core.plural import plural
+from sixfold.core.run import TaskSample
 
 MAX_LISTED = 20
 
@@ -33,6 +34,8 @@ class ReadReport:
     """Files that a transcript links to, such as a sub-agent's, but that were not given."""
     notes: list[str] = field(default_factory=list)
     fraction_read: float = 0.0
+    sample: TaskSample | None = None
+    """What `--sample` drew, if it left any task out."""
 
     def add_problem(self, problem: str) -> None:
         self.unread += 1

@@ -2,14 +2,13 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import Any
 
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.text import printable, spreadsheet_cell
 from sixfold.reporting.wording import evidence, panel_name, panel_note
-
-Cell = str | float | bool | None
 
 _COLUMNS = (
     *("item", "item_status", "dimension", "label", "cause", "judge_score", "categories"),
@@ -20,11 +19,17 @@ _LONGEST_QUOTE = 1000
 _PIECE_CHARACTERS = 1 << 16
 
 
-def table_rows(contents: Contents) -> Iterator[dict[str, Cell]]:
-    """Flat rows that all have the same keys. Their text is as it was written."""
+def table_rows(contents: Contents) -> Iterator[dict[str, Any]]:
+    """Rows that all have the same keys, with each record's own fields. Text is as written."""
     tags = _tags(contents)
     header = _header(tags)
-    return (dict(zip(header, row, strict=True)) for row in _rows(contents, tags))
+    fields = {transcript.id: transcript.fields for transcript in contents.transcripts()}
+    names = dict.fromkeys(name for own in fields.values() for name in own)
+    columns = {name: f"field:{name}" if name in header else name for name in names}
+    for cells in _rows(contents, tags, list):
+        row = dict(zip(header, cells, strict=True))
+        own = fields.get(row["item"], {})
+        yield row | {column: own.get(name) for name, column in columns.items()}
 
 
 def render_csv(contents: Contents) -> Iterator[str]:
@@ -35,7 +40,7 @@ def render_csv(contents: Contents) -> Iterator[str]:
     tags, file = _tags(contents), io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(printable, _header(tags)))
-    for row in _rows(contents, tags):
+    for row in _rows(contents, tags, "; ".join):
         writer.writerow([safe(cell) if isinstance(cell, str) else cell for cell in row])
         if file.tell() > _PIECE_CHARACTERS:
             yield file.getvalue()
@@ -52,7 +57,9 @@ def _header(tags: list[str]) -> list[str]:
     return [*_COLUMNS, *(f"tag:{name}" for name in tags)]
 
 
-def _rows(contents: Contents, tags: list[str]) -> Iterator[tuple[Cell, ...]]:
+def _rows(
+    contents: Contents, tags: list[str], as_cell: Callable[[list[str]], object]
+) -> Iterator[tuple[Any, ...]]:
     summary = contents.summary
     raters = {
         name: (
@@ -72,7 +79,7 @@ def _rows(contents: Contents, tags: list[str]) -> Iterator[tuple[Cell, ...]]:
             found = (f"{f.criterion}, {evidence(f, _LONGEST_QUOTE)}" for f in verdict.findings)
             yield (
                 *(item.id, item.status, name, verdict.status, verdict.cause, verdict.score),
-                "; ".join(verdict.categories),
+                as_cell(verdict.categories),
                 " | ".join(text.removesuffix(", ") for text in found),
                 verdict.explanation,
                 *raters[name],

@@ -9,6 +9,7 @@ from sixfold.core.run import Counts, JudgeInfo
 from sixfold.core.verdict import Status
 
 NO_ITEMS = "The run has no items."
+MUST_PASS_SAMPLED = "A sample leaves out items that must pass. Grade them without --sample."
 NO_VERDICT = "No item has a verdict."
 NO_BASELINE_VERDICT = "The baseline has no verdict to compare with."
 FLOOR_OF_ONE = "No run can prove 100%: to demand every item, tag them `must_pass`."

@@ -17,7 +17,10 @@ _TOP_CATEGORIES = 3
 def print_run(summary: RunSummary) -> None:
     state = "" if summary.complete else ", INCOMPLETE"
     unread = f", {plural(summary.unread, 'record')} unread" if summary.unread else ""
-    say(f"Run {summary.run}: {plural(summary.items, 'transcript')}{unread}{state}\n", "bold")
+    size = plural(summary.items, "transcript")
+    if sample := summary.sample:
+        size += f", from a random {sample.tasks:,} of {sample.of:,} tasks"
+    say(f"Run {summary.run}: {size}{unread}{state}\n", "bold")
 
     grid = Grid(
         "Dimension", "Judge", "Standing", ">Pass", ">Fail", ">Undecided", ">N/A", "Top failures"
