@@ -7,12 +7,13 @@ from sixfold.workspace.workspace import Workspace
 REPOSITORY = Workspace(Path(__file__).parents[2])
 
 
+@pytest.mark.parametrize("model", ["embedded", "embedded-large"])
 @pytest.mark.parametrize("dimension", ["outcome", "grounding"])
-def test_a_shipped_record_is_of_the_present_judge_and_has_its_bias_results(dimension):
-    record = REPOSITORY.records.load("embedded", dimension)
-    remedy = f"run `python -m benchmarks.embedded_records {dimension}`"
-    assert record.parts == REPOSITORY.judge("embedded", dimension).parts, remedy
-    assert record.fingerprint == REPOSITORY.judge("embedded", dimension).fingerprint
+def test_a_shipped_record_is_of_the_present_judge_and_has_its_bias_results(model, dimension):
+    record = REPOSITORY.records.load(model, dimension)
+    remedy = f"run `python -m benchmarks.embedded_records --model {model} {dimension}`"
+    assert record.parts == REPOSITORY.judge(model, dimension).parts, remedy
+    assert record.fingerprint == REPOSITORY.judge(model, dimension).fingerprint
     assert not record.canary  # Another processor changes a few verdicts, and must raise no alarm.
     assert record.agreement.sources == ("human",)
     assert record.bias.keys() == {"position", "verbosity", "injection", "self_preference"}
