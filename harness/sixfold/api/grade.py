@@ -10,6 +10,7 @@ from typing import Literal, Unpack
 from sixfold.api.job import Job, Sources, run_blocking
 from sixfold.api.options import Options, takes_options
 from sixfold.core.errors import IncompleteError
+from sixfold.core.paths import as_text
 from sixfold.core.run import DimensionSummary, Item, JudgeInfo, RunSummary
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast, forecast
@@ -115,7 +116,7 @@ async def grade_transcripts(
 
 def input_names(sources: Sequence[Sources]) -> list[str]:
     groups = (source if isinstance(source, list | tuple) else [source] for source in sources)
-    return [str(one) for group in groups for one in group if isinstance(one, str | os.PathLike)]
+    return [as_text(one) for group in groups for one in group if isinstance(one, str | os.PathLike)]
 
 
 def _set_judges(

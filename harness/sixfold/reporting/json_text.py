@@ -13,7 +13,12 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]+")
 
 def json_pieces(result: object) -> Iterator[str]:
     """Strict JSON, in ASCII so that no control character reaches a terminal."""
-    for piece in _pieces(Raw(msgspec.json.encode(result)), "\n"):
+    try:
+        encoded = msgspec.json.encode(result)
+    except UnicodeEncodeError:  # It names a file whose name is not UTF-8.
+        text = json.dumps(msgspec.to_builtins(result), ensure_ascii=False, allow_nan=False)
+        encoded = text.encode(errors="replace")
+    for piece in _pieces(Raw(encoded), "\n"):
         yield _BEYOND_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], piece)
 
 

@@ -37,8 +37,11 @@ REPORT_SUFFIXES = {
 
 _ITEMS_DELETED = "Some of this run's items were deleted, and its totals leave them out."
 _ID = re.compile(rb'"(?:id|item|first|second)":"((?:[^"\\]|\\.)*+)"')
-# How each format names its run. A report may have any file name, and other files may be the user's.
-_REPORTED_RUN = re.compile(rb'(?:<title>Run |<sub>Run |"run" value="|"run": "|,)(\d{8}-\d{6}-\w+)')
+# How each format names its run or comparison.
+# A report may have any file name, and other files may be the user's.
+_REPORTED_RUN = re.compile(
+    rb'(?:<title>(?:Run|Comparison) |<sub>Run |"run" value="|"run": "|,)(\d{8}-\d{6}-\w+)'
+)
 _CANARY = msgspec.json.Decoder(Canary)
 _CANARIES = "canary/*/*.canary"
 _log = logging.getLogger(__name__)
@@ -279,6 +282,7 @@ class _Deletion:
         paths.update(
             p for r in self._changed_runs for p in proofs_folder(folder).glob(f"*.{r}.json")
         )
+        run_ids.update(path.stem.encode() for path in paths if path.parent.name == "comparisons")
         paths.update(filter(is_their_report, folder.rglob("*")))
         paths.update(filter(Path.exists, (sorting_path(folder, run) for run in deleted.runs)))
 
