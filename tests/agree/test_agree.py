@@ -245,6 +245,6 @@ def test_enriched_labels_are_weighted_back_or_settle_nothing(share, result):
     assert sixfold.agree(table("stratum,share,ann,j", rows), truth="ann").result == result
 
 
-def test_columns_that_were_passed_over_are_named(cli):
+def test_a_column_on_another_scale_is_asked_about(cli):
     outcome = cli("agree", table("ann,bob,turns", {"1,1,3": 3, "0,1,7": 2}))
-    assert "labels from ann, bob, and not from turns" in outcome.err
+    assert "--column, from: ann, bob, turns" in outcome.err

@@ -91,7 +91,7 @@ def test_a_conflicted_file_is_no_labels_and_spends_no_attempt(shop, cli, is_whol
     shop.path.write_text("".join(parts))
     for command in (["calibrate"], ["label"], ["verify", "--within", 0.3], ["agree", shop.path]):
         refused = cli(*command)
-        assert (refused.code, "git conflict marker" in refused.err) == (2, True), command
+        assert (refused.code, "git merge conflict" in refused.err) == (2, True), command
     assert "No label was counted" in cli("status").err
     assert not list(shop.root.glob("judges/mock/outcome*"))
 

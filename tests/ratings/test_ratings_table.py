@@ -87,9 +87,26 @@ def test_label_is_a_rater_only_for_a_caller_that_compares_raters():
 
 def test_named_columns_settle_an_ambiguous_table():
     text = "id,ann,bob,language,language2\na,good,good,en,en"
-    with pytest.raises(InputError, match=r"ann, bob or language, language2.*--column"):
+    with pytest.raises(InputError, match="--column, from: ann, bob, language, language2"):
         read(text)
     assert brief(text, columns=["Ann", "bob"]) == ["a ann good", "a bob good"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,ann,bob,turns\na,1,0,3\nb,0,0,7",
+        "id,ann,bob,team\na,pass,fail,red",
+        "id,value,string_value\na,1,True\nb,0,False",
+        "id,correct,side_effects\na,True,False",
+        "id,ann,bob,cost\na,pass,fail,0.02",
+        "id,ann,bob,length\na,4,5,812\nb,2,1,90",
+        "id,annotator,system,Q1\na,ann,gpt,4",
+    ],
+)
+def test_columns_that_may_or_may_not_be_raters_are_asked_about(text):
+    with pytest.raises(InputError, match="which columns hold the labels"):
+        read(text, several_raters=True)
 
 
 def test_every_column_of_the_long_form_is_kept():

@@ -13,10 +13,11 @@ import msgspec
 from filelock import FileLock
 from msgspec.structs import replace
 
+from sixfold.core.conflicts import KEEP_BOTH, check_merged
 from sixfold.core.errors import InputError
 from sixfold.core.rating import UNCLEAR, WITHDRAWN, Rating
 from sixfold.ratings import load
-from sixfold.ratings.merging import ask_git_to_merge, refuse_conflict, time_of, times_after
+from sixfold.ratings.merging import ask_git_to_merge, time_of, times_after
 from sixfold.ratings.truth import latest_ratings
 from sixfold.readers.labels import folded
 from sixfold.readers.tables import column_key, csv_reader
@@ -116,6 +117,7 @@ class LabelFile:
         content = self.path.read_bytes()
         if not content:
             return []
+        check_merged(self.path, content.decode("utf-8-sig", "replace"), KEEP_BOTH)
         self._take_header(content.splitlines()[0].decode("utf-8-sig", "replace"))
         if not content.endswith((b"\n", b"\r")):
             content = self._mended(content)
@@ -133,7 +135,6 @@ class LabelFile:
 
     def _take_header(self, line: str) -> None:
         """A spreadsheet may have saved the file with another separator, or with more columns."""
-        refuse_conflict(self.path, 1, line)
         for separator in ",;\t":
             columns = [column_key(name.strip('"')) for name in line.split(separator)]
             if set(columns) >= set(_NEEDED):
@@ -148,7 +149,6 @@ class LabelFile:
     def _mended(self, content: bytes) -> bytes:
         """End the last line; or, if a crash cut it short, move it aside."""
         whole, newline, last = content.rpartition(b"\n")
-        refuse_conflict(self.path, content.count(b"\n") + 1, last.decode(errors="replace"))
         with self.path.open("r+b") as file:
             # After an odd number of quotes, the line is the end of a longer row.
             if not newline or whole.count(b'"') % 2 or self._is_whole(last):

@@ -1,10 +1,12 @@
-"""Which column of a ratings table holds what."""
+"""Which column of a ratings table holds what.
 
-import logging
+The headers say. Where they leave columns over that are not all on one scale, the user is asked.
+"""
+
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, NoReturn
 
 from sixfold.core.errors import InputError
 from sixfold.readers.columns import ALIASES
@@ -43,7 +45,13 @@ SOURCES = ("human", "program", "model")
 
 # Under these, `id,human,judge` has a rater's labels where `item,judge,label` has a rater's name.
 _MAY_HOLD_LABELS = ("judge", "grader", "evaluator", "reviewer", "model", "first", "second")
-_NEVER_LABELS = ("column_1", "unnamed:_0", "index", "row", "split", "seed", "epoch", "turn")
+_NEVER_LABELS = (
+    *("column_1", "unnamed:_0", "index", "row", "split", "seed", "epoch", "turn", "dataset"),
+    *("pool", "question", "prompt", "input", "output", "response", "timestamp", "date"),
+)
+# The last word of such headers as `outcome_note`, `cost_usd` and `created_at`.
+_NEVER_LAST = ("note", "notes", "comment", "reason", "explanation", "usd", "seconds", "at")
+_MAY_BE_DIMENSION = ("field", "criterion", "aspect", "metric")
 _LONGEST_LABEL = 60
 
 
@@ -60,6 +68,7 @@ class _Values(NamedTuple):
     labels: frozenset[str]
     low: float = 0.0
     high: float = 0.0
+    is_empty: bool = False
 
     @property
     def is_pass_fail(self) -> bool:
@@ -118,7 +127,7 @@ def find_layout(
     The arguments are those of `read_ratings`; `has_mark` says that scores have a pass mark.
     """
     headers = headers_of(rows)
-    named = [_header(path, headers, name) for name in columns]
+    named = [header_named(path, headers, name) for name in columns]
     fields = find_fields([header for header in headers if header not in named])
     label = fields.pop("label", None)
     if "source" in fields and _values(rows, fields["source"]).labels.isdisjoint(SOURCES):
@@ -126,42 +135,40 @@ def find_layout(
     if label and not named and is_plainly_long(rows):
         return _paired(fields), [LabelColumn(label)]
 
-    doubtful = {f: h for f, h in fields.items() if column_key(h) in _MAY_HOLD_LABELS}
-    free = [h for h in headers if h not in fields.values() and column_key(h) not in _NEVER_LABELS]
-    values = {header: _values(rows, header) for header in (*free, *doubtful.values())}
+    values = {h: _values(rows, h) for h in headers if _may_hold_labels(h, fields, named)}
     items = [cell_text(row.get(fields["item"])) for row in rows] if "item" in fields else []
-    items_repeat = len(set(items)) < len(items)
-    for field, header in doubtful.items():
-        own = values[header]
-        if field in ("first", "second"):
-            holds_labels = own.kind == "verdict" and not label
-        else:
-            alike = any(_same_scale(own, values[other]) for other in free)
-            holds_labels = own.kind == "verdict" or (alike and not (label and items_repeat))
-            holds_labels |= not any(cell_text(row.get(header)) for row in rows)
-        if holds_labels:
-            del fields[field]
-        else:
+    if items_repeat := len(set(items)) < len(items):
+        # Or an item's second row would replace its first.
+        splitting = (h for h in values if column_key(h) in _MAY_BE_DIMENSION and h != label)
+        if "dimension" not in fields and (header := next(splitting, None)):
+            fields["dimension"] = header
             del values[header]
-    values = {h: values[h] for h in headers if h in values and values[h].kind != "other"}
+    for field, header in list(fields.items()):
+        if header not in values:
+            continue
+        if _holds_names(field, header, values, label, items_repeat, has_mark):
+            del values[header]
+        else:
+            del fields[field]
+    values = {header: own for header, own in values.items() if own.kind != "other"}
 
     known = {column_key(name): name for name in dimensions if "dimension" not in fields}
+    is_headed_label = label and column_key(label) == "label"
     if named:
         chosen = named
-    elif label and column_key(label) == "label" and ("rater" in fields or not several_raters):
+    elif label and is_headed_label and ("rater" in fields or not several_raters):
         chosen = [label]
+    elif "rater" in fields and not label and _are_alike(values.values(), has_mark):
+        chosen = list(values)
     elif any(_split(header, known).dimension for header in values):
-        chosen = _dimension_columns(values, known, label)
-    elif label and "rater" in fields:
+        chosen = _dimension_columns(path, values, known, label, has_mark)
+    elif label and ("rater" in fields or _stands_alone(label, values, has_mark and several_raters)):
         chosen = [label]
+    elif _are_alike(values.values(), has_mark) and (is_headed_label or not label):
+        chosen = list(values)
     else:
-        lone = several_raters and sum(own.is_pass_fail for own in values.values()) == 1
-        chosen = _rater_columns(path, values, has_mark or lone, label) if values else []
-        if others := [h for h, own in values.items() if h not in chosen and own.kind != "word"]:
-            logging.getLogger("sixfold").info(
-                f"{path}: taking labels from {', '.join(chosen)}, and not from "
-                f"{', '.join(others)}. --column chooses others."
-            )
+        is_mixed = not _are_alike(values.values(), False) and _are_alike(values.values(), True)
+        ask_for_columns(path, values, may_need_mark=is_mixed)
     if not chosen:
         raise InputError(
             f"{path}: found no labels under the headers {', '.join(headers[:12])[:300]}. A ratings "
@@ -170,13 +177,53 @@ def find_layout(
     return _paired(fields), _name_columns(chosen, fields, known, label, several_raters)
 
 
+def ask_for_columns(
+    path: Path, candidates: Collection[str], *, may_need_mark: bool = False
+) -> NoReturn:
+    hint = " If all do, and some are scores, give --pass-at N." if may_need_mark else ""
+    raise InputError(
+        f"{path}: which columns hold the labels? Name each with --column, from: "
+        f"{', '.join(name[:60] for name in list(candidates)[:30])}.{hint}"
+    )
+
+
+def describes_item(header: str) -> bool:
+    key = column_key(header)
+    return key in _NEVER_LABELS or key.rpartition("_")[2] in _NEVER_LAST
+
+
+def _may_hold_labels(header: str, fields: dict[str, str], named: Collection[str]) -> bool:
+    if header in fields.values():
+        return column_key(header) in _MAY_HOLD_LABELS
+    return header in named or not describes_item(header)
+
+
+def _holds_names(
+    field: str,
+    header: str,
+    values: dict[str, _Values],
+    label: str | None,
+    items_repeat: bool,
+    has_mark: bool,
+) -> bool:
+    """Whether a column such as `judge` says who rated, and does not hold that rater's labels."""
+    own = values[header]
+    if field in ("first", "second"):
+        return own.kind != "verdict" or label is not None
+    if own.kind == "verdict" or own.is_empty:
+        return False
+    others = (other for name, other in values.items() if name != header)
+    is_alike = any(_are_alike([own, other], has_mark) for other in others)
+    return not is_alike or bool(label and items_repeat)
+
+
 def _paired(fields: dict[str, str]) -> dict[str, str]:
     if "first" in fields and "second" in fields:
         return fields
     return {field: header for field, header in fields.items() if field not in ("first", "second")}
 
 
-def _header(path: Path, headers: Sequence[str], name: str) -> str:
+def header_named(path: Path, headers: Sequence[str], name: str) -> str:
     for header in headers:
         if column_key(header) == column_key(name):
             return header
@@ -189,7 +236,7 @@ def _values(rows: Sequence[Row], header: str) -> _Values:
         if parsed := parse_label(text):
             labels[parsed[0]] += count
     if not labels or any(len(label) > _LONGEST_LABEL for label in labels):
-        return _Values("other", frozenset())
+        return _Values("other", frozenset(), is_empty=not labels)
     numbers = {label: number for label in labels if (number := parse_number(label)) is not None}
     half = (labels.total() - labels["undecided"]) / 2
     if sum(labels[label] for label in numbers) > half:
@@ -200,14 +247,27 @@ def _values(rows: Sequence[Row], header: str) -> _Values:
 
 
 def _same_scale(one: _Values, other: _Values) -> bool:
-    if one.is_pass_fail and other.is_pass_fail:
-        return True
+    if one.is_pass_fail or other.is_pass_fail:
+        return one.is_pass_fail and other.is_pass_fail
     if one.kind != "number" or other.kind != "number":
         return one.kind == other.kind and not one.labels.isdisjoint(other.labels)
     narrow, wide = sorted((one.high - one.low, other.high - other.low))
     overlap = one.low <= other.high and other.low <= one.high
     both_short = max(one.high, other.high) - min(one.low, other.low) <= 10
     return both_short or (overlap and wide <= 4 * narrow)
+
+
+def _are_alike(columns: Collection[_Values], has_mark: bool) -> bool:
+    """Whether all are on one scale. A pass mark puts one scale of scores beside pass and fail."""
+    if has_mark and all(own.is_pass_fail or own.kind == "number" for own in columns):
+        columns = [own for own in columns if not own.is_pass_fail]
+    return not columns or any(all(_same_scale(own, other) for other in columns) for own in columns)
+
+
+def _stands_alone(label: str, values: dict[str, _Values], has_mark: bool) -> bool:
+    """Whether no other column could be taken for a second opinion on it."""
+    others = (own for header, own in values.items() if header != label)
+    return label not in values or not any(_are_alike([values[label], o], has_mark) for o in others)
 
 
 def _split(header: str, known: dict[str, str]) -> LabelColumn:
@@ -224,55 +284,18 @@ def _split(header: str, known: dict[str, str]) -> LabelColumn:
 
 
 def _dimension_columns(
-    values: dict[str, _Values], known: dict[str, str], label: str | None
+    path: Path, values: dict[str, _Values], known: dict[str, str], label: str | None, has_mark: bool
 ) -> list[str]:
-    """The columns of dimensions, less such neighbours as `outcome_note` and `cost_usd`."""
-    splits = {header: _split(header, known) for header in values}
-    plain = {s.dimension for s in splits.values() if s.dimension and not s.rater}
-
-    def holds_labels(header: str) -> bool:
-        own, split = values[header], splits[header]
-        if not split.dimension:
-            return bool(plain) and own.kind == "verdict" and header != label
-        if not split.rater or own.kind == "verdict":
-            return True
-        return split.dimension not in plain and any(
-            (other.rater == split.rater) != (other.dimension == split.dimension)
-            and _same_scale(own, values[other.header])
-            for other in splits.values()
-        )
-
-    found = [header for header in values if holds_labels(header)]
-    return found or [h for h in values if values[h].is_pass_fail or h == label]
-
-
-def _rater_columns(
-    path: Path, values: dict[str, _Values], with_scores: bool, label: str | None
-) -> list[str]:
-    """The largest set of columns on one scale. Any others describe the items."""
-    binary = [header for header, own in values.items() if own.is_pass_fail]
-    if len(binary) > 1 or any(own.kind == "verdict" for own in values.values()):
-        scores = {h: own for h, own in values.items() if own.kind == "number" and h not in binary}
-        scored = _rater_columns(path, scores, False, label) if scores and with_scores else []
-        return [header for header in values if header in binary or header in scored]
-    groups = {
-        tuple(header for header, other in values.items() if _same_scale(own, other))
-        for own in values.values()
-    }
-    size = max(map(len, groups))
-    largest = sorted(group for group in groups if len(group) == size)
-    likeliest = (
-        [group for group in largest if label in group]
-        or [group for group in largest if values[group[0]].is_pass_fail]
-        or largest
-    )
-    if len(likeliest) > 1:
-        options = " or ".join(", ".join(group[:6]) for group in likeliest[:6])
-        raise InputError(
-            f"{path}: cannot tell which columns hold the labels: {options}. "
-            "Name each with --column, or head the one column of labels `label`."
-        )
-    return list(likeliest[0])
+    """The columns whose headers name a dimension, if no other could hold labels too."""
+    by_dimension: dict[str | None, list[str]] = {}
+    for header in values:
+        by_dimension.setdefault(_split(header, known).dimension, []).append(header)
+    others = [h for h in by_dimension.pop(None, ()) if h != label]
+    if any(values[header].kind == "verdict" for header in others) or not all(
+        _are_alike([values[header] for header in own], has_mark) for own in by_dimension.values()
+    ):
+        ask_for_columns(path, values)
+    return [header for header in values if _split(header, known).dimension]
 
 
 def _name_columns(

@@ -8,14 +8,12 @@ from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
-from sixfold.core.errors import InputError
 from sixfold.core.rating import Rating
 from sixfold.readers.tables import Row
 
 # Of one width, so that times sort as text; and not one that spreadsheets would rewrite.
 _FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
 _TIME = re.compile(r"2\d{3}-[01]\d-[0-3]\dT[0-2]\d:[0-5]\d:[0-5]\d\.\d{6}Z")
-_MARKERS = ("<<<<<<< ", ">>>>>>> ")
 _ANSWER = attrgetter("item", "dimension", "rater")
 _log = logging.getLogger(__name__)
 
@@ -51,23 +49,9 @@ def in_written_order(path: Path, ratings: list[Rating]) -> list[Rating]:
     return sorted(ratings, key=time_of)
 
 
-def refuse_conflict(path: Path, line: int, text: str) -> None:
-    """Raise `InputError` if a line that starts with this text is one of git's markers."""
-    if text.startswith(_MARKERS) or text.strip() == "=======":
-        raise InputError(
-            f"{path}:{line}: this is a git conflict marker, so no label was read. Keep the rows of "
-            "both sides, and delete only the lines that start with <<<<<<<, ======= and >>>>>>>."
-        )
-
-
-def merged_rows(path: Path, rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+def merged_rows(rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
     """Without the second header that a merge of two new files may leave."""
-    for line, row in rows:
-        first = next(iter(row.values()), None)
-        if type(first) is str and first[:1] in "<=>":
-            refuse_conflict(path, line, first)
-        if row.get("label") != "label" or row.get("item") != "item":
-            yield line, row
+    return (one for one in rows if one[1].get("label") != "label" or one[1].get("item") != "item")
 
 
 def ask_git_to_merge(path: Path) -> None:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.rating import UNCLEAR, WITHDRAWN, Rating, Source
+from sixfold.ratings.exports import is_export, long_rows
 from sixfold.ratings.layout import (
     KNOWN_HEADERS,
     SOURCES,
@@ -64,7 +65,8 @@ def read_ratings(
         fail_at: Scores of this or more fail, and the rest pass.
         dimensions: The workspace's dimensions. In a wide table with no `rater` column, only these
             names tell a column for each dimension from a column for each rater.
-        columns: The columns that hold labels, where the table is not to be trusted to show it.
+        columns: The columns that hold labels, where the headers leave it open; in a labelling
+            tool's export, the questions.
         rater: What to call the rater when the table names none. Further rows for one item are
             then further people's votes, named `RATER 2` and so on.
         several_raters: The caller compares raters, so in a table with no `rater` column, `label`
@@ -84,11 +86,13 @@ def read_ratings(
 
     columns = columns or ()
     rows = read_rows(path, KNOWN_HEADERS | {column_key(name) for name in (*dimensions, *columns)})
-    rows = _without_total(path, merged_rows(path, rows))
+    rows = _without_total(path, merged_rows(rows))
     head = list(islice(rows, _HEAD_ROWS))
     if not head:
         raise InputError(f"{path} has no rows of ratings.")
-    if not is_plainly_long([row for _, row in head]):
+    if is_export(head[0][1]):
+        head, columns = long_rows(path, [*head, *rows], columns, dimensions), ()
+    elif not is_plainly_long([row for _, row in head]):
         head += rows
     fields, labels = find_layout(
         path,
@@ -125,8 +129,9 @@ def read_ratings(
 def is_ratings_table(path: Path) -> bool:
     """Whether a path holds ratings and not transcripts, going by its first rows."""
     try:
-        rows = islice(read_rows(path, KNOWN_HEADERS), 20) if path.is_file() else ()
-        return holds_ratings([row for _, row in rows])
+        lines = islice(read_rows(path, KNOWN_HEADERS), 20) if path.is_file() else ()
+        rows = [row for _, row in lines]
+        return any(map(is_export, rows[:1])) or holds_ratings(rows)
     except InputError:
         return False
 
