@@ -76,6 +76,30 @@ ENVELOPES = {
         "eval_set_id": "e1",
         "eval_case_results": [{"eval_id": "c1", "session_details": {"events": _ADK_EVENTS}}],
     },
+    "adk-cases.json": {
+        "eval_set_id": "e1",
+        "eval_cases": [
+            {
+                "conversation": [
+                    {
+                        "user_content": GEMINI[0],
+                        "intermediate_data": {"invocation_events": _ADK_EVENTS[1:3]},
+                        "final_response": GEMINI[3],
+                    }
+                ]
+            }
+        ],
+    },
+    "autogen-team.json": {
+        "agent_states": {
+            "manager": {
+                "message_thread": [
+                    {"source": "user", "type": "TextMessage", "content": ASK},
+                    {"source": "forecaster", "type": "TextMessage", "content": ANSWER},
+                ]
+            }
+        }
+    },
     "langgraph.jsonl": [
         {"next": [], "values": {"messages": LANGCHAIN}},
         {"next": ["agent"], "values": {"messages": LANGCHAIN[:1]}},

@@ -230,10 +230,10 @@ def test_a_label_inside_an_input_is_not_shown():
     assert (transcript.request, transcript.references) == (ASK, ())
 
 
-def test_a_row_whose_input_is_not_recognised_is_reported():
+def test_a_row_whose_input_is_not_recognised_is_partly_read():
     row = {"frage": ASK, "output": ANSWER}
-    [warning] = read(row)[1].warnings()
-    assert "--field input=" in warning
+    assert "--field input=frage" in read_one(row).partly_read
+    assert not read_one({"output": ANSWER, "reviewer_note": "Reads well."}).partly_read
     assert read(row, fields={"input": "frage"})[1].warnings() == []
 
 

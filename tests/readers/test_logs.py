@@ -58,6 +58,7 @@ def test_a_claude_code_subagent_is_part_of_its_session(place):
     assert [step.subagent for step in transcript.steps] == [None, None, "a123456", None, None]
     assert (transcript.models, transcript.input_tokens) == ((MODEL, "small"), 300)
     assert "give the folder" in read(session)[1].warnings()[0]
+    assert (transcript.gap, read_one(session).missing_file) == ("", "agent-a123456.jsonl")
 
 
 def test_claude_code_notices_are_not_the_user_and_a_rewound_branch_is_set_apart():

@@ -28,7 +28,7 @@ def test_every_sample_gives_its_recorded_facts(shared):
         found = facts(transcripts)
         keys = [k for k in found if k in recorded and not ("cache" in k and recorded[k] is None)]
         assert {k: found[k] for k in keys} == {k: recorded[k] for k in keys}, name
-        assert (report.unread, report.skipped) == (0, {}), name
+        assert (report.unread, report.skipped, report.gaps) == (0, {}, []), name
 
 
 def test_tau_airline_reads_as_it_stands(shared):

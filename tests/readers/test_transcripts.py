@@ -117,9 +117,8 @@ def test_fields_map_columns_and_dotted_paths():
         "messages": "a.log",
         "reference": "info.key",
         "tags.team": "Info.team",
-        "task": "typo",
     }
-    [transcript], report = read(record, fields=fields)
+    [transcript], report = read(record, fields=fields, shared_fields={"task": "typo"})
     assert (len(transcript.steps), transcript.references) == (4, ("K",))
     assert transcript.tags == {"team": "web"}
     assert report.warnings() == ["No record has `typo`, which the field `task` is mapped to."]

@@ -54,6 +54,8 @@ class Survey(Struct, kw_only=True):
     dimensions: dict[str, Coverage] = {}
     formats: dict[str, int] = {}
     unread: int = 0
+    partly_read: int = 0
+    """Transcripts that lack part of their record, and so cannot pass. `warnings` has places."""
     warnings: list[str] = []
 
 
@@ -90,6 +92,7 @@ def survey(transcripts: Iterable[Transcript], panels: Sequence[Panel]) -> Survey
 
 def _add_totals(found: Survey, transcript: Transcript) -> None:
     found.transcripts += 1
+    found.partly_read += bool(transcript.partly_read)
     found.steps += len(transcript.steps)
     if found.transcripts <= _EXAMPLE_IDS:
         found.first_ids.append(transcript.id)

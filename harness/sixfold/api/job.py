@@ -41,6 +41,7 @@ from sixfold.judging.call import HostedModel
 from sixfold.judging.checks import validate_policy
 from sixfold.judging.judge import Judge, Panel
 from sixfold.providers.catalog import cost_of, price_of_model
+from sixfold.readers.frames import is_frame
 from sixfold.readers.sample import sample_tasks
 from sixfold.readers.transcripts import ReadOptions, ReadReport, Source, read_transcripts
 from sixfold.workspace.cache import Cache
@@ -127,7 +128,8 @@ class Job:
         if policy:
             validate_policy(Path(policy))
         return ReadOptions(
-            fields={**self.workspace.config.fields, **(options.get("fields") or {})},
+            fields=dict(options.get("fields") or {}),
+            shared_fields=self.workspace.config.fields,
             join=tuple(map(Path, _listed(options.get("join")))),
             policy=Path(policy) if policy else None,
             author=options.get("author"),
@@ -244,9 +246,11 @@ class Job:
 
 def flatten(sources: Sequence[Sources]) -> Iterable[Any]:
     """Each source, whether given alone or in a collection. A message list is one source."""
-    groups: list[Iterable[Any]] = [
+    groups: list[Any] = [
         [source]
-        if isinstance(source, str | os.PathLike | Transcript | Mapping) or _is_conversation(source)
+        if isinstance(source, str | os.PathLike | Transcript | Mapping)
+        or is_frame(source)
+        or _is_conversation(source)
         else source
         for source in sources
     ]

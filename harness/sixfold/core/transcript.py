@@ -121,6 +121,10 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     """The rest of the record, such as rewards and budgets: for checks and labels, never judges."""
     source: str = ""
     """The file and line that it came from."""
+    partly_read: str = ""
+    """What its record holds that it lacks, and where. Such an item cannot pass."""
+    missing_file: str = ""
+    """A file that holds more of it, such as a sub-agent's, and was not given. Nor can this pass."""
     checked: dict[str, Outcome] = {}
     """If redaction changed it, how each exact check came out before. This holds no text."""
 
@@ -142,6 +146,12 @@ class Transcript(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     def content_hash(self) -> str:
         """Stands for all that a person reads to label this item; not its id, author or tags."""
         return digest(self.shown_hash, self.references)
+
+    @property
+    def gap(self) -> str:
+        """Why this is not all that the agent did; empty if it is."""
+        missing = self.missing_file and f"its other file, {self.missing_file}, was not given"
+        return self.partly_read or missing
 
     @property
     def task_id(self) -> TaskId:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sixfold.core.transcript import Severity
 
@@ -12,6 +13,7 @@ Cause = Literal[
     "unsure",
     "needs_model",
     "missing_data",
+    "partly_read",
     "tie",
     "provider_error",
     "refusal",
@@ -27,6 +29,7 @@ CAUSES: dict[Cause, str] = {
     "unsure": "the judge was unsure",
     "needs_model": "no model read it (grade with --model)",
     "missing_data": "the item lacks what is needed",
+    "partly_read": "part of its record could not be read (`sixfold show` names the place)",
     "tie": "the panel had no majority",
     "provider_error": "the provider failed (grading again retries)",
     "refusal": "the model refused",
@@ -114,6 +117,17 @@ def conjunction(statuses: Iterable[Status]) -> Status:
     if "fail" in seen:
         return "fail"
     return "pass" if "pass" in seen and "undecided" not in seen else "undecided"
+
+
+def on_part(verdict: Verdict, gap: str) -> Verdict:
+    """A verdict on a transcript that lacks part of its record. That part may hold any fault."""
+    note = f"The item is only partly read: {gap}."
+    if verdict.status == "fail" or verdict.is_fault:
+        return replace(verdict, explanation=f"{verdict.explanation} {note}")
+    votes = tuple(on_part(vote, gap) for vote in verdict.votes)
+    return Verdict(
+        "undecided", note, verdict.findings, "partly_read", None, verdict.judge, verdict.key, votes
+    )
 
 
 def kept_by(verdicts: Sequence[Verdict]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from sixfold.core.transcript import Transcript
-from sixfold.core.verdict import Verdict
+from sixfold.core.verdict import Verdict, on_part
 from sixfold.engine.budget import Budget
 from sixfold.engine.model_queue import ModelQueue
 from sixfold.engine.usage import Tallies
@@ -103,10 +103,13 @@ class Engine:
         by_judge = [judge.calls(rendering) for judge in judges]
         calls = [call.fresh() if fresh else call for own in by_judge for call in own]
         votes = iter(await self.run(calls))
-        return [
+        verdicts = [
             judge.decide([next(votes) for _ in own])
             for judge, own in zip(judges, by_judge, strict=True)
         ]
+        # After the cache, whose verdict may be on a whole record with the same steps.
+        gap = transcript.gap
+        return [on_part(verdict, gap) for verdict in verdicts] if gap else verdicts
 
     async def run(self, calls: Sequence[Call[T]]) -> list[T]:
         """Each call's result. Their models must be among those that the engine was opened for.

@@ -13,7 +13,8 @@ async def prefer(engine: Engine, judge: Judge, a: Transcript, b: Transcript) -> 
     """Which of two attempts at one task does better on the judge's dimension.
 
     If just one of them breaks a blocking exact check, it loses with no call. If there is no model
-    to show them to, or they do not fit it together, each is judged alone and a pass beats a fail.
+    to show them to, they do not fit it together, or one is partly read, each is judged alone and a
+    pass beats a fail.
     """
     if calls := _calls(judge, a, b):
         showings = [one for [one] in await gather([engine.run([call]) for call in calls])]
@@ -36,12 +37,14 @@ def add_pair(
 def _calls(judge: Judge, a: Transcript, b: Transcript) -> list[ChoiceCall]:
     """One for each order, if a model is to be shown this pair."""
     has_question = judge.reads_prompts and (judge.criteria(a) or judge.criteria(b))
-    if not has_question or _settled_by_checks(judge, a, b):
+    if not has_question or a.gap or b.gap or _settled_by_checks(judge, a, b):
         return []
     return [ChoiceCall(judge, a, b), ChoiceCall(judge, b, a)]
 
 
 def _settled_by_checks(judge: Judge, a: Transcript, b: Transcript) -> list[Verdict] | None:
+    if a.gap or b.gap:
+        return None
     own = [judge.settle(one, None) for one in (a, b)]
     if not judge.reads_prompts or [verdict.status for verdict in own].count("fail") != 1:
         return None

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sixfold.core.policy import policy_hash
 from sixfold.core.transcript import Rule, Transcript
 from sixfold.readers.calls import SortedDraft, join_calls
-from sixfold.readers.columns import FieldMap
+from sixfold.readers.columns import Columns, FieldMap
 from sixfold.readers.draft import Draft
 from sixfold.readers.files import RECORD_ERRORS, describe
 from sixfold.readers.ids import Ids, derive_task, own_id
@@ -19,6 +19,7 @@ from sixfold.readers.inputs import Input
 from sixfold.readers.items import build
 from sixfold.readers.joins import SideFile, open_cells
 from sixfold.readers.jsonfiles import plain_value
+from sixfold.readers.leftovers import check, unread_request
 from sixfold.readers.policy import joined_rules, read_policy
 from sixfold.readers.records import NoConversationError, read_conversation
 from sixfold.readers.report import ReadReport
@@ -30,6 +31,8 @@ class ReadOptions(Struct, kw_only=True, dict=True):
 
     fields: dict[str, str] = {}
     """Our name for a value, to the column or dotted path that holds it."""
+    shared_fields: dict[str, str] = {}
+    """The same, from settings that serve many inputs, so that one may match nothing."""
     join: tuple[Path, ...] = ()
     """Files that supply references, policies, tags or any field, by id, task or input."""
     policy: Path | None = None
@@ -49,7 +52,7 @@ class Assembly:
     """Finishes every transcript of one reading, whichever source it came from."""
 
     def __init__(self, options: ReadOptions, report: ReadReport) -> None:
-        self.mapping = FieldMap(options.fields)
+        self.mapping = FieldMap(options.shared_fields | options.fields)
         self._options, self._report = options, report
         self._sides = [SideFile(Path(path), self.mapping) for path in options.join]
         self._prose, self._rules, self._policy = options.given_policy
@@ -70,7 +73,7 @@ class Assembly:
             else:
                 self._report.formats[kind or draft.format] += 1
                 if draft.format == "table" and "input" not in columns.named:
-                    self._report.without_request += not (item.request or item.context)
+                    item = self._without_input(item, columns)
                 yield self._with_options(item) if self._adds else item
 
     def adopt(self, item: Transcript, source: Input, kind: str) -> Transcript:
@@ -91,6 +94,16 @@ class Assembly:
         )
         return self._with_options(item)
 
+    def mistake(self) -> str | None:
+        """Names a joined file or a given field that nothing so far has matched."""
+        for name, path in self._options.fields.items():
+            if name in self.mapping.unused:
+                return (
+                    f"No record has a value under `{path}`, which the field `{name}` is mapped to. "
+                    "Mend the `--field`; `sixfold show PATH` lists the fields."
+                )
+        return next((side.unmatched() for side in self._sides if not side.is_used), None)
+
     def unused(self) -> Iterator[str]:
         """Warnings about joined rows and mapped fields that no record has needed."""
         yield from filter(None, (side.unmatched() for side in self._sides))
@@ -109,6 +122,7 @@ class Assembly:
                         request = as_text(columns.named.get("input"))
                         side.supply(columns, source.default_id(source.records), request)
                     read_conversation(draft, columns, self.mapping)
+                check(draft)
                 for side in self._sides:
                     request = next((step.text for step in draft.steps if step.role == "user"), "")
                     side.supply(columns, source.default_id(source.records), request)
@@ -117,6 +131,14 @@ class Assembly:
                 source.fault(problem, unrelated=isinstance(error, NoConversationError))
             else:
                 yield SortedDraft(draft, columns, source.records)
+
+    def _without_input(self, item: Transcript, columns: Columns) -> Transcript:
+        if item.request or item.context:
+            return item
+        if gap := unread_request(columns):
+            return replace(item, partly_read=gap)
+        self._report.without_request += 1
+        return item
 
     def _with_options(self, item: Transcript) -> Transcript:
         options = self._options

@@ -19,6 +19,7 @@ from sixfold.readers.formats import inspect_ai
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.formats.known import EVENT_FORMATS, RECORD_FORMATS
 from sixfold.readers.formats.turns import TURNS
+from sixfold.readers.frames import PARQUET_MAGIC, parquet_rows
 from sixfold.readers.jsonfiles import json_values
 from sixfold.readers.loose_names import NOT_THE_AGENT
 from sixfold.readers.messages import is_conversation
@@ -33,8 +34,10 @@ _INHERITED = ("model", "author", "dataset", "policy", "rules", "tools")
 
 
 def file_drafts(content: FileContent, reading: ReadContext, mapping: FieldMap) -> Iterator[Draft]:
+    if content.head.startswith(PARQUET_MAGIC):
+        return drafts(parquet_rows(content.path), reading, mapping)
     if is_json(content):
-        return drafts(json_values(content, reading.on_bad), reading, mapping)
+        return drafts(json_values(content, reading.on_bad), reading, mapping, is_file=True)
     if content.head.startswith(ZIP_MAGIC) and inspect_ai.is_archive(content.path):
         return inspect_ai.read_archive(content.path, reading)
     if content.head[257:262] == b"ustar" or plain_suffix(content.path) == ".zip":
@@ -44,7 +47,11 @@ def file_drafts(content: FileContent, reading: ReadContext, mapping: FieldMap) -
 
 
 def drafts(
-    values: Iterable[tuple[int, Any]], reading: ReadContext, mapping: FieldMap
+    values: Iterable[tuple[int, Any]],
+    reading: ReadContext,
+    mapping: FieldMap,
+    *,
+    is_file: bool = False,
 ) -> Iterator[Draft]:
     """Drafts of a stream of JSON values. Those of no special format have only their `record`."""
     values = iter(values)
@@ -52,7 +59,7 @@ def drafts(
     for line, value in values:
         head.append((line, value))
         if known := _event_format(as_dict(value), mapping):
-            yield from _read_events(known, chain(head, values), reading)
+            yield from _read_events(known, chain(head, values), reading, is_file=is_file)
             return
         complete = _is_complete(value, mapping) or _record_format(as_dict(value), mapping)
         if complete or len(head) == _RECOGNISE_WITHIN:
@@ -101,7 +108,11 @@ def _record_format(record: Record, mapping: FieldMap) -> RecordFormat | None:
 
 
 def _read_events(
-    known: EventFormat, values: Iterable[tuple[int, Any]], reading: ReadContext
+    known: EventFormat,
+    values: Iterable[tuple[int, Any]],
+    reading: ReadContext,
+    *,
+    is_file: bool = False,
 ) -> Iterator[Draft]:
     last = 0
 
@@ -113,9 +124,14 @@ def _read_events(
             else:
                 reading.on_bad(last, "expected a JSON object; mend or remove the line")
 
+    lines = records()
+    if known.of_spans and is_file:
+        lines = reading.with_later_files(lines, known.recognises)
     try:
-        for draft in known.read(records(), reading):
+        for draft in known.read(lines, reading):
             draft.format = known.name
+            if draft.steps and not known.of_spans:
+                reading.pass_gaps(draft)
             yield draft
     except RECORD_ERRORS as error:
         reading.on_bad(last, describe(error))
@@ -136,8 +152,10 @@ def _value_drafts(
     if type(value) is not dict:
         raise BadRecordError("expected a JSON object or a list of messages")
     if known := _record_format(value, mapping):
+        reading.pass_gaps(None)  # Those were in another record.
         for draft in known.read(value, reading):
             draft.line, draft.format = line, draft.format or known.name
+            reading.pass_gaps(draft)
             yield draft
     elif is_reply(value):
         rest = {key: item for key, item in value.items() if key not in _REPLY_PARTS}
@@ -188,4 +206,6 @@ def _wrapped(record: Record, mapping: FieldMap) -> list[Any]:
     values = dicts(list(record.values()))
     if len(values) == len(record) > 1 and all(map(is_record, values)):
         return [{"id": key, **value} for key, value in record.items()]
+    if inner := as_dict(record.get("testRunData")):  # DeepEval's latest run
+        return _wrapped(inner, mapping)
     return []

@@ -1,7 +1,7 @@
 """What a format's reader finds, before ids, options and side files make it a `Transcript`."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +10,15 @@ from sixfold.core.transcript import Document, Step, Tool, Usage
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.usage import read_usage
 from sixfold.readers.values import Record, as_dict, as_list, as_name, as_text, first, one_or_many
+
+
+class Logged(NamedTuple):
+    """A piece of a record as it was saved, to be checked against what was read from it."""
+
+    place: str
+    value: Any
+    is_unknown: bool = False
+    """The reader does not know its type, so any prose in it may have been said."""
 
 
 class Draft(Struct, kw_only=True):
@@ -33,6 +42,13 @@ class Draft(Struct, kw_only=True):
     tools: list[Tool] = []
     context: list[Document] = []
     """Evidence that the agent retrieved."""
+    logged: list[Logged] = []
+    """All that the steps should cover. A reader leaves out only what it drops on purpose."""
+    partly_read: str = ""
+    missing_file: str = ""
+
+    def log(self, place: str, value: Any) -> None:
+        self.logged.append(Logged(place, value))
 
     def count_call(self, usage: Any, model: Any = None) -> None:
         """Note one model call. Either may be missing."""
@@ -58,6 +74,9 @@ class Draft(Struct, kw_only=True):
         self.add_cost(other.cost_usd)
         self.context += other.context
         self._add_tools(other.tools)
+        self.logged += other.logged
+        self.partly_read = self.partly_read or other.partly_read
+        self.missing_file = self.missing_file or other.missing_file
 
     def _add_tools(self, tools: list[Tool]) -> None:
         known = {tool.name for tool in self.tools}

@@ -1,6 +1,7 @@
 """One file, or one source in memory: how reading it has gone."""
 
 import os
+from bisect import bisect_left
 from pathlib import Path
 
 from sixfold.readers.files import FileContent
@@ -23,11 +24,17 @@ class Input:
         self.found = 0
         self.content: FileContent | None = None
         """Set while the file is open."""
+        self.parts = [(0, name)]
+        """The files read as one with it. Their lines are numbered on, each from this count."""
         self._faults = self._unrelated = 0
         self._problems: list[str] = []
 
+    def part(self, line: int) -> tuple[int, str]:
+        return self.parts[max(bisect_left(self.parts, (line,)) - 1, 0)]
+
     def place(self, line: int) -> str:
-        return f"{self.name}:{line}" if self.path and line else self.name
+        before, name = self.part(line) if len(self.parts) > 1 else self.parts[0]
+        return f"{name}:{line - before}" if self.path and line else name
 
     def default_id(self, number: int) -> str:
         return f"{self.stem}#{number}"

@@ -11,12 +11,13 @@ from sixfold.readers.draft import Draft, read_documents
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.ids import derive_task
 from sixfold.readers.jsonfiles import maybe_json
+from sixfold.readers.leftovers import raw_answer
 from sixfold.readers.messages import is_conversation
 from sixfold.readers.pairing import paired
 from sixfold.readers.parts import read_call
 from sixfold.readers.policy import read_rules
 from sixfold.readers.usage import by_model, read_usage
-from sixfold.readers.values import Record, as_dict, as_name, as_number, as_text, first
+from sixfold.readers.values import Record, as_dict, as_list, as_name, as_number, as_text, first
 
 _TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _AMOUNTS = frozenset((*_TOKEN_COLUMNS, "usage", "cost_usd", "seconds", "milliseconds"))
@@ -69,6 +70,8 @@ def build(draft: Draft, columns: Columns, item_id: str, source: str) -> Transcri
         tags=read_tags(named) if columns.mapped or "tags" in named else {},
         fields=columns.rest,
         source=source,
+        partly_read=draft.partly_read or raw_answer(steps),
+        missing_file=draft.missing_file,
     )
 
 
@@ -148,6 +151,8 @@ def _with_final_answer(steps: tuple[Step, ...]) -> tuple[Step, ...]:
                     answer = call.arguments
                     if call.name == "final_answer" or as_dict(answer).keys() == {"response"}:
                         answer = first(as_dict(answer), "answer", "response") or answer
+                    if call.name == "final_answer" and len(as_list(answer)) == 1:
+                        [answer] = answer  # Given by position.
                     return (*steps, Step("assistant", as_text(answer)))
             break
     return steps

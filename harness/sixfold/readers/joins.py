@@ -27,6 +27,7 @@ class SideFile:
 
     def __init__(self, path: Path, mapping: FieldMap) -> None:
         self.path = path
+        self.is_used = False
         self._rows: list[_SideRow] = []
         self._index: dict[str, dict[str, _SideRow | None]] = {name: {} for name in _KEYS}
         for line, record in _records(path, mapping):
@@ -48,7 +49,7 @@ class SideFile:
             row = inputs.get(request.strip())
         if row is None:
             return
-        row.matched = True
+        row.matched = self.is_used = True
         side = row.columns
         if "tags" in named and "tags" in side.named:
             named["tags"] = read_tags(side.named) | read_tags(named)

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -62,6 +63,14 @@ def maybe_json(value: Any) -> Any:
             return parse_json(value)
         except BadRecordError:
             pass
+    return value
+
+
+def unquoted(value: Any) -> Any:
+    """A string that was encoded as JSON once more than it needed, as it was before."""
+    if type(value) is str and value.startswith('"'):
+        with suppress(BadRecordError):
+            return parse_json(value)
     return value
 
 

@@ -5,11 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sixfold.core.transcript import Role, Step, lookup
+from sixfold.core.transcript import Role, Step, ToolCall, lookup
+from sixfold.readers.cells import listed
 from sixfold.readers.draft import Draft, read_documents
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.parts import Parts, is_item, read_call, read_content, read_result
+from sixfold.readers.tables import column_key
 from sixfold.readers.values import Record, as_dict, as_list, as_name, as_text, first
 
 ROLES: dict[str, Role] = {
@@ -19,10 +21,17 @@ ROLES: dict[str, Role] = {
     **dict.fromkeys(("response", "chatgpt", "function_call", "tool_call"), "assistant"),
     **dict.fromkeys(("tool", "function", "observation", "ipython", "environment"), "tool"),
     **dict.fromkeys(("tool_response", "tool_result", "toolresult", "function_response"), "tool"),
+    **dict.fromkeys(("tool-response", "functionexecutionresult", "toolcallexecutionevent"), "tool"),
+    "tool-call": "assistant",
 }
 _SPEAKER = ("role", "from", "speaker", "sender")
+_SENDER = ("source", "author", "agent", "agent_name", "sent_from", "name")
+"""Where a message with no role names who sent it. Documents have such keys too."""
+_LIKE_A_USER = re.compile(r"(^|[\W_])(user|human|customer)(?![a-z])")
+_LIKE_AN_AGENT = re.compile(r"(bot|agent|assistant|\bai)\b")
+_CLINE_RESULT = re.compile(r"\[(\w+)(?: [^\n]*?)?\] Result:")
 _CONTENT = ("content", "parts", "value", "text", "contents", "message", "refusal")
-_CHAT_KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id", "name", "function_call"))
+CHAT_KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id", "name", "function_call"))
 _MAX_PARALLEL_CALLS = 128
 _TURN = re.compile(
     r"^[ \t]*(?:\*\*)?(system|user|human|customer|assistant|agent|ai|bot|tool)(?:\*\*)?:(?:\*\*)?",
@@ -41,7 +50,7 @@ def is_message(value: Any) -> bool:
         key in message for key in (*_CONTENT, "tool_calls", "function_call")
     ):
         return False
-    if type(speaker) is str and ("role" in message or "speaker" in message):
+    if type(speaker) is str and ("role" in message or "speaker" in message or "sender" in message):
         return True
     return _speaker(message).lower() in ROLES or "parts" in message
 
@@ -103,7 +112,7 @@ def _plain_chat(message: Record) -> Step | None:
     text, role = message.get("content"), message.get("role")
     if len(message) == 2 and type(text) is str and role in ("assistant", "user", "system"):
         return Step(role, text)
-    if not (_CHAT_KEYS.issuperset(message) and (text is None or type(text) is str)):
+    if not (CHAT_KEYS.issuperset(message) and (text is None or type(text) is str)):
         return None
     name = as_name(message["name"]) if "name" in message else None
     if role == "tool":
@@ -144,8 +153,33 @@ def unwrapped(message: Record) -> Record:
 
 
 def _speaker(message: Record) -> str:
-    speaker = as_text(first(message, *_SPEAKER, "type", "kind", "source", "author"))
-    return speaker.strip().removesuffix("Chunk").removesuffix("Message")
+    """Its role if it has one, else its sender's name."""
+    stated = first(message, *_SPEAKER)
+    speaker = as_text(first(message, "type", "kind") if stated is None else stated)
+    speaker = speaker.strip().removesuffix("Chunk").removesuffix("Message")
+    if stated is not None or speaker.lower() in ROLES:
+        return speaker
+    sender = first(message, *_SENDER)
+    return as_name(first(as_dict(sender), "role", "name") or sender) or speaker
+
+
+def _role(speaker: str) -> Role:
+    if not speaker or (speaker.lower() not in ROLES and _LIKE_A_USER.search(column_key(speaker))):
+        return "user"
+    return ROLES.get(speaker.lower(), "assistant")
+
+
+def find_the_user(steps: list[Step]) -> None:
+    """Of two senders with no roles, the user is the one not named like an agent, else the first."""
+    names = list(dict.fromkeys(step.name for step in steps if step.role in ("assistant", "user")))
+    if len(names) == 2 and not any(step.role == "user" for step in steps):
+        acting = {step.name for step in steps if step.calls}
+        people = [
+            n for n in names if n and n not in acting and not _LIKE_AN_AGENT.search(n.lower())
+        ]
+        for at, step in enumerate(steps):
+            if step.role == "assistant" and step.name in people[:1]:
+                steps[at] = replace(step, role="user")
 
 
 def _add_message(draft: Draft, message: Record) -> None:
@@ -156,12 +190,15 @@ def _add_message(draft: Draft, message: Record) -> None:
         _extend(steps, parts.steps(), same_turn=True)
         return
     speaker = _speaker(message)
-    if not (speaker.lower() in ROLES or first(message, *_SPEAKER, "parts")):
+    content = first(message, *_CONTENT)
+    is_sent = content is not None and first(message, *_SENDER)
+    if not (speaker.lower() in ROLES or is_sent or first(message, *_SPEAKER, "parts")):
         if "type" not in message:
             raise BadRecordError("a message has no `role`")
         return  # Bookkeeping among Responses items, such as `mcp_list_tools`.
-    role = ROLES.get(speaker.lower(), "assistant") if speaker else "user"
-    content = first(message, *_CONTENT)
+    role = _role(speaker)
+    if role == "user" and type(content) is list and _add_cline_result(steps, content):
+        return
     if role == "tool" and not _holds_results(content):
         result = read_result(message | {"id": None}, content)
         # tau2-bench's simulated user has tools too. What they return is no evidence of the agent's.
@@ -174,6 +211,9 @@ def _add_message(draft: Draft, message: Record) -> None:
     parts = Parts(role, name)
     if speaker in ("function_call", "tool_call"):
         _add_calls(parts, content)
+    elif speaker == "tool-call":  # smolagents prints its calls after these words.
+        printed = read_content(content)[0].removeprefix("Calling tools:").strip()
+        _add_calls(parts, listed(printed))
     else:
         parts.add(content)
     if role == "user":
@@ -186,6 +226,21 @@ def _add_message(draft: Draft, message: Record) -> None:
         add_finished_calls(draft, as_list(first(message, "tools_called", "toolsCalled")))
         draft.context += read_documents(first(message, "retrieval_context", "retrievalContext"))
     _extend(steps, parts.steps() or [Step(role, name=name)], same_turn=False)
+
+
+def _add_cline_result(steps: list[Step], content: list[Any]) -> bool:
+    """Cline sends a result as the user's text. Its call may be tags in the agent's text."""
+    opening = as_dict(content[0]).get("text") if content else None
+    if not (steps and type(opening) is str and (heading := _CLINE_RESULT.match(opening))):
+        return False
+    last, name = steps[-1], heading[1]
+    if not any(call.name == name for call in last.calls):
+        arguments, closed, _ = last.text.partition(f"<{name}>")[2].partition(f"</{name}>")
+        if not closed or last.role != "assistant":
+            return False
+        steps[-1] = replace(last, calls=(*last.calls, ToolCall(name, arguments.strip())))
+    steps.append(read_result({"name": name}, content))
+    return True
 
 
 def _holds_results(content: Any) -> bool:
@@ -219,7 +274,9 @@ def _add_reply_keys(parts: Parts, message: Record) -> None:
 def _count_reply(draft: Draft, message: Record) -> None:
     about = as_dict(message.get("response_metadata") or lookup(message, "extra.response"))
     usage = first(message, "usage_metadata", "usage") or first(about, "token_usage", "usage")
-    draft.count_call(usage, first(about | message, "model_name", "model"))
+    usage = usage or message.get("models_usage") or as_dict(message.get("metrics")).get("tokens")
+    model = first(about | message, "model_name", "model")
+    draft.count_call(usage, model or as_dict(message.get("modelInfo")).get("modelId"))
 
 
 def _extend(steps: list[Step], new: list[Step], *, same_turn: bool) -> None:

@@ -31,6 +31,7 @@ _WRAPPED = (
     *("tool_use", "tool_result", "reasoning_content", "inline_data", "file_data"),
     *("image", "document", "video"),
 )
+_CAMEL_KINDS = {"toolCall": "tool_call", "toolUse": "tool_use", "toolResult": "tool_result"}
 _NAME = ("name", "tool_name", "toolName", "function_name", "tool")
 _ARGUMENTS = ("arguments", "args", "input", "kwargs", "parameters", "input_parameters")
 _MORE_ARGUMENTS = ("inputParameters", "tool_input", "action", "queries", "code", "operation")
@@ -43,6 +44,8 @@ def read_call(value: Any) -> ToolCall:
     if type(value) is not dict:
         tool, _, given = as_text(value).strip().partition("(")
         return ToolCall(tool.strip(), given.removesuffix(")") or None)
+    if "tool_call" in value:  # Azure AI wraps each call once more.
+        value = as_dict(value["tool_call"]) or value
     inner = value.get("function") or value.get("custom")
     body = inner if type(inner) is dict else value
     name, arguments, call_id = body.get("name"), body.get("arguments"), value.get("id")
@@ -159,6 +162,9 @@ class Parts:
         if part.get("part_kind") == "retry-prompt" and not part.get("tool_name"):
             self._push(Step("user", as_text(content)))
             return
+        if as_dict(content).keys() == {"type", "value"}:  # Vercel AI
+            part = part | {"is_error": as_text(content["type"]).startswith("error")}
+            content = content["value"]
         if type(content) is list:
             content = [_without_ciphertext(item) for item in content]
         self._push(read_result(part, content))
@@ -193,13 +199,17 @@ class Parts:
 def _kind(part: Record) -> tuple[str, Record]:
     kind = part.get("type") or part.get("part_kind") or part.get("kind")
     if type(kind) is str:
-        return kind.replace("-", "_"), part
+        return _CAMEL_KINDS.get(kind) or kind.replace("-", "_"), part
     if type(part.get("text")) is str:
         return "text", part
     keys = snake_keys(part)
     for kind in _WRAPPED:
         if type(keys.get(kind)) is dict:
             return kind, keys[kind]
+    if keys.keys() == {"id", "name", "arguments"}:  # AutoGen's calls and results have no type.
+        return "tool_call", part
+    if "call_id" in keys and "content" in keys:
+        return "tool_result", part
     return ("text" if "thought_signature" in keys or "cache_point" in keys else ""), part
 
 

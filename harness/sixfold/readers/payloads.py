@@ -28,6 +28,9 @@ def add_request(draft: Draft, value: Any) -> None:
         draft.offer_tools(first(settings, "tools", "functions"))
         draft.requested_model = as_name(first(body, "model", "modelId")) or draft.requested_model
         value = history
+    elif body.keys() == {"prompt", "system"}:  # Vercel AI
+        add_system(draft, body["system"])
+        value = body["prompt"]
     _add_turns(draft, _unbatched(value), "user")
 
 
@@ -66,8 +69,11 @@ def add_reply(draft: Draft, value: Any) -> None:
         if len(draft.usage) == counted:
             about = as_dict(first(body, "llm_output", "llmOutput")) | body
             draft.count_call(
-                first(about, "usage", "usageMetadata", "usage_metadata", "token_usage"),
-                first(about, "model", "modelVersion", "model_version", "model_name"),
+                first(
+                    about, "totalUsage", "usage", "usageMetadata", "usage_metadata", "token_usage"
+                ),
+                first(about, "model", "modelVersion", "model_version", "model_name")
+                or lookup(body, "response.modelId"),
             )
         if body.get("object") == "response":
             add_system(draft, body.get("instructions"))
@@ -99,6 +105,7 @@ def _structured(value: Any) -> Any:
         return value
     history = first(as_dict(parsed), *_HISTORY)
     known = is_conversation(parsed) or is_conversation(history) or is_reply(parsed)
+    known = known or is_conversation(lookup(as_dict(parsed), "response.messages"))
     return parsed if known or _is_turn(parsed) or _bare_choice(as_dict(parsed)) else value
 
 
@@ -140,6 +147,8 @@ def _reply_turns(body: Record) -> Any:
         return [message]
     if is_reply(body):
         return body.get("output") or []
+    if "finishReason" in body and is_conversation(messages := lookup(body, "response.messages")):
+        return messages  # Vercel AI's result.
     return body["messages"] if is_conversation(body.get("messages")) else None
 
 

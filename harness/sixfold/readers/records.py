@@ -8,10 +8,12 @@ from sixfold.readers.columns import Columns, FieldMap, remove_path
 from sixfold.readers.draft import Draft
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json, parse_json
+from sixfold.readers.leftovers import log_columns
 from sixfold.readers.loose_names import NOT_THE_AGENT, settle_loose_names
 from sixfold.readers.messages import (
     add_finished_calls,
     add_messages,
+    find_the_user,
     is_conversation,
     read_dialogue,
 )
@@ -34,6 +36,8 @@ def read_conversation(draft: Draft, columns: Columns, mapping: FieldMap) -> None
     history = _history(draft, columns)
     if history:
         draft.format = draft.format or "messages"
+        if "input" not in named and any(step.name for step in draft.steps[:2]):
+            find_the_user(draft.steps)
         _add_opening(draft, columns)
     else:
         _add_input(draft, columns)
@@ -49,6 +53,7 @@ def read_conversation(draft: Draft, columns: Columns, mapping: FieldMap) -> None
             raise NoConversationError(_EMPTY_ROW if expected else _no_output(draft, columns))
         draft.steps.append(Step("assistant"))  # The agent gave no answer, which is worth grading.
     draft.format = draft.format or "table"
+    log_columns(draft, columns)
 
 
 def _input_is_whole(steps: list[Step], named: Record) -> bool:
@@ -96,7 +101,8 @@ def _history(draft: Draft, columns: Columns) -> bool:
             f"say which to grade, as with `--field messages={paths[0]}`"
         )
     if len(paths) == 1:
-        add_messages(draft, lookup(columns.rest, paths[0]))
+        add_messages(draft, messages := lookup(columns.rest, paths[0]))
+        draft.log("", {paths[0]: messages})
         remove_path(columns.rest, paths[0])
         if not (answered or _agent_speaks(draft.steps)):
             raise NoConversationError(

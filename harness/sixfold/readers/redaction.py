@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # What judges are shown is numbered first, so that editing another field changes no prompt.
 _CONTENT = (
     *("policy", "rules", "tools", "steps", "context", "error", "references", "expected_calls"),
-    *("models", "usage", "tags", "fields", "source"),
+    *("models", "usage", "tags", "fields", "source", "partly_read", "missing_file"),
 )
 _NAMES = ("id", "task", "dataset", "author")
 _FIXED_WORDS = ("role", "severity")

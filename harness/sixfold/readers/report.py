@@ -7,6 +7,7 @@ from sixfold.core.plural import plural
 from sixfold.core.run import TaskSample
 
 MAX_LISTED = 20
+_MOST_GAPS = 3
 
 
 @dataclass
@@ -32,6 +33,10 @@ class ReadReport:
     """Files in a folder that hold no transcripts."""
     left_out: list[str] = field(default_factory=list)
     """Files that a transcript links to, such as a sub-agent's, but that were not given."""
+    partly_read: int = 0
+    """Transcripts that lack part of their record."""
+    gaps: list[str] = field(default_factory=list)
+    """The first few of those, each as `file:line: what is missing`."""
     notes: list[str] = field(default_factory=list)
     fraction_read: float = 0.0
     sample: TaskSample | None = None
@@ -42,12 +47,24 @@ class ReadReport:
         if len(self.problems) < MAX_LISTED:
             self.problems.append(problem)
 
+    def add_partly_read(self, gap: str) -> None:
+        self.partly_read += 1
+        if len(self.gaps) < _MOST_GAPS:
+            self.gaps.append(gap)
+
     def warnings(self) -> list[str]:
         """Everything that a user should be told, a sentence or two each."""
         lines = []
         if self.unread:
             shown = f" (the first {MAX_LISTED} follow)" if self.unread > MAX_LISTED else ""
             lines += [f"{plural(self.unread, 'record')} could not be read{shown}.", *self.problems]
+        if self.partly_read:
+            lines.append(
+                f"{plural(self.partly_read, 'transcript')} only partly read, and so cannot pass. "
+                "Name the conversation with `--field messages=PATH`, or convert the log "
+                "(docs/formats.md)."
+            )
+            lines += self.gaps
         if self.renamed:
             lines.append(
                 f"{plural(self.renamed, 'transcript')} had a duplicate id and "
@@ -68,7 +85,8 @@ class ReadReport:
             lines.append(f"Passed over {files} with no transcripts: {_few(self.passed_over)}.")
         if self.left_out:
             lines.append(
-                f"Part of a transcript is in {_few(self.left_out)}; give the folder to include it."
+                f"A transcript cannot pass without its part in {_few(self.left_out)}; "
+                "give the folder to include it."
             )
         return lines + self.notes
 

@@ -7,7 +7,10 @@ from pathlib import Path
 from sixfold.core.errors import InputError
 from sixfold.readers.files import plain_suffix
 
-_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".eval", ".traj")
+_DATA_SUFFIXES = (
+    *(".json", ".jsonl", ".ndjson", ".eval", ".traj"),
+    *(".csv", ".tsv", ".xlsx", ".parquet"),
+)
 _PART = re.compile(r"agent-[0-9a-f]{7,}\.jsonl|trajectory\..+\.json|base_state\.json")
 
 

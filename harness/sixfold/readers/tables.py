@@ -1,4 +1,4 @@
-"""Rows of CSV, TSV, XLSX, JSONL and JSON files, as people save them."""
+"""Rows of CSV, TSV, XLSX, Parquet, JSONL and JSON files, as people save them."""
 
 import io
 import re
@@ -21,6 +21,7 @@ from sixfold.readers.files import (
     plain_suffix,
     refuse,
 )
+from sixfold.readers.frames import PARQUET_MAGIC, parquet_rows
 from sixfold.readers.jsonfiles import json_values, looks_like_json
 
 Row = dict[str, Any]
@@ -64,6 +65,9 @@ def read_rows(path: Path, known: Collection[str] = ()) -> Iterator[tuple[int, Ro
     """
     on_bad = refuse(path)
     with open_content(path) as content:
+        if content.head.startswith(PARQUET_MAGIC):
+            yield from parquet_rows(path)
+            return
         if not is_json(content):
             yield from sheet_rows(content, known, on_bad)
             return

@@ -12,6 +12,7 @@ from sixfold.readers.assembly import Assembly, ReadOptions
 from sixfold.readers.detect import drafts, file_drafts
 from sixfold.readers.files import RECORD_ERRORS, describe, open_content
 from sixfold.readers.formats.base import Neighbours, ReadContext
+from sixfold.readers.frames import DataFrame, frame_rows, is_frame
 from sixfold.readers.hash_set import HashSet
 from sixfold.readers.inputs import Input
 from sixfold.readers.jsonfiles import looks_like_json, plain_value
@@ -22,11 +23,12 @@ from sixfold.readers.sources import is_data_file, is_part_of_another, walk
 
 __all__ = ["ReadOptions", "ReadReport", "Source", "read_transcripts"]
 
-Source = str | os.PathLike[str] | Transcript | Sequence[Any] | dict[str, Any]
-"""A file or folder, a transcript, a list of messages, or a record."""
+Source = str | os.PathLike[str] | Transcript | Sequence[Any] | dict[str, Any] | DataFrame
+"""A file or folder, a transcript, a list of messages, a record, or a data frame of records."""
 
+_MOST_HELD = 10_000
 _NO_FILE = (
-    "There is no JSON, JSONL, CSV or XLSX file among the paths. "
+    "There is no JSON, JSONL, CSV, XLSX or Parquet file among the paths. "
     "Convert other logs to one of those, or add a reader for them (docs/formats.md)."
 )
 
@@ -40,9 +42,9 @@ def read_transcripts(
 
     Raises:
         InputError: At once, for a missing path or bad options; at the end of the stream, if there
-            was no transcript at all.
+            was no transcript at all, or a field or joined file matched none.
     """
-    return _TranscriptStream(sources, options, report).transcripts()
+    return _TranscriptStream(sources, options, report).checked()
 
 
 class _TranscriptStream:
@@ -56,22 +58,34 @@ class _TranscriptStream:
         self._sources: Iterable[Any] = (each for s in sources for each in self._expand(s))
         if isinstance(sources, Sequence):  # A generator may be endless, so it is not looked into.
             self._sources = sorted(self._sources, key=_is_read_last)
-        self._neighbours = Neighbours(self._files)
+        self._neighbours = Neighbours({real: file.name for real, file in self._files.items()})
 
-    def transcripts(self) -> Iterator[Transcript]:
+    def checked(self) -> Iterator[Transcript]:
+        """Holds the first back until each field and join has matched: a typo must cost nothing."""
+        stream = self._transcripts()
+        held: list[Transcript] = []
+        while self._assembly.mistake() and len(held) < _MOST_HELD and (item := next(stream, None)):
+            held.append(item)
+        yield from held
+        del held
+        yield from stream
+
+    def _transcripts(self) -> Iterator[Transcript]:
         report = self._report
         size, done = sum(file.size for file in self._files.values()), 0
-        contents, barren = HashSet(), []
+        contents, barren, in_memory = HashSet(), [], 0
         for number, source in enumerate(self._sources, 1):
             if isinstance(source, Input):
                 current, stream = source, self._from_file(source)
             else:
-                current = Input(f"item {number}", records=number - 1)
+                current = Input(f"item {number}", records=in_memory)
                 stream = self._from_memory(source, current)
             position = 0
             for item in stream:
                 current.found += 1
                 current.tell(report)
+                if item.partly_read:
+                    report.add_partly_read(f"{item.source}: {item.partly_read}.")
                 if not contents.add((item.shown_hash, item.references)):
                     report.identical += 1
                 if (content := current.content) and size and content.position != position:
@@ -83,6 +97,7 @@ class _TranscriptStream:
             else:
                 barren.append(current)
             done += current.size
+            in_memory = in_memory + 1 if current.path else max(current.records, in_memory + 1)
             if isinstance(self._sources, list) and not size:
                 report.fraction_read = number / len(self._sources)
         self._conclude(barren)
@@ -97,6 +112,8 @@ class _TranscriptStream:
         if not report.formats:
             told = (report.problems or list(filter(None, causes)))[:5]
             raise InputError("\n".join(["No transcripts could be read.", *(told or [_NO_FILE])]))
+        if mistake := self._assembly.mistake():
+            raise InputError(mistake)
         report.notes += self._assembly.unused()
 
     def _expand(self, source: Source) -> Iterator[Any]:
@@ -121,7 +138,7 @@ class _TranscriptStream:
         return load_plugins()
 
     def _context(self, current: Input) -> ReadContext:
-        return ReadContext(current.real, current.bad_record, self._report, self._neighbours)
+        return ReadContext(current, self._report, self._neighbours)
 
     def _from_file(self, current: Input) -> Iterator[Transcript]:
         if current.path is None or current.real in self._neighbours.claimed:
@@ -158,7 +175,8 @@ class _TranscriptStream:
             if isinstance(source, Transcript):
                 yield assembly.adopt(source, current, kind or "transcripts")
             else:
-                found = drafts([(0, plain_value(source))], self._context(current), assembly.mapping)
+                values = frame_rows(source) if is_frame(source) else [(0, plain_value(source))]
+                found = drafts(values, self._context(current), assembly.mapping)
                 yield from assembly.from_drafts(found, current, kind)
         except RECORD_ERRORS as error:
             current.bad_record(0, describe(error))

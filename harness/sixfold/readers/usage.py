@@ -25,12 +25,15 @@ _CACHE_READ = (
 _CACHE_WRITE = (
     *("cache_creation_input_tokens", "cache_write_tokens", "cache_write_input_tokens"),
     *("input_tokens_cache_write", "input_cache_creation", "cache_write", "cache_creation"),
+    "input_cache_write",
 )
+# Langfuse takes these out of `input_cache_creation`.
+_CACHE_WRITE_BY_LIFE = ("input_cache_creation_5m", "input_cache_creation_1h")
 # Beside these, the input count leaves the cache out (Anthropic, Bedrock, Langfuse).
 _CACHE_APART = frozenset(
     (
         *("cache_read_input_tokens", "cache_creation_input_tokens"),
-        *("input_cache_read", "input_cache_creation", "input_cached_tokens"),
+        *("input_cache_read", "input_cache_creation", "input_cached_tokens", *_CACHE_WRITE_BY_LIFE),
     )
 )
 # These are left out of the input or output count beside them (Gemini, Langfuse).
@@ -48,6 +51,8 @@ def read_usage(value: Any, model: str | None = None) -> Usage | None:
         return Usage(sent, received, model=model)
     details = snake_keys(first(counts, *_DETAILS)) | counts
     read, written = _count(details, _CACHE_READ), _count(details, _CACHE_WRITE)
+    if "input" in counts:
+        written += sum(_count(counts, (key,)) for key in _CACHE_WRITE_BY_LIFE)
     more = _count(counts, _MORE_OUTPUT)
     if "output" in counts:
         more = more or _count(counts, ("output_reasoning_tokens",))

@@ -52,11 +52,15 @@ def _read_spans(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
 def _read_state(state: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft()
     add_request(draft, state["original_input"])
-    add_messages(draft, dicts(state.get("session_items") or state["generated_items"]))
+    key = "session_items" if state.get("session_items") else "generated_items"
+    add_messages(draft, dicts(state[key]))
+    draft.log("", {name: state[name] for name in ("original_input", key)})
     for usage in dicts(lookup(state, "context.usage.request_usage_entries")):
         draft.count_call(usage)
     yield draft
 
 
-SPANS = EventFormat("agents sdk", lambda record: bool(_exported_spans(record)), _read_spans)
+SPANS = EventFormat(
+    "agents sdk", lambda record: bool(_exported_spans(record)), _read_spans, of_spans=True
+)
 STATE = RecordFormat("agents sdk", "original_input", lambda r: "generated_items" in r, _read_state)

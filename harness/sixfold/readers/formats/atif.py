@@ -31,6 +31,7 @@ def _trajectory(record: Record, reading: ReadContext) -> Draft:
         for part in parts
         for child in dicts(part.get("subagent_trajectories"))
     }
+    draft.log("", {"steps": steps})
     for step in steps:
         _add_step(draft, step, embedded, reading)
     for name, child in embedded.items():

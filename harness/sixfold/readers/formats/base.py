@@ -10,9 +10,10 @@ from typing import Any
 from msgspec import Struct
 
 from sixfold.core.errors import InputError
-from sixfold.readers.draft import Draft
-from sixfold.readers.files import OnBad, open_content
-from sixfold.readers.jsonfiles import json_values
+from sixfold.readers.draft import Draft, Logged
+from sixfold.readers.files import open_content
+from sixfold.readers.inputs import Input
+from sixfold.readers.jsonfiles import json_values, looks_like_json
 from sixfold.readers.report import ReadReport
 from sixfold.readers.values import Record, as_dict, as_text
 
@@ -24,8 +25,9 @@ Scan = Callable[[Iterator[Record]], Iterable[tuple[str, Record]]]
 class Neighbours:
     """All the files of one reading. A link in one leads only to another that the user gave."""
 
-    def __init__(self, files: Iterable[Path] = ()) -> None:
-        self.files = dict.fromkeys(files)
+    def __init__(self, files: dict[Path, str]) -> None:
+        self.files = files
+        """By real path, each one's name as it was given."""
         self.claimed: set[Path] = set()
         """Those already read as part of another's transcript."""
         self._indexes: dict[Scan, dict[str, list[tuple[Path, Record]]]] = {}
@@ -54,14 +56,35 @@ class Neighbours:
 class ReadContext(Struct):
     """The file being read, and where to tell of what is not a transcript."""
 
-    path: Path | None
-    """Resolved; `None` for records that a caller passed in memory."""
-    on_bad: OnBad
+    source: Input
     report: ReadReport
     neighbours: Neighbours
+    bad_line: str = ""
+    missing_file: str = ""
+    """With `bad_line`, what the conversation now being read is known to lack."""
 
-    def skip(self, kind: Any) -> None:
-        self.report.skipped[as_text(kind)[:60] or "untyped"] += 1
+    @property
+    def path(self) -> Path | None:
+        """Resolved; `None` for records that a caller passed in memory."""
+        return self.source.real
+
+    def on_bad(self, line: int, cause: str) -> None:
+        self.source.bad_record(line, cause)
+        self.bad_line = self.bad_line or f"line {line} was not read"
+
+    def pass_gaps(self, draft: Draft | None) -> None:
+        """What has been found lacking since the last call belongs to this draft."""
+        if draft:
+            draft.partly_read = self.bad_line or draft.partly_read
+            draft.missing_file = self.missing_file or draft.missing_file
+        self.bad_line = self.missing_file = ""
+
+    def skip(self, kind: Any, record: Any = None, draft: Draft | None = None) -> None:
+        """Count a record of unknown type. If it holds any words, its draft is partly read."""
+        name = as_text(kind)[:60] or "untyped"
+        self.report.skipped[name] += 1
+        if draft is not None:
+            draft.logged.append(Logged(f"a record of type `{name}`", record, is_unknown=True))
 
     def follow(self, path: Path) -> list[tuple[int, Record]]:
         """The records of a file that belongs to this one, which is then not read on its own."""
@@ -71,14 +94,54 @@ class ReadContext(Struct):
         if path not in neighbours.files:
             if path.is_file():
                 self.report.left_out.append(str(path))
+                self.missing_file = path.name
             return []
         neighbours.claimed.add(path)
 
         def on_bad(line: int, cause: str) -> None:
             self.report.add_problem(f"{path}:{line}: {cause}.")
+            self.bad_line = f"line {line} of {path.name} was not read"
 
         with open_content(path) as content:
             return [entry for entry in json_values(content, on_bad) if type(entry[1]) is dict]
+
+    def with_later_files(self, lines: Lines, recognises: Callable[[Record], bool]) -> Lines:
+        """These lines, then those of the other files in this folder that are of the same format."""
+        last = 0
+        for last, record in lines:
+            yield last, record
+        neighbours = self.neighbours
+        beside = neighbours.by_folder.get(self.path.parent, []) if self.path else []
+        later = beside[beside.index(self.path) + 1 :] if self.path in beside else []
+        for path in filter(Path.is_file, later):
+            if path not in neighbours.claimed:
+                before = last
+                for line, record in self._lines_like(path, before, recognises):
+                    yield (last := before + line), record
+
+    def _lines_like(self, path: Path, before: int, recognises: Callable[[Record], bool]) -> Lines:
+        claimed, name = self.neighbours.claimed, self.neighbours.files[path]
+        problems = []
+        try:
+            with open_content(path) as content:
+                if not looks_like_json(content.head):
+                    return
+                values = json_values(content, lambda n, why: problems.append(f"{name}:{n}: {why}."))
+                for line, value in values:
+                    if path not in claimed:
+                        if not recognises(as_dict(value)):
+                            return
+                        claimed.add(path)
+                        self.source.parts.append((before, name))
+                    if type(value) is dict:
+                        yield line, value
+                    else:
+                        problems.append(f"{name}:{line}: expected a JSON object.")
+        except InputError as error:
+            problems.append(str(error))
+        if path in claimed:  # Any other is told of when its own turn comes.
+            for problem in problems:
+                self.report.add_problem(problem)
 
 
 class EventFormat(Struct):
@@ -87,6 +150,8 @@ class EventFormat(Struct):
     name: str
     recognises: Callable[[Record], bool]
     read: Callable[[Lines, ReadContext], Iterator[Draft]]
+    of_spans: bool = False
+    """Its records come in any order, and one transcript's may be in several files."""
 
 
 class RecordFormat(Struct):

@@ -52,8 +52,6 @@ def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     start, session = 0, None
     for line, entry in lines:
         kind = as_text(entry.get("type"))
-        if kind not in _BOOKKEEPING and kind not in ("user", "assistant"):
-            reading.skip(kind)
         # A resumed session carries on its parent chain under a new id.
         linked = first(entry, "parentUuid", "logicalParentUuid", "parent_tool_use_id")
         named = _session(entry) if kind in ("user", "assistant", "result") else None
@@ -80,9 +78,12 @@ def _read_session(
     entries = _with_interjections(entries)
     turns = [entry for entry in entries if _is_turn(entry)]
     results = [entry for entry in entries if entry.get("type") == "result"]
+    draft = Draft(record={"id": session}, line=line)
+    for entry in entries:
+        if (kind := as_text(entry.get("type"))) not in _BOOKKEEPING and not _is_turn(entry):
+            reading.skip(kind, entry, draft)
     if not (turns or results):
         return
-    draft = Draft(record={"id": session}, line=line)
     speakers = _speakers(entries)
     if turns and all(entry.get("isSidechain") for entry in turns):  # A sub-agent's file, alone.
         draft.record["id"] = f"{session}/{as_name(turns[0].get('agentId')) or 'agent'}"
@@ -193,6 +194,10 @@ def _add_turns(draft: Draft, turns: list[Record], speakers: dict[int, str]) -> N
                 continue
         merged.append((entry, speaker, blocks))
     for at, (entry, speaker, blocks) in enumerate(merged):
+        if entry["type"] == "assistant" or not _text(next(iter(blocks), "")).startswith(
+            "<command-"
+        ):
+            draft.log(f"message {at + 1}", {"role": entry["type"], "content": blocks})
         if entry["type"] == "user":
             following = merged[at + 1][2][:1] if at + 1 < len(merged) else []
             steps = _user_steps(entry, blocks, following)

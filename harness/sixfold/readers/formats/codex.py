@@ -85,21 +85,38 @@ def _read_rollout(
     _add_usage(draft, entries, start, inherited)
     children = _children(entries[start:], as_text(meta.get("id")), reading)
     known = inherited | {_mark(entry) for entry in entries} if children else inherited
-    for entry in entries[start:]:
+    for line, entry in lines[start:]:
         kind, payload = entry.get("type"), as_dict(entry.get("payload"))
         if kind == "response_item":
-            _add_item(draft, payload, reading)
+            _add_item(draft, payload, line, reading)
             output = as_text(payload.get("output"))
             for path in [p for p, names in children.items() if any(n in output for n in names)]:
                 _add_child(draft, path, children.pop(path)[0], reading, known)
-        elif kind == "event_msg" and payload.get("type") in ("error", "user_message"):
-            draft.error = as_text(payload.get("message")) if payload["type"] == "error" else None
+        elif kind == "event_msg":
+            _add_event(draft, payload)
         elif kind not in _ROLLOUT_TYPES:
-            reading.skip(kind)
+            reading.skip(kind, entry, draft)
     for path, names in children.items():
         _add_child(draft, path, names[0], reading, known)
     draft.seconds = elapsed(entry.get("timestamp") for entry in entries[max(start, 1) :])
     return draft
+
+
+def _add_event(draft: Draft, event: Record) -> None:
+    kind = event.get("type")
+    if kind == "user_message":
+        draft.error = None
+    elif kind == "error":
+        draft.error = as_text(event.get("message"))
+    elif kind in ("task_complete", "turn_complete") and (error := event.get("error")):
+        draft.error = as_text(as_dict(error).get("message") or error)
+    elif kind == "thread_rolled_back" and (count := as_count(event.get("num_turns"))):
+        # The user took these turns back. What the agent did in them still happened.
+        turns = [at for at, s in enumerate(draft.steps) if s.role == "user" and not s.subagent]
+        if turns:
+            start = turns[-count:][0]
+            draft.steps[start:] = delegated(draft.steps[start:], "rewound")
+            draft.error = None
 
 
 def _mark(entry: Record) -> str:
@@ -131,9 +148,9 @@ def _children(entries: list[Record], thread: str, reading: ReadContext) -> dict[
         return {}
     outputs = (as_text(item.get("output")) for item in payloads if item.get("call_id") in spawns)
     named = _THREAD_ID.findall(" ".join(outputs))
-    found = {
-        path: [name] for name in named for path in reading.neighbours.files if name in path.name
-    }
+    beside = reading.path.parent.glob("rollout-*") if reading.path and named else ()
+    files = dict.fromkeys([*reading.neighbours.files, *beside])
+    found = {path: [name] for name in named for path in files if name in path.name}
     # Newer versions return only the sub-agent's path, and its own header names the parent.
     for path, meta in reading.neighbours.find(thread, _by_parent, b'"parent_thread_id"'):
         address = meta.get("agent_path") or lookup(meta, "source.subagent.thread_spawn.agent_path")
@@ -177,11 +194,12 @@ def _growth(before: Record, after: Record) -> Record:
     return after if change.get("input_tokens", 0) < 0 else change
 
 
-def _add_item(draft: Draft, item: Record, reading: ReadContext) -> None:
+def _add_item(draft: Draft, item: Record, line: int, reading: ReadContext) -> None:
     if not is_message(item):
         if item.get("type") not in ("ghost_snapshot", "compaction"):
-            reading.skip(item.get("type"))
+            reading.skip(item.get("type"), item, draft)
         return
+    draft.log(f"line {line}", item)
     texts = [as_text(part.get("text")).lstrip() for part in dicts(item.get("content"))]
     if item.get("role") == "user" and texts and all(t.startswith(_INJECTED) for t in texts):
         item = item | {"role": "system"}
@@ -200,7 +218,7 @@ def _read_exec(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
             yield from filter(_has_steps, [draft])
             draft = Draft(record={"id": event.get("thread_id")}, line=line)
         elif kind == "item.completed":
-            draft.steps += _exec_steps(as_dict(event.get("item")), reading)
+            _add_exec_item(draft, as_dict(event.get("item")), line, reading)
         elif kind == "turn.completed":
             draft.count_call(event.get("usage"))
             draft.error = None
@@ -208,12 +226,25 @@ def _read_exec(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
             draft.error = as_text(as_dict(event.get("error")).get("message")) or "the turn failed"
             draft.steps = draft.steps or [Step("assistant")]
         elif not kind.startswith(("thread.", "turn.", "item.", "error")):
-            reading.skip(kind)
+            reading.skip(kind, event, draft)
     yield from filter(_has_steps, [draft])
 
 
-def _exec_steps(item: Record, reading: ReadContext) -> list[Step]:
+def _add_exec_item(draft: Draft, item: Record, line: int, reading: ReadContext) -> None:
     kind = as_text(first(item, "type", "item_type"))
+    if steps := _exec_steps(item, kind):
+        draft.steps += steps
+        run = {
+            "type": "tool_call",
+            "id": item.get("id"),
+            "output": item.get("aggregated_output", ""),
+        }
+        draft.log(f"line {line}", run if steps[0].calls else item)
+    elif kind not in ("todo_list", "error"):
+        reading.skip(kind, item, draft)
+
+
+def _exec_steps(item: Record, kind: str) -> list[Step]:
     if kind in ("agent_message", "assistant_message"):
         return [Step("assistant", as_text(item.get("text")))]
     if kind == "reasoning":
@@ -226,8 +257,6 @@ def _exec_steps(item: Record, reading: ReadContext) -> list[Step]:
         call = ToolCall(name, item.get("arguments", inputs), as_name(item.get("id")))
         output = first(item, "aggregated_output", "result", "agents_states", "status")
         return [Step("assistant", calls=(call,)), read_result(item, output)]
-    if kind not in ("todo_list", "error"):
-        reading.skip(kind)
     return []
 
 

@@ -9,10 +9,16 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("retriever", "retrieval"), "retriever"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
+    "chat_model": "model",
     "guardrail": "guardrail",
     "evaluator": "evaluator",
 }
-_KIND = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind")
+_KIND = (
+    "openinference.span.kind",
+    "gen_ai.operation.name",
+    "traceloop.span.kind",
+    "mlflow.spanType",
+)
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments")
 _RESULT = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response")
 _USAGE = {
@@ -24,7 +30,7 @@ _USAGE = {
         *("input_tokens.cached", "details.cache_read_tokens", "cached_tokens"),
     ),
     "cache_write_tokens": (
-        *("cache_creation.input_tokens", "cache_creation_input_tokens"),
+        *("cache_creation.input_tokens", "cache_creation_input_tokens", "cache_write.input_tokens"),
         *("prompt_details.cache_write", "details.cache_write_tokens", "cache_write_input_tokens"),
     ),
 }
@@ -56,6 +62,9 @@ def _read_tool(span: Span, said: Record, title: str) -> None:
     ids = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
     span.call_id = as_name(first(said, *ids))
     span.input = first(said, *_ARGUMENTS, "ai.toolCall.args") or span.input
+    given = as_dict(maybe_json(span.input))
+    if given.keys() >= {"args", "kwargs"} and not (given["args"] and given["kwargs"]):
+        span.input = given["args"] or given["kwargs"]  # Those of the Python function.
     result = first(said, *_RESULT, "ai.toolCall.result", "message")
     span.output = span.output if result is None else result
 
@@ -88,6 +97,7 @@ def _read_model_call(span: Span, said: Record, events: list[tuple[str, Record]])
     span.call_id = as_name(said.get("gen_ai.response.id"))
     span.cost_usd = as_number(first(said, "llm.cost.total", "gen_ai.usage.cost", "operation.cost"))
     counts = under(said, "llm.token_count.") | under(said, "gen_ai.usage.")
+    counts = counts or as_dict(said.get("mlflow.chat.tokenUsage"))
     span.usage = {
         name: count for name, keys in _USAGE.items() if (count := first(counts, *keys)) is not None
     }
@@ -119,6 +129,7 @@ def _messages(said: Record, prefix: str) -> list[Record]:
             arguments = first(entry, "function_call_arguments_json", "function_call.arguments")
             calls.append({"name": name, "arguments": arguments})
         content = entry.get("content") or _numbered(entry, "contents", "message_content.")
+        content = content or list(under(entry, "content.").values())
         if type(content) is str and content.startswith('[{"type"'):
             content = maybe_json(content)
         reply = "output" in prefix or "completion" in prefix

@@ -7,7 +7,7 @@ from typing import Any
 from sixfold.core.transcript import Step, lookup
 from sixfold.readers.draft import Draft
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
-from sixfold.readers.messages import add_messages
+from sixfold.readers.messages import add_messages, steps_of
 from sixfold.readers.parts import read_call, read_content, read_result
 from sixfold.readers.values import (
     Record,
@@ -25,8 +25,10 @@ def _read_cli_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft(record={"id": session.get("sessionId")}, line=1)
     messages = dicts(session.get("messages"))
     answered = set()
-    for message in messages:
+    for number, message in enumerate(messages, 1):
         kind, content = message.get("type"), message.get("content")
+        if kind in ("user", "gemini"):
+            draft.log(f"message {number}", message)
         if kind == "user":
             # Newer versions repeat each result as a message from the user.
             parts = content if type(content) is list else [content]
@@ -38,7 +40,7 @@ def _read_cli_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
             draft.count_call(message.get("tokens"), message.get("model"))
             answered |= {as_text(call.get("id")) for call in dicts(message.get("toolCalls"))} - {""}
         elif kind not in ("info", "warning", "error"):
-            reading.skip(kind)
+            reading.skip(kind, message, draft)
     if messages and messages[-1].get("type") == "error":
         draft.error = as_text(messages[-1].get("content"))
     draft.seconds = elapsed(message.get("timestamp") for message in messages)
@@ -114,8 +116,9 @@ def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
                 draft.error = as_text(lookup(event, "error.message")) or None
             elif event.get("type") in ("message", "tool_use", "tool_result"):
                 add_messages(draft, [event | {"id": event.get("tool_id")}])
+                draft.log(f"line {line}", event | {"id": event.get("tool_id")})
             elif event.get("type") != "error":
-                reading.skip(event.get("type"))
+                reading.skip(event.get("type"), event, draft)
     if draft.steps:
         yield draft
 
@@ -128,6 +131,7 @@ def _read_adk_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft(record={"id": session.get("id"), "state": session.get("state")}, line=1)
     events = [snake_keys(event) for event in dicts(session["events"]) if not event.get("partial")]
     authors = {as_text(event.get("author")) for event in events if event.get("content")} - {"user"}
+    draft.log("", {"events": [{"content": event.get("content")} for event in events]})
     for event in events:
         if parts := as_list(as_dict(event.get("content")).get("parts")):
             role = "user" if event.get("author") == "user" else "assistant"
@@ -155,6 +159,26 @@ def _read_adk_results(results: Record, reading: ReadContext) -> Iterator[Draft]:
             yield draft
 
 
+def _read_adk_cases(eval_set: Record, reading: ReadContext) -> Iterator[Draft]:
+    """An eval set, whose cases are sessions that were saved to be replayed."""
+    for number, case in enumerate(map(snake_keys, dicts(eval_set["eval_cases"]))):
+        draft = Draft(record={"task": case.get("eval_id")})
+        for turn in map(snake_keys, dicts(case.get("conversation"))):
+            work = snake_keys(turn.get("intermediate_data"))
+            parts = [{"function_call": call} for call in dicts(work.get("tool_uses"))]
+            parts += [{"function_response": result} for result in dicts(work.get("tool_responses"))]
+            for event in dicts(work.get("invocation_events")):
+                parts += as_list(lookup(event, "content.parts"))
+            parts += as_list(lookup(turn, "final_response.parts"))
+            asked = as_list(lookup(turn, "user_content.parts"))
+            draft.steps += steps_of("user", asked) + steps_of("assistant", parts)
+        draft.log(f"case {number + 1}", {"conversation": case.get("conversation")})
+        if draft.steps:
+            yield draft
+        else:
+            reading.on_bad(0, f"the case {case.get('eval_id')!r} has no `conversation`")
+
+
 CLI_SESSION = RecordFormat(
     "gemini cli", "projectHash", lambda r: "messages" in r, _read_cli_session
 )
@@ -168,4 +192,5 @@ ADK_SESSION = RecordFormat(
 ADK_RESULTS = RecordFormat(
     "adk", "eval_case_results", lambda r: "eval_set_id" in r, _read_adk_results
 )
+ADK_CASES = RecordFormat("adk", "eval_cases", lambda r: "eval_set_id" in r, _read_adk_cases)
 ADK_EVENTS = EventFormat("adk", _is_adk_event, _read_adk_events)

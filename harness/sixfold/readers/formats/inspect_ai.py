@@ -65,7 +65,7 @@ def read_archive(path: Path, reading: ReadContext) -> Iterator[Draft]:
                     sample["attachments"] = {str(at): text for at, text in enumerate(texts)}
                     if f"{folder}/metadata.json" in names:
                         sample["metadata"] = _member(archive, f"{folder}/metadata.json")
-                yield _draft(sample, as_dict(header.get("eval")))
+                yield from _drafts(sample, as_dict(header.get("eval")), reading)
             except BadRecordError as error:
                 reading.on_bad(0, f"{match[0]}: {error}")
 
@@ -95,18 +95,29 @@ def _member(archive: "ZipFile", name: str) -> Any:
 
 def _read_json(record: Record, reading: ReadContext) -> Iterator[Draft]:
     for sample in dicts(record.get("samples")):
-        yield _draft(sample, record["eval"])
+        yield from _drafts(sample, record["eval"], reading)
+
+
+def _drafts(sample: Record, run: Record, reading: ReadContext) -> Iterator[Draft]:
+    if sample.get("invalidation"):  # Inspect's own retry runs such a sample again.
+        name = f"sample {sample.get('id')!r}, epoch {sample.get('epoch')}"
+        reading.source.bad_record(0, f"{name}, is marked invalid; run it again with `eval-retry`")
+    else:
+        yield _draft(sample, run)
 
 
 def _draft(sample: Record, run: Record) -> Draft:
     draft = Draft(format="inspect", seconds=as_number(sample.get("total_time")))
     messages = _attached(dicts(sample.get("messages")), as_dict(sample.get("attachments")))
     add_messages(draft, [_chat_message(message) for message in messages])
+    draft.log("", {"messages": messages})
     _add_subagents(draft, dicts(sample.get("events")), as_dict(sample.get("attachments")))
     if not draft.steps:  # It failed before its first turn.
         add_request(draft, sample.get("input"))
         draft.steps.append(Step("assistant"))
     draft.error = as_text(lookup(sample, "error.message") or sample.get("error")) or None
+    if (limit := as_dict(sample.get("limit"))) and not draft.error:
+        draft.error = f"The run was stopped at its {as_text(limit.get('type'))} limit."
     draft.models = []
     draft.count_call(None, run.get("model"))
     _add_usage(draft, sample)
@@ -177,20 +188,37 @@ def _attached(value: Any, attachments: Record) -> Any:
 def _add_usage(draft: Draft, sample: Record) -> None:
     """The sample's totals, less what its scorers spent: that is not the agent's cost."""
     totals = {model: dict(as_dict(u)) for model, u in as_dict(sample.get("model_usage")).items()}
-    scoring = False
-    for event in dicts(sample.get("events")):
-        scoring = scoring or event.get("type") in ("scorers", "scorer")
-        if event.get("type") == "solver":  # A solver may call a scorer on its way.
-            scoring = False
-        if scoring and event.get("event") == "model" and event.get("cache") != "read":
-            usage = totals.get(as_text(event.get("model")), {})
-            for key, count in as_dict(lookup(event, "output.usage")).items():
-                if as_number(count) and as_number(usage.get(key)):
-                    usage[key] -= count
+    for event in _scorers_calls(dicts(sample.get("events"))):
+        usage = totals.get(as_text(event.get("model")), {})
+        for key, count in as_dict(lookup(event, "output.usage")).items():
+            if type(count) in (int, float) and type(usage.get(key)) in (int, float):
+                usage[key] -= count
     for model, usage in totals.items():
         if usage.get("input_tokens") or usage.get("output_tokens"):
             draft.count_call(usage, model)
             draft.add_cost(as_number(usage.get("total_cost")))
+
+
+def _scorers_calls(events: list[Record]) -> Iterator[Record]:
+    """A scorer that an agent calls mid-run has no span, only a score event after its calls.
+
+    Those are told from the agent's own by their prompt, which does not open as the agent's does.
+    """
+    scoring, opening = False, None
+    apart: list[Record] = []
+    for event in events:
+        if event.get("type") in ("scorers", "scorer", "solver"):
+            scoring = event["type"] != "solver"
+        elif event.get("event") == "model" and event.get("cache") != "read":
+            start = lookup(event, "input.0.content") or lookup(event, "input_refs.0.0")
+            opening = as_text(start) if opening is None else opening
+            if scoring:
+                yield event
+            else:
+                apart = [] if as_text(start) == opening else [*apart, event]
+        elif event.get("event") == "score" and event.get("intermediate"):
+            yield from (call for call in apart if call.get("span_id") == event.get("span_id"))
+            apart = []
 
 
 JSON_LOG = RecordFormat(

@@ -3,6 +3,7 @@
 from sixfold.readers.formats import (
     agents_sdk,
     atif,
+    autogen,
     batch,
     bedrock,
     claude_code,
@@ -37,11 +38,13 @@ EVENT_FORMATS = (
 RECORD_FORMATS = (
     agents_sdk.STATE,
     atif.TRAJECTORY,
+    autogen.TEAM,
     batch.RESULT,
     bedrock.INVOCATION,
     gemini.CLI_SESSION,
     gemini.ADK_SESSION,
     gemini.ADK_RESULTS,
+    gemini.ADK_CASES,
     inspect_ai.JSON_LOG,
     openhands.RUN,
     promptfoo.RESULTS,

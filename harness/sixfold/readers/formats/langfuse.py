@@ -7,11 +7,10 @@ from sixfold.core.transcript import lookup
 from sixfold.readers.formats.base import EventFormat, Lines
 from sixfold.readers.formats.span import Kind, Span
 from sixfold.readers.formats.traces import read_traces
-from sixfold.readers.jsonfiles import maybe_json
+from sixfold.readers.jsonfiles import maybe_json, unquoted
 from sixfold.readers.values import (
     Record,
     as_dict,
-    as_list,
     as_name,
     as_number,
     as_text,
@@ -57,8 +56,9 @@ def _spans(lines: Lines) -> Iterator[Span]:
             parent=None,
             kind="other",
             line=line,
-            input=_unquoted(trace.get("input")),
-            output=_unquoted(trace.get("output")),
+            input=unquoted(trace.get("input")),
+            output=unquoted(trace.get("output")),
+            session=as_name(first(trace, "sessionId", "session_id")),
             record={key: trace[key] for key in ("tags", "scores") if trace.get(key)},
         )
         yield from observations
@@ -77,7 +77,8 @@ def _span(seen: Record, line: int) -> Span:
         parent=as_name(seen.get("parent_observation_id")),
         kind=kind,
         line=line,
-        name=as_text(seen.get("name")),
+        name=as_text(seen.get("name")).removeprefix("execute_tool "),
+        session=as_name(seen.get("session_id")),
         start=moment(seen.get("start_time")),
         end=moment(seen.get("end_time")),
         input=request,
@@ -91,12 +92,6 @@ def _span(seen: Record, line: int) -> Span:
         cost_usd=as_number(cost or first(seen, "calculated_total_cost", "total_cost")) or None,
         error=(as_text(seen.get("status_message")) or "error") if failed else None,
     )
-
-
-def _unquoted(value: Any) -> Any:
-    """A trace's own input and output are encoded as JSON once more."""
-    is_quoted = type(value) is str and value.startswith('"')
-    return next(iter(as_list(maybe_json(f"[{value}]"))), value) if is_quoted else value
 
 
 def _without_tools(value: Any) -> tuple[Any, list[Any]]:
@@ -116,4 +111,5 @@ OBSERVATIONS = EventFormat(
     "langfuse",
     lambda record: _is_observation(record) or bool(_observations(record)),
     lambda lines, reading: read_traces(_spans(lines), reading),
+    of_spans=True,
 )

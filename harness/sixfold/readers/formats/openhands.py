@@ -50,7 +50,8 @@ def _read_run(record: Record, reading: ReadContext) -> Iterator[Draft]:
         record={k: v for k, v in record.items() if k not in ("history", "metadata")}, line=1
     )
     replies: dict[str, Record] = {}
-    for event in events:
+    for number, event in enumerate(events, 1):
+        draft.log(f"event {number}", _as_said(event))
         if "kind" in event:
             _add_event(draft, event, reading)
         else:
@@ -71,6 +72,22 @@ def _read_run(record: Record, reading: ReadContext) -> Iterator[Draft]:
         yield draft
 
 
+def _as_said(event: Record) -> Record:
+    """An event's message, call or result, without the names that OpenHands gives its own kinds."""
+    if event.get("kind") in _RESULTS or type(event.get("observation")) is str:
+        if event.get("observation") in _BOOKKEEPING:
+            return {}
+        call_id = event.get("tool_call_id") or lookup(event, "tool_call_metadata.tool_call_id")
+        content = event.get("content") or lookup(event, "observation.content")
+        return {"role": "tool", "id": call_id, "content": content}
+    if event.get("action") in ("message", "finish"):
+        said = first(as_dict(event.get("args")), "content", "final_thought")
+        return {"role": event.get("source"), "content": said}
+    if call_id := lookup(event, "tool_call_metadata.tool_call_id"):
+        return {"type": "tool_call", "id": call_id}
+    return {key: event.get(key) for key in ("llm_message", "tool_call")}
+
+
 def _add_event(draft: Draft, event: Record, reading: ReadContext) -> None:
     kind = event["kind"]
     if kind == "SystemPromptEvent":
@@ -88,7 +105,7 @@ def _add_event(draft: Draft, event: Record, reading: ReadContext) -> None:
         content = first(seen, "content", "output") or seen or event.get("rejection_reason")
         draft.steps.append(read_result(event | {"is_error": seen.get("is_error")}, content))
     elif not as_text(kind).startswith(("Conversation", "Condensation", "Pause", "Token")):
-        reading.skip(kind)
+        reading.skip(kind, event, draft)
 
 
 def _add_action(draft: Draft, event: Record, reading: ReadContext) -> None:
@@ -111,7 +128,7 @@ def _add_action(draft: Draft, event: Record, reading: ReadContext) -> None:
         status = {"id": call_id, "is_error": event["observation"] == "error"}
         draft.steps.append(read_result(status, event.get("content")))
     else:
-        reading.skip(None)
+        reading.skip(None, event, draft)
 
 
 EVENTS = EventFormat("openhands", _is_event, _read_events)

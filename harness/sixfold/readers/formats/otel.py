@@ -9,7 +9,7 @@ from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.formats.conventions import read_attributes, span_kind, under
 from sixfold.readers.formats.span import Span
 from sixfold.readers.formats.traces import read_traces
-from sixfold.readers.jsonfiles import maybe_json
+from sixfold.readers.jsonfiles import maybe_json, unquoted
 from sixfold.readers.values import (
     Record,
     as_dict,
@@ -20,6 +20,7 @@ from sixfold.readers.values import (
     dicts,
     first,
     moment,
+    one_or_many,
     snake_keys,
 )
 
@@ -30,6 +31,7 @@ _ENVELOPES = (
 )
 _OF_A_SPAN = frozenset(("attributes", "tags", "context.span_id"))
 _OF_A_LOG = frozenset(("body", "eventName", "observedTimeUnixNano", "observed_time_unix_nano"))
+_LIKE_AN_OUTPUT = re.compile(r"(output|response|completion|result|answer)s?$", re.IGNORECASE)
 _BASE64_ID = re.compile(r"[\w+/]{22}==", re.ASCII)
 
 
@@ -39,7 +41,7 @@ def _raw_spans(record: Record) -> Iterator[Record]:
         yield record
         return
     for key in _ENVELOPES:
-        for inner in dicts(record.get(key)):
+        for inner in dicts(one_or_many(record.get(key))):
             yield from _raw_spans(inner)
 
 
@@ -82,6 +84,8 @@ def _log_events(records: Iterator[Record]) -> Iterator[tuple[str, Record]]:
 
 def _span(raw: Record, line: int, logs: Sequence[Record] = ()) -> Span:
     said, keys = _attributes(raw), snake_keys(raw)
+    if "mlflow.spanType" in said:  # MLflow encodes every attribute as JSON.
+        said = {key: unquoted(maybe_json(value)) for key, value in said.items()}
     # Jaeger calls events logs, and keeps their names and the span's status among the attributes.
     details = [
         (event.get("name"), _attributes(event)) for event in dicts(first(raw, "events", "logs"))
@@ -106,13 +110,16 @@ def _span(raw: Record, line: int, logs: Sequence[Record] = ()) -> Span:
         name=as_text(said.get("gen_ai.agent.name") or first(raw, "name", "operationName")),
         start=start,
         end=end,
-        input=first(said, "input.value", "traceloop.entity.input"),
-        output=first(said, "output.value", "traceloop.entity.output"),
+        input=first(said, "input.value", "traceloop.entity.input", "mlflow.spanInputs"),
+        output=first(said, "output.value", "traceloop.entity.output", "mlflow.spanOutputs"),
+        session=as_name(first(said, "session.id", "gen_ai.conversation.id", "langfuse.session.id")),
         error=(as_text(first(status, "message", "description", "status_description")) or "error")
         if failed
         else None,
     )
     read_attributes(span, said, events, as_text(first(raw, "name", "operationName")))
+    if span.output is None:
+        span.unread = {key: value for key, value in said.items() if _LIKE_AN_OUTPUT.search(key)}
     return span
 
 
@@ -156,4 +163,5 @@ SPANS = EventFormat(
     "opentelemetry",
     lambda record: any(_id(span, "trace") for span in _raw_spans(record)),
     lambda lines, reading: read_traces(_spans(lines, reading), reading),
+    of_spans=True,
 )

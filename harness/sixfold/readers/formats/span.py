@@ -31,5 +31,9 @@ class Span(Struct, kw_only=True):
     call_id: str | None = None
     """Of a tool's call, or of a model's response."""
     error: str | None = None
+    session: str | None = None
+    """Shared by the traces of one conversation."""
+    unread: Record = {}
+    """Where no output was found, the attributes that may be one."""
     record: Record = {}
     """What the trace as a whole says of itself, such as tags and scores."""

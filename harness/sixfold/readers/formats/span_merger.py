@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Step, ToolCall
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import Draft, Logged
 from sixfold.readers.formats.span import Span
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.messages import as_one_turn, is_message
 from sixfold.readers.pairing import paired
 from sixfold.readers.parts import read_result
 from sixfold.readers.payloads import add_reply, add_request, add_system
-from sixfold.readers.values import as_dict
+from sixfold.readers.values import as_dict, is_prose
 
 _NOT_CALLS = ("handoff to ", "(merged tools)")
 """Tool spans that the OpenAI Agents SDK and ADK add beside those of the model's calls."""
@@ -130,6 +130,23 @@ class SpanMerger:
         _, name = self._waiting.pop(step.call_id or "", (None, name))
         self._results[step.call_id or step.text] = len(self._steps)
         self._steps.append(replace(step, subagent=name))
+
+
+def log_spans(draft: Draft, root: Span, spans: list[Span], calls: list[Span]) -> None:
+    """Log what the spans record. Of the histories, the last holds the others."""
+    last, counted = calls[-1] if calls else root, {span.id for span in calls}
+    for span in spans:
+        place = f"the span `{span.name[:40]}`" if span.name else "the trace"
+        if span.kind == "tool" and not span.name.startswith(_NOT_CALLS):
+            run = {"type": "tool_call", "name": span.name or "tool", "output": span.output}
+            draft.log(place, run | {"id": span.call_id or span.id})
+        elif span.id in counted or span is root:
+            output = maybe_json(span.output)
+            is_said = span is not root or is_prose(output)
+            said = {"role": "agent", "content": output} if is_said else output
+            draft.log(place, {"input": span.input if span is last else None, "output": said})
+        if span.unread and span.kind != "other":
+            draft.logged.append(Logged(place, {"output": [*span.unread.values()]}, is_unknown=True))
 
 
 def _signature(call: ToolCall) -> str:

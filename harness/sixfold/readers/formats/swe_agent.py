@@ -34,15 +34,18 @@ def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
     made: dict[str, list[Any]] = {}
     for message in reversed(history):
         made.setdefault(as_text(message.get("action")), []).extend(dicts(message.get("tool_calls")))
-    for turn in dicts(record["trajectory"]):
+    for number, turn in enumerate(dicts(record["trajectory"]), 1):
         action = as_text(turn.get("action"))
         text = as_text(first(turn, "thought", "response"))
+        draft.log(f"turn {number}", {"role": "assistant", "content": text})
         if not action.strip():
             draft.steps.append(Step("assistant", text))
             continue
         call = ToolCall(action.split()[0], action.strip())
         if made.get(action):
             call = read_call(made[action].pop())
+        run = {"tool": call.name, "arguments": call.arguments, "output": turn.get("observation")}
+        draft.log(f"turn {number}", run)
         result = Step("tool", as_text(turn.get("observation")))
         draft.steps += [Step("assistant", text, (call,)), result]
     draft.count_call(lookup(record, "info.model_stats"))
@@ -53,7 +56,9 @@ def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
 def _read_mini(record: Record, reading: ReadContext) -> Iterator[Draft]:
     draft = _draft(record, record.get("instance_id"))
     draft.requested_model = as_name(lookup(record, "info.config.model.model_name"))
-    for message in dicts(record.get("messages")):
+    for number, message in enumerate(dicts(record.get("messages")), 1):
+        if message.get("role") != "exit":
+            draft.log(f"message {number}", {k: v for k, v in message.items() if k != "extra"})
         acted = any(step.calls for step in draft.steps[-1:])
         if message.get("object") == "response":  # Its Responses API models keep the whole object.
             add_messages(draft, dicts(message.get("output")))

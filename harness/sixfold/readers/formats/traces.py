@@ -8,11 +8,14 @@ from msgspec.structs import replace
 
 from sixfold.readers.draft import Draft, read_documents
 from sixfold.readers.formats.base import ReadContext
+from sixfold.readers.formats.sessions import Turn, join_sessions
 from sixfold.readers.formats.span import Kind, Span
-from sixfold.readers.formats.span_merger import SpanMerger
+from sixfold.readers.formats.span_merger import SpanMerger, log_spans
 from sixfold.readers.hash_set import HashSet
 from sixfold.readers.jsonfiles import maybe_json
-from sixfold.readers.payloads import add_reply, add_request, repeated
+from sixfold.readers.leftovers import check
+from sixfold.readers.messages import is_conversation, is_message
+from sixfold.readers.payloads import add_reply, add_request, is_reply, repeated
 from sixfold.readers.values import as_dict, elapsed, first
 
 MAX_HELD_BYTES = 64 << 20
@@ -23,9 +26,18 @@ _NO_MESSAGES = (
 )
 
 
+_Spans = dict[str, Span]
+
+
 def read_traces(spans: Iterable[Span], reading: ReadContext) -> Iterator[Draft]:
-    """A draft for each trace. A trace's spans may come in any order, among those of others."""
-    traces: dict[str, dict[str, Span]] = {}
+    """A draft for each session, and for each trace that is in none."""
+    traces = (_Trace(trace) for trace in _whole_traces(spans, reading))
+    return join_sessions(turn for trace in traces for turn in trace.turns(reading))
+
+
+def _whole_traces(spans: Iterable[Span], reading: ReadContext) -> Iterator[_Spans]:
+    """A trace's spans may come in any order, among those of others, and in several files."""
+    traces: dict[str, dict[int, _Spans]] = {}
     sizes: Counter[str] = Counter()
     opened = HashSet()
     held = 0
@@ -34,17 +46,41 @@ def read_traces(spans: Iterable[Span], reading: ReadContext) -> Iterator[Draft]:
             cause = "the rest of this span's trace is far earlier in the file; sort it by trace"
             reading.on_bad(span.line, cause)
             continue
-        trace = traces[span.trace] = traces.pop(span.trace, {})
-        earlier = trace.get(span.id)
-        trace[span.id] = _filled(span, earlier, Span.__struct_fields__) if earlier else span
+        by_file = traces[span.trace] = traces.pop(span.trace, {})
+        _add_span(by_file.setdefault(len(reading.source.parts), {}), span)
         sizes[span.trace] += (size := len(msgspec.json.encode(span)))
         held += size
         while held > MAX_HELD_BYTES and len(traces) > 1:
             oldest = next(iter(traces))
             held -= sizes.pop(oldest)
-            yield from _Trace(traces.pop(oldest)).drafts(reading)
-    for trace in sorted(traces.values(), key=lambda trace: next(iter(trace.values())).line):
-        yield from _Trace(trace).drafts(reading)
+            yield from _united(traces.pop(oldest).values())
+    rest = [trace for by_file in traces.values() for trace in _united(by_file.values())]
+    yield from sorted(rest, key=lambda trace: next(iter(trace.values())).line)
+
+
+def _add_span(trace: _Spans, span: Span) -> None:
+    earlier = trace.get(span.id)
+    trace[span.id] = _filled(span, earlier, Span.__struct_fields__) if earlier else span
+
+
+def _united(pieces: Iterable[_Spans]) -> list[_Spans]:
+    """What several files hold under one trace id is one trace, unless they disagree on a span."""
+    traces: list[_Spans] = []
+    for piece in pieces:
+        if traces and not any(_clash(traces[-1].get(key), span) for key, span in piece.items()):
+            for span in piece.values():
+                _add_span(traces[-1], span)
+        else:
+            traces.append(piece)
+    return traces
+
+
+def _clash(one: Span | None, other: Span) -> bool:
+    if one is None:
+        return False
+    pairs = (one.name, other.name), (one.start, other.start), (one.output, other.output)
+    # A span with no id stands for a document that holds a whole trace.
+    return not one.id or any(a and b and a != b for a, b in pairs)
 
 
 def _filled(span: Span, other: Span, names: Iterable[str]) -> Span:
@@ -58,7 +94,7 @@ class _Trace:
         self._spans = spans
         self._above: dict[Kind, dict[str, Span | None]] = {}
 
-    def drafts(self, reading: ReadContext) -> Iterator[Draft]:
+    def turns(self, reading: ReadContext) -> Iterator[Turn]:
         spans = sorted(self._spans.values(), key=lambda span: span.start or 0)
         root = next((span for span in spans if span.parent not in self._spans), spans[0])
         # A grader's prompt holds the answer key, and its verdict would pass for the answer.
@@ -83,7 +119,11 @@ class _Trace:
         self._add_steps(draft, calls, tools)
         told = any(span.input or span.output for span in calls) or _add_outline(draft, spans, calls)
         if (told or not calls) and any(step.role != "system" for step in draft.steps):
-            yield draft
+            log_spans(draft, root, spans, calls)
+            check(draft)
+            session = next((span.session for span in (root, *spans) if span.session), None)
+            start = next((span.start for span in spans if span.start), 0)
+            yield Turn(draft, session, start, reading.source.part(draft.line)[1])
         elif calls:
             reading.on_bad(draft.line, _NO_MESSAGES)
         else:
@@ -122,6 +162,9 @@ class _Trace:
             while above and wraps.pop(above.id, 0) == 1:
                 wraps[above.id] = 0
                 shared = ("input", "output", "system", "tools", "model", "usage", "cost_usd")
+                if _is_data(above.output) and not _is_data(span.output):
+                    # The inner tracer flattened the messages to text, and lost their calls.
+                    span = replace(span, input=above.input or span.input, output=above.output)
                 span, above = _filled(span, above, shared), outer.get(above.id)
             # Two instrumentations side by side report the same response.
             twin = f"{span.call_id}/{span.usage}" if span.call_id else span.id
@@ -163,6 +206,10 @@ class _Trace:
             draft.error = draft.error or calls[-1].error
 
 
+def _is_data(value: object) -> bool:
+    return is_reply(value := maybe_json(value)) or is_message(value) or is_conversation(value)
+
+
 def _add_outline(draft: Draft, spans: list[Span], calls: list[Span]) -> bool:
     """With no messages on model spans, the outermost input and output are all that there is."""
     top = next((s for s in spans if s.kind in ("agent", "other") and s.output is not None), None)
@@ -172,8 +219,14 @@ def _add_outline(draft: Draft, spans: list[Span], calls: list[Span]) -> bool:
     add_request(outline, top.input)
     add_reply(reply, top.output)
     new = reply.steps[repeated(outline.steps, reply.steps) :]
-    middle = [] if any(step.calls for step in new) else draft.steps
-    draft.steps = outline.steps + middle + new
+    if any(step.calls for step in new):
+        answered = {step.call_id for step in new}
+        results = {s.call_id: s for s in draft.steps if s.call_id and s.call_id not in answered}
+        draft.steps = outline.steps
+        for step in new:
+            draft.steps += [step, *(results[call.id] for call in step.calls if call.id in results)]
+    else:
+        draft.steps = outline.steps + draft.steps + new
     if not calls:
         draft.absorb(reply)
         draft.count_call(None if reply.usage else top.usage, top.model)

@@ -18,7 +18,8 @@ def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
             if "type" not in message and ("role" in message or "content" in message):
                 reading.on_bad(line, "a message needs a `role` and `content`")
             else:
-                reading.skip(message.get("type"))
+                latest = next(reversed(found.values()), None)
+                reading.skip(message.get("type"), message, latest)
             continue
         name = as_name(first(message, *_CONVERSATION_IDS))
         if name is None and found:
@@ -26,6 +27,8 @@ def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
         if name not in found:
             found[name] = Draft(record={"id": name, "messages": []}, line=line)
         found[name].record["messages"].append(message)
+        reading.pass_gaps(found[name])
+    reading.pass_gaps(next(reversed(found.values()), None))
     for draft in found.values():
         draft.seconds = elapsed(message.get("timestamp") for message in draft.record["messages"])
         yield draft

@@ -31,6 +31,7 @@ def print_survey(found: Survey) -> None:
         "Other fields": _names(found.fields),
         "Unseen parts": found.unseen_parts and f"{found.unseen_parts:,} (images, audio, files)",
         "Unread": found.unread and plural(found.unread, "record"),
+        "Partly read": found.partly_read and plural(found.partly_read, "transcript"),
     }
     for name, value in facts.items():
         if value:
