@@ -5,7 +5,8 @@
 FOLDER gets a workspace for each set. The replies file has a JSON line for each `prompt`, by the
 name that it is given here, with its `reply`. Prompts that have no reply yet are written to
 FOLDER/prompts.txt, for a model that has seen no label to answer. Later prompts depend on the
-answers to earlier ones, so it takes up to four rounds.
+answers to earlier ones, so it takes up to four rounds. The second sorting lists the modes backwards:
+give its prompts to a model that has not seen the first.
 
 AgentRx's reasons are given without their categories, which only score the result.
 """
@@ -13,6 +14,7 @@ AgentRx's reasons are given without their categories, which only score the resul
 import argparse
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -43,7 +45,12 @@ class Recorded:
         if name in self.replies:
             return self.replies[name]
         self.missing[name] = request.prompt
-        return Answer("No reply is recorded.", status=400)
+        if "modes" in request.schema["properties"]:
+            return Answer("No reply is recorded.", status=400)
+        # A stand-in lets the other prompts of this round be written. Its result is thrown away.
+        mode = re.search(r"<modes>\n(\w+)", request.prompt)[1]
+        numbers = re.findall(r"(?m)^(\d+)\. ", request.prompt)
+        return {"findings": [{"n": int(n), "mode": mode} for n in numbers]}
 
     def sort(self, source, workspace: Path) -> sixfold.Failures | None:
         """`None` until every prompt has its reply."""
