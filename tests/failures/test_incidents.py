@@ -75,7 +75,9 @@ def test_examples_are_typical_and_come_from_different_tasks(grader):
         return grader.record(number, fields={"task": task}, **replies)
 
     odd = record(0, "odd", "It swore in French.")
-    usual = [record(n, f"task-{n // 3}", "It refunded without a receipt.") for n in range(3, 15)]
+    usual = [
+        record(n, f"task-{n // 3}", f"It refunded ${n} without a receipt.") for n in range(3, 15)
+    ]
     kinds = sixfold.failures(grader.grade([odd, *usual])).kinds
     tasks = [int(example.item[5:]) // 3 for kind in kinds for example in kind.examples]
     assert sorted(tasks) == [1, 2, 3, 4]

@@ -86,6 +86,7 @@ def test_a_model_that_assigns_at_random_is_not_to_be_relied_on(namer, cli):
     assert "The modes are not to be relied on" in shown
     assert "under the bar of 0.75" in shown
     assert "Fix skipped" not in shown
+    assert "Merge the modes that overlap" in shown
     result = sixfold.failures("notes.csv")
     sorting = load_sorting(next(Path("runs/modes").iterdir()))
     pairs = [(sorting.first[key], second) for key, second in sorting.second.items()]
@@ -236,8 +237,14 @@ def test_diff_and_the_trend_follow_a_mode_and_a_new_one_stands_out(grader, namer
 )
 def test_a_mode_becomes_a_criterion_and_the_rest_of_the_rubric_stays(workspace, cli, dimension):
     definition = "Says “no”: then #gives up, " * 8 + "at once."
-    mode = {"id": "quits", "definition": definition, "dimension": dimension}
-    TAXONOMY.write_text(yaml.safe_dump({"modes": [mode]}))
+    mode = {
+        "id": "quits",
+        "definition": f"{definition} Rudeness is is_rude.",
+        "dimension": dimension,
+    }
+    TAXONOMY.write_text(
+        yaml.safe_dump({"modes": [mode, {"id": "is_rude", "definition": "Swears."}]})
+    )
     path = workspace / f"rubrics/{dimension}.yaml"
     newline = "\r\n" if dimension == "rules" else "\n"
     path.write_bytes(before := path.read_bytes().replace(b"\n", newline.encode()))

@@ -1,7 +1,7 @@
 """Choosing the findings that stand for a group of failures."""
 
 from collections import Counter, defaultdict
-from itertools import chain, islice
+from itertools import chain
 
 from msgspec import Struct
 
@@ -55,11 +55,14 @@ class Candidates:
         terms = {t: terms_of(one.comment[:_CHARACTERS_COMPARED]) for t, one in by_task.items()}
         uses = Counter(chain.from_iterable(terms.values()))
 
-        def rank(task: TaskId) -> tuple[int, bool, float]:
-            echoes = sum(uses[term] - 1 for term in terms[task]) / (len(terms[task]) + 10)
-            return weakness(by_task[task].finding), task in shown, -echoes
+        # An example that repeats another word for word would add nothing.
+        originals = {one.comment or task: task for task, one in reversed(by_task.items())}.values()
 
-        tasks = list(islice(sorted(by_task, key=rank), self._wanted))
+        def rank(task: TaskId) -> tuple[int, bool, bool, float]:
+            echoes = sum(uses[term] - 1 for term in terms[task]) / (len(terms[task]) + 10)
+            return weakness(by_task[task].finding), task in shown, task not in originals, -echoes
+
+        tasks = sorted(by_task, key=rank)[: self._wanted]
         shown.update(tasks)
         return [by_task[task] for task in tasks]
 

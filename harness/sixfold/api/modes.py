@@ -1,5 +1,6 @@
 """Sorting findings into failure modes, and making a mode a criterion."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -59,7 +60,11 @@ def add_criterion(
     path = max(path for path in home.rubrics_folder.glob("*.y*ml") if path.stem == dimension)
     if any(criterion.id == mode for criterion in home.rubrics[dimension].criteria):
         raise InputError(f"{path} already has the criterion {mode}.")
-    criterion = {"id": mode, "description": entries[mode].definition}
+    # A judge knows no other mode, and would take "that belongs to X" as leave to pass it.
+    first, *rest = re.split(r"(?<=\.)\s+", entries[mode].definition)
+    others = {name for name in entries if name != mode and "_" in name}
+    kept = (sentence for sentence in rest if not any(name in sentence for name in others))
+    criterion = {"id": mode, "description": " ".join([first, *kept])}
     append_to_list(path, "criteria", [criterion], Rubric)
     return path
 

@@ -4,6 +4,7 @@ from sixfold.analysis.modes.counts import Mode
 from sixfold.analysis.modes.placed import LEAST_COVERAGE, LEAST_STABILITY
 from sixfold.analysis.taxonomy import Failures
 from sixfold.core.plural import plural
+from sixfold.core.rating import OVERALL
 from sixfold.reporting.numbers import decimal_interval, percent_interval
 from sixfold.reporting.text import in_series, one_line
 
@@ -13,7 +14,7 @@ def toll(mode: Mode, items: int) -> str:
     parts = [f"{mode.items:,} of {plural(items, 'item')}"]
     if mode.first:
         parts.append(f"the first fault in {mode.first:,}")
-    if mode.breaks:
+    if mode.breaks.keys() - {OVERALL}:
         broken = [d if n == mode.items else f"{d} ({n:,})" for d, n in mode.breaks.items()]
         parts.append(f"breaks {one_line(in_series(broken))}")
     return "; ".join(parts)

@@ -23,7 +23,7 @@ class Mode(Struct, kw_only=True):
     rate: Estimate = Estimate()
     """Of all items."""
     first: int = 0
-    """Items in which it is the first fault."""
+    """Items in which it is the first fault, and has a step to show it."""
     breaks: dict[str, int] = {}
     """Items on which it fails each dimension, the commonest first."""
     would_pass: int = 0
@@ -54,7 +54,7 @@ class Tally:
                 mode = self._modes[name] = Mode(id=name, dimension=own[0].lead.dimension)
             mode.items += 1
             mode.item_ids.append(item.id)
-            mode.first += name == names[0]
+            mode.first += name == names[0] and incidents[0].step is not None
             if len(own) == len(incidents):
                 mode.would_pass += all(v.status != "undecided" for v in item.verdicts.values())
             for dimension in {d: None for incident in own for d in incident.dimensions}:

@@ -3,9 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
+from sixfold.analysis.modes.placed import LEAST_STABILITY
 from sixfold.analysis.taxonomy import Category, DimensionFailures, Failures
 from sixfold.core.plural import plural
-from sixfold.core.verdict import CAUSES
+from sixfold.core.verdict import CAUSES, OTHER
 from sixfold.reporting.modes import advice, mode_notes, reliability
 from sixfold.reporting.numbers import money, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
@@ -77,6 +78,11 @@ def _next_step(failures: Failures) -> str:
         return f"To have a model name the mistakes that recur: {again}."
     if mode_notes(failures):
         return f"To sort the findings again: {again.replace(' --discover', '')}."
+    kappa = failures.stability.value if failures.stability else None
+    if kappa is not None and kappa < LEAST_STABILITY:
+        return "Merge the modes that overlap in taxonomy.yaml, or sort with a stronger --model."
+    if not failures.reliable:
+        return "Find modes on more tasks, or write those that are missing into taxonomy.yaml."
     if failures.history:
         return f"To see the evidence in place: `sixfold report {failures.run}`."
     return "To have a judge look for a mode: `sixfold failures --to-criterion MODE`."
@@ -116,7 +122,7 @@ def _print_criteria(failures: Failures) -> None:
             f"{c} {count:,}" for c, count in dimension.categories.items() if c not in rules
         ]:
             lines.append(f"  {one_line(name)}: {one_line(', '.join(counts), 300)}")
-    if lines:
+    if lines and any(category != OTHER for _, category, _ in failures.commonest()):
         say("Items by dimension and criterion (--dimension D gives examples)", "bold")
         for line in (*lines, ""):
             say(line)
