@@ -5,8 +5,8 @@
 FOLDER gets a workspace for each set. The replies file has a JSON line for each `prompt`, by the
 name that it is given here, with its `reply`. Prompts that have no reply yet are written to
 FOLDER/prompts.txt, for a model that has seen no label to answer. Later prompts depend on the
-answers to earlier ones, so it takes up to four rounds. The second sorting lists the modes backwards:
-give its prompts to a model that has not seen the first.
+answers to earlier ones, so it takes up to four rounds. The second sorting lists the modes
+backwards: give its prompts to a model that has not seen the first.
 
 AgentRx's reasons are given without their categories, which only score the result.
 """
