@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import Any, Self, TypeVar, Unpack
@@ -21,6 +21,7 @@ from sixfold.core.run import DimensionSummary, Item, JudgeInfo, Spend
 from sixfold.core.transcript import Transcript
 from sixfold.engine import clock
 from sixfold.engine.engine import Engine
+from sixfold.readers.report import ReadReport
 from sixfold.trust.retirement import warn_of_retirements
 from sixfold.trust.standing import weakest, with_standing
 from sixfold.workspace.runs import item_of
@@ -136,14 +137,19 @@ class Grader:
                 "`sixfold.grade`."
             )
         try:
-            found = list(job.transcripts([[source]]))
+            return only_transcript(job.transcripts([[source]]), job.report)
         except InputError as error:
             raise InputError(job.redacted(str(error))) from None
-        if job.report.unread:
-            raise InputError(job.redacted("\n".join(job.report.warnings())))
-        if len(found) != 1:
-            raise InputError(f"That is {len(found):,} transcripts. Give a Grader one at a time.")
-        return found[0]
+
+
+def only_transcript(stream: Iterable[Transcript], report: ReadReport) -> Transcript:
+    """The stream's one transcript. Any other number, or any record unread, is an `InputError`."""
+    found = list(stream)
+    if report.unread:
+        raise InputError("\n".join(report.warnings()))
+    if len(found) != 1:
+        raise InputError(f"That is {len(found):,} transcripts. Give a Grader one at a time.")
+    return found[0]
 
 
 class _Totals:

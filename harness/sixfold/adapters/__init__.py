@@ -1,0 +1,1 @@
+"""A `Grader` in the shape that another tool expects. Each module imports only its own host."""
