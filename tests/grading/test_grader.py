@@ -160,6 +160,13 @@ def test_it_works_in_a_worker_that_was_forked_after_it_was_made():
 def test_it_forgets_old_items(monkeypatch):
     monkeypatch.setattr(memory_cache, "_MOST_RESULTS", 10)
     monkeypatch.setattr(grader_module, "_RECENT_ITEMS", 10)
+    rows, close = [], memory_cache.MemoryCache.close
+
+    def count_and_close(cache):
+        rows.extend(line for line in cache.database.iterdump() if line.startswith("INSERT"))
+        close(cache)
+
+    monkeypatch.setattr(memory_cache.MemoryCache, "close", count_and_close)
     with (
         Provider() as provider,
         sixfold.Grader(dimensions="outcome", **judged_by(provider)) as grader,
@@ -182,3 +189,4 @@ def test_it_forgets_old_items(monkeypatch):
         calls = grader.spend.calls
         held_after([129, 0])
         assert grader.spend.calls == calls + 1
+    assert len(rows) == 10  # In every table, since tracemalloc does not see SQLite's memory.

@@ -1,9 +1,10 @@
 """A cache for a process that may run for months, and that writes nothing to disk."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from sixfold.core.transcript import Transcript
 from sixfold.providers.call import Reply, Request
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.migrations import migrate
@@ -25,6 +26,9 @@ class MemoryCache(Cache):
         self.database.execute(
             "DELETE FROM verdicts WHERE rowid <= last_insert_rowid() - ?", (_MOST_RESULTS,)
         )
+
+    def add_subjects(self, transcripts: Iterable[Transcript]) -> None:
+        """There is no stored text to trace to its item."""
 
     def add_exchange(
         self, key: str, about: Sequence[str], request: Request, reply: Reply, *, usable: bool
