@@ -96,11 +96,12 @@ def test_a_fault_is_undecided_and_an_outage_that_ends_is_outlived():
         sixfold.Grader(dimensions="outcome", **judged_by(provider)) as grader,
     ):
         assert grader.grade(conversation(0)).verdicts["outcome"].cause == "malformed"
-        provider.script = lambda _: Answer("No such key.", status=401)
-        with pytest.raises(sixfold.IncompleteError, match="No such key"):
-            grader.grade(conversation(0))
-        provider.script = None
-        assert grader.grade(conversation(0)).status == "pass"
+        for status in (401, 429):
+            provider.script = lambda _, status=status: Answer("Not now.", status=status)
+            with pytest.raises(sixfold.IncompleteError, match="Not now"):
+                grader.grade(conversation(status))
+            provider.script = None
+            assert grader.grade(conversation(status)).status == "pass"
 
 
 @pytest.mark.parametrize(

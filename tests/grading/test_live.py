@@ -1,6 +1,5 @@
 """Live traffic: `grade --sample`, and one data set over time."""
 
-import time
 from collections import Counter
 
 import pytest
@@ -90,17 +89,16 @@ def test_the_daily_job_rings_on_a_new_failure_and_its_store_stops_growing(cli, w
         records = traffic(range(100 * number, 100 * number + 60))
         for record in records[:too_long]:
             record["max_words"] = 1
-        starts.append(time.time() - 0.01)
+        cli("delete", "--older-than", 0, "--yes")
         logs = write_jsonl(workspace / f"day-{number}.jsonl", records)
         flags = ("--model", "checks", "--dimension", "format", "--dataset", "live")
         assert cli("grade", logs, *flags, "--sample", 40).code == 0
-        cli("delete", "--older-than", (time.time() - starts[-2:][0]) / (24 * 3600), "--yes")
         sizes.append((workspace / "runs" / "store.db").stat().st_size)
         if not number:
             return cli("gate", "--save-baseline", "live.json").code
         return cli("gate", "--baseline", "live.json", "--unpaired").code
 
-    starts, sizes = [], []
+    sizes = []
     assert [day(n, too_long) for n, too_long in enumerate((2, 2, 2, 2, 2, 40))] == [0] * 5 + [1]
-    assert len(sixfold.runs().runs) <= 2
+    assert len(sixfold.runs().runs) == 1
     assert sizes[4] < 1.1 * sizes[1] + 8192
