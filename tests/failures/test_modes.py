@@ -11,6 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import sixfold
 from sixfold.analysis.modes.cases import is_held_out
+from sixfold.analysis.timeline import timeline_of
 from sixfold.reporting.contents import Contents
 from sixfold.workspace.modes import load_sorting
 from sixfold.workspace.workspace import Workspace
@@ -220,6 +221,10 @@ def test_diff_and_the_trend_follow_a_mode_and_a_new_one_stands_out(grader, namer
         ("skipped_the_lookup", 12, 0, "better", False),
         ("guessed_the_fee", 9, 9, "unclear", False),
     ]
+    lines = timeline_of(Workspace.find(), second).modes
+    assert {name: [p and p.rate.value for p in line.points] for name, line in lines.items()} == {
+        mode.id: mode.trend for mode in result.modes
+    }
     assert "NEW leaked_the_key" in cli("failures").out
     assert "New failure mode, in 9 items: Always leaked the key." in cli("diff").out
     assert sixfold.failures(first).sorted.unasked == ["leaked_the_key"]
