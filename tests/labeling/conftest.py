@@ -1,10 +1,11 @@
-"""A graded workspace, and the real command serving it from a process of its own."""
+"""A graded workspace, and the real function serving it from a thread."""
 
+import asyncio
 import csv
-import json
-import subprocess
-import sys
+from concurrent.futures import Future
+from contextlib import suppress
 from itertools import pairwise
+from threading import Thread
 
 import httpx
 import openpyxl
@@ -46,7 +47,7 @@ class Shop:
             return reply("fail", ("bad", 2, f"+{word}"), explanation="JUDGE-SAYS so.")
         return reply("pass", explanation="JUDGE-SAYS so.")
 
-    def grade(self, count, start=0, more="", trials=1):
+    def grade(self, count, start=0, more="", trials=1, **options):
         records = (
             {
                 "id": f"secret-author.{n}",
@@ -63,10 +64,10 @@ class Shop:
             }
             for n in range(start, start + count)
         )
-        return sixfold.grade(write_jsonl(self.root / "run.jsonl", records))
+        return sixfold.grade(write_jsonl(self.root / "run.jsonl", records), **options)
 
-    def serve(self, *flags):
-        self.servers.append(Served(*map(str, flags)))
+    def serve(self, command=sixfold.label, **options):
+        self.servers.append(Served(command, options))
         return self.servers[-1]
 
     def label_by_workbook(self, rater="ann", say=None, **options):
@@ -77,7 +78,7 @@ class Shop:
         path.unlink()
         for above, line in pairwise(lines):
             if line[0]:
-                line[3:-1] = [(say or self.truth)(above[2], name) for name in header[3:-1]]
+                line[4:-1] = [(say or self.truth)(above[2], name) for name in header[4:-1]]
         with path.with_suffix(".csv").open("w", newline="") as file:
             csv.writer(file).writerows([header, *lines])
         return sixfold.label(import_from=path.with_suffix(".csv"), rater=rater)
@@ -92,31 +93,40 @@ class Shop:
 
 
 class Served:
-    def __init__(self, *flags):
-        command = [sys.executable, "-m", "sixfold", "label", "--json", *flags]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        lines = iter(self.process.stdout.readline, "")
-        self.state = json.loads("".join(iter(lambda: next(lines), "}\n")) + "}")
-        self.url = self.state["url"]
+    def __init__(self, command, options):
+        ready = Future()
+
+        def serve():
+            def on_ready(state):
+                ready.set_result((state, asyncio.current_task()))
+
+            with suppress(asyncio.CancelledError):
+                self.result = command(on_ready=on_ready, **options)
+
+        self.thread = Thread(target=serve, daemon=True)
+        self.thread.start()
+        self.state, self.task = ready.result(timeout=60)
+        self.url = self.state.url
         self.client = httpx.Client(trust_env=False, verify=False)
 
     def post(self, path, rater, **fields):
         return self.client.post(self.url.replace("/?", f"/{path}?"), json={"rater": rater} | fields)
 
-    def label(self, rater, say=Shop.truth, most=10_000, **fields):
+    def label(self, rater, say=Shop.truth, most=10_000, note=""):
         """Answer until nothing is left, and return the keys that were shown."""
         state, keys = self.post("next", rater).json(), []
         while "key" in state and len(keys) < most:
             keys.append(state["key"])
             text = state["transcript"]["steps"][1]["text"]
-            for dimension in [q["dimension"] for q in state["questions"] if not q["answer"]]:
-                answer = {"key": keys[-1], "dimension": dimension, "label": say(text, dimension)}
-                state = self.post("answer", rater, **answer, **fields).raise_for_status().json()
+            asked = (question["dimension"] for question in state["questions"])
+            marks = {name: {"label": say(text, name), "note": note} for name in asked}
+            state = self.post("answer", rater, key=keys[-1], marks=marks).raise_for_status().json()
         return keys
 
-    def kill(self):
-        self.process.kill()
-        self.process.communicate()
+    def stop(self):
+        if not self.task.done():
+            self.task.get_loop().call_soon_threadsafe(self.task.cancel)
+        self.thread.join()
         self.client.close()
 
 
@@ -128,5 +138,4 @@ def shop(workspace, monkeypatch):
         shop = Shop(workspace, provider)
         yield shop
     for server in shop.servers:
-        if server.process.returncode is None:
-            server.kill()
+        server.stop()

@@ -23,7 +23,7 @@ def filled(path, answer=lambda number: "pass"):
     book = openpyxl.load_workbook(path)
     rows = [cells for cells in book["Label"].iter_rows(min_row=2) if cells[0].value]
     for number, cells in enumerate(rows):
-        cells[3].value = answer(number)
+        cells[4].value = answer(number)
     book.save(path)
     return path
 
@@ -135,3 +135,49 @@ def test_an_example_joins_a_rubric_however_it_is_laid_out(workspace, examples):
     assert load_rubric(path).examples[0] == example
     comments = [line.partition("#")[2] for line in before.splitlines()]
     assert all(comment in path.read_text() for comment in comments)
+
+
+def test_a_workbook_takes_one_answer_an_item_and_gives_a_policy_once(shop, cli):
+    path = shop.root / "rubrics" / "rules.yaml"
+    path.write_text(path.read_text() + "sees: [rules]\n")
+    rules = f"rules:\n- {{id: dates, text: {'Always give a date. ' * 9}}}\n"
+    (shop.root / "policy.yaml").write_text(rules)
+    shop.grade(4, policy="policy.yaml")
+    sixfold.label(export="out.xlsx")
+    book = openpyxl.load_workbook("out.xlsx")
+    header, *lines = book["Label"].iter_rows()
+    assert [c.value for c in header[3:]] == [
+        *("fine unless marked", "outcome", "rules", "note", "broken rules")
+    ]
+    assert [line[2].value[:6] for line in lines if line[1].value == "Rules"] == [
+        *("dates:", "As in ", "As in ", "As in ")
+    ]
+
+    def send(*answers):
+        for cells, answer in zip((line for line in lines if line[0].value), answers, strict=False):
+            for cell, value in zip(cells[3:], answer, strict=False):
+                cell.value = value
+        book.save("out.xlsx")
+        return cli("label", "--import", "out.xlsx", "--rater", "ann")
+
+    assert "write yes or nothing" in send(["no"]).err
+    assert "'dtaes' is not a rule" in send(["yes", "", "", "", "dtaes"]).err
+    assert "cannot be pass" in send(["yes", "", "pass", "", "dates"]).err
+    answers = (["Yes", "", "", "", ""], ["yes", "fail", "", "Late"], ["yes", "", "", "", "dates"])
+    assert "Done: 3 of 4" in send(*answers, ["", "fail"]).out
+    assert [(row["label"], row["note"] + row["categories"]) for row in shop.rows()] == [
+        *(("pass", ""), ("pass", ""), ("fail", "Late"), ("pass", "")),
+        *(("pass", ""), ("fail", "dates"), ("fail", "")),
+    ]
+    assert "Read 0 new answers" in send().out
+
+
+def test_after_checks_alone_people_can_label_what_nothing_tested(workspace, cli):
+    told = conversation(0)
+    told["messages"].insert(0, {"role": "system", "content": "Never promise a date."})
+    sixfold.grade([told], model="checks")
+    for name in ("rules", "process"):
+        assert sixfold.label(dimensions=name, dry_run=True).target == 1
+    bare = sixfold.grade([conversation(1)], model="checks")
+    refused = cli("label", bare.id, "--dimension", "rules").err
+    assert ("--policy" in refused, "Grade more" in refused) == (True, False)

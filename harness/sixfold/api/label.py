@@ -1,7 +1,5 @@
 """`label`: draw a sample of a run, and collect people's labels on it."""
 
-import ipaddress
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,21 +8,21 @@ from msgspec.structs import replace
 
 from sixfold.api.job import run_blocking
 from sixfold.core.errors import InputError
+from sixfold.labeling.desks import RoundDesk
 from sixfold.labeling.label_file import LabelFile
+from sixfold.labeling.reading import rater_name
 from sixfold.labeling.rounds import (
     Purpose,
     stored_rounds,
 )
 from sixfold.labeling.sample_request import SampleRequest, round_for
-from sixfold.labeling.server import LOOPBACK, LabelServer
-from sixfold.labeling.session import LabelSession, rater_name
+from sixfold.labeling.server import LOOPBACK, LabelServer, check_host
+from sixfold.labeling.session import LabelSession
 from sixfold.labeling.sheet import export_sheet, import_sheet
 from sixfold.reporting.labelling import LabelProgress
 from sixfold.trust.label_sources import DEFAULT_LABELS
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
-
-_log = logging.getLogger(__name__)
 
 
 def label(
@@ -58,7 +56,8 @@ def label(
         count: How many items to draw. By default, what the purpose is likely to take.
         overlap: The share of items that go to a second rater. By default 0.2.
         new: Draw another sample, of items that have no label yet.
-        rater: Who labels. Without it, the page asks.
+        rater: Who labels. Without it, the page asks. With it, a finished sample is served too,
+            so that they can undo.
         labels: The CSV file to add to. By default `datasets/labels.csv`.
         export: Write the items that are left to this XLSX file, and serve nothing.
         import_from: Add the answers in such a file, as the rater's.
@@ -81,8 +80,7 @@ def label(
         raise InputError(f"--export takes a new .xlsx file, so that no answers are lost: {export}")
     if not rater and (import_from or purpose == "reference"):
         raise InputError("Say whose answers these are, with --rater NAME.")
-    if not host or _is_wildcard(host):
-        raise InputError("--host takes the name or address at which raters reach this machine.")
+    check_host(host)
     found = Workspace.find(workspace)
     if purpose == "reference" and run is None:
         run = next((one.run for one in stored_rounds(found) if one.purpose == "certify"), None)
@@ -118,20 +116,12 @@ def label(
             raise InputError("This sample has no item left to label. Draw another with --new.")
         export_sheet(found, session, keys, Path(export))
         return replace(session.summary(), exported=len(keys))
-    if session.summary().readings_left and not dry_run:
-        if host not in (LOOPBACK, "localhost"):
-            _log.warning("The page is not encrypted: others on this network can read it.")
+    if not dry_run and (session.summary().readings_left or session.can_undo(rater)):
+        desk = RoundDesk(found, session, is_elsewhere=labels is not None)
 
         def announce(url: str) -> None:
             on_ready(replace(session.summary(), url=url))
 
         with suppress(KeyboardInterrupt):
-            run_blocking(lambda: LabelServer(found, session, host, rater).serve(port, announce))
+            run_blocking(lambda: LabelServer(found, desk, host, rater).serve(port, announce))
     return session.summary()
-
-
-def _is_wildcard(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_unspecified
-    except ValueError:
-        return False

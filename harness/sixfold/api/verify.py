@@ -2,17 +2,22 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Unpack
 
+from msgspec.structs import replace
+
+from sixfold.api.job import run_blocking
 from sixfold.api.options import WorkspaceOptions, takes_options
 from sixfold.comparison.sides import side_of
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, UNCLEAR
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
-from sixfold.labeling.server import LOOPBACK
-from sixfold.labeling.session import rater_name
+from sixfold.labeling.desks import ProofDesk
+from sixfold.labeling.reading import Mark, rater_name
+from sixfold.labeling.server import LOOPBACK, LabelServer, check_host
 from sixfold.labeling.verifying import VerifySession
 from sixfold.proof.draw import Draw
 from sixfold.proof.lookup import unfit
@@ -65,6 +70,7 @@ def verify(
         raise InputError("Say what to settle: --min-pass-rate P, --within X or --sides A B.")
     if sides is not None and (isinstance(sides, str) or len(sides) != 2 or sides[0] == sides[1]):
         raise InputError("--sides takes two different names.")
+    check_host(host)
     pair = (sides[0], sides[1]) if sides else None
     claim = Claim(min_pass_rate=min_pass_rate, within=within, sides=pair)
     rater = rater_name(rater) if rater else ""
@@ -73,8 +79,14 @@ def verify(
     session = VerifySession(workspace, runs, draw, claim, keep=not dry_run)
     if not dry_run and ask:
         _ask_each(session, ask, rater)
-    elif not (dry_run or session.state().is_over):
-        raise InputError("Pass ask=.")
+    elif not (dry_run or session.is_over()):
+
+        def announce(url: str) -> None:
+            on_ready(replace(session.state(with_outlook=True), url=url))
+
+        desk = ProofDesk(session)
+        with suppress(KeyboardInterrupt):
+            run_blocking(lambda: LabelServer(workspace, desk, host, rater).serve(port, announce))
     return session.state(with_outlook=True)
 
 
@@ -86,7 +98,7 @@ def _ask_each(session: VerifySession, ask: Callable[[Transcript], bool | None], 
             raise InputError(f"ask must return True, False or None, not {repr(answer)[:60]}.")
         label = UNCLEAR if answer is None else "pass" if answer else "fail"
         about = reading.dimensions[0] if len(reading.dimensions) == 1 else OVERALL
-        session.record(name, reading.key, {about: label}, source="human" if rater else "program")
+        session.answer(name, reading.key, {about: Mark(label)}, "human" if rater else "program")
 
 
 def _draw(

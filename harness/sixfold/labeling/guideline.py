@@ -1,10 +1,12 @@
 """A rubric as raters read it, and a ruling's way back into its file as an example."""
 
+import re
 from typing import cast
 
 import yaml
 
 from sixfold.core.errors import InputError
+from sixfold.core.rating import UNCLEAR
 from sixfold.core.settings import parse_settings
 from sixfold.core.transcript import Severity, Transcript
 from sixfold.judging.checks.base import NeedsValue, ValueCheck
@@ -12,6 +14,10 @@ from sixfold.judging.rendering import as_text
 from sixfold.judging.rubric import Criterion, Example, Rubric, load_rubric
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.workspace import Workspace
+
+# A rubric also tells its judge how to write the reply, which is nothing that a rater does.
+_FOR_THE_JUDGE = re.compile(r"(?:^|(?<=\. ))(?:Quote the|Cite the|Point to the|File a) [^.]*\. ?")
+_UNSURE = re.compile(r"(?<=: )unsure\b")
 
 
 def guideline(rubric: Rubric, transcript: Transcript | None = None) -> dict[str, list[str]]:
@@ -24,13 +30,14 @@ def guideline(rubric: Rubric, transcript: Transcript | None = None) -> dict[str,
     low_score = []
     if scale := rubric.scale:
         low_score = [f"It scores under {scale.pass_at:g}, from {scale.min:g} to {scale.max:g}."]
+    guidance = _FOR_THE_JUDGE.sub("", rubric.guidance).strip()
     sections = {
         "Question": [rubric.question],
-        "Guidance": [rubric.guidance] if rubric.guidance else [],
         "It fails if": criteria("block") + low_score,
+        "How to tell": [guidance] if guidance else [],
         "These alone do not fail it": criteria("warn"),
-        "Ignore here": list(rubric.ignore),
-        "Close calls": list(rubric.borderline),
+        "Leave to the other questions": list(rubric.ignore),
+        "Close calls": [_UNSURE.sub(UNCLEAR, case) for case in rubric.borderline],
         "Examples": [f"{e.text}\n{e.verdict.capitalize()}: {e.why}" for e in rubric.examples],
     }
     return {heading: lines for heading, lines in sections.items() if lines}

@@ -19,7 +19,7 @@ from sixfold.labeling.plan import MOST_LABELS
 from sixfold.labeling.sampling import WHOLE, Population, applies, flags
 from sixfold.trust.calibration import RENEWAL_LABELS
 from sixfold.trust.labels import REVIEW
-from sixfold.trust.split import DEVELOPMENT_SHARE, is_development
+from sixfold.trust.split import DEVELOPMENT_SHARE, is_development, was_shown_verdict
 from sixfold.workspace.records import read_stored, short_hash, write_stored
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
@@ -103,6 +103,13 @@ def draw_round(
         row for row in latest_answers(labels) if row.round == REVIEW or not is_review
     )
     asked = [item for item in run.items if any(applies(item, d) for d in blank.dimensions)]
+    if not asked and run.items:
+        name = blank.dimensions[0]
+        raise InputError(
+            f"No item of run {run.id} has anything to label on {name}. "
+            f"{run.items[0].verdicts[name].explanation} Choose another --dimension, or grade "
+            "again with what it lacks: --policy FILE gives rules."
+        )
     left = [item for item in asked if not _is_answered(item, blank.dimensions, done)]
     if not left:
         raise InputError(f"Run {run.id} has no item left to label. Grade more transcripts.")
@@ -202,6 +209,6 @@ def development_test(
     chosen = (r.development_share for r in records if r.development_share is not None)
     share = max(chosen, default=DEVELOPMENT_SHARE)
     seen = {task for record in records for task in record.development}
-    seen |= {short_hash(row.task) for row in labels if row.round == REVIEW}
+    seen |= {short_hash(row.task) for row in labels if was_shown_verdict(row)}
     seen |= {short_hash(e.task) for name in dimensions for e in workspace.rubrics[name].examples}
     return lambda item: is_development(item.task, share) or short_hash(item.task) in seen

@@ -18,7 +18,11 @@ _CLEAR = "clear"
 
 
 def applies(item: Item, dimension: str) -> bool:
-    return dimension == OVERALL or item.verdicts[dimension].status != "not_applicable"
+    """Whether a person has something to judge. They may, where exact checks had nothing."""
+    if dimension == OVERALL:
+        return True
+    verdict = item.verdicts[dimension]
+    return verdict.status != "not_applicable" or verdict.explanation.startswith("No exact check")
 
 
 def flags(item: Item, dimension: str) -> bool:

@@ -1,8 +1,7 @@
 """What each rater is asked next in a round, and the rows that their answers become."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from sixfold.core.errors import InputError
@@ -10,7 +9,8 @@ from sixfold.core.hashing import digest
 from sixfold.core.rating import OVERALL, RULING, UNCLEAR, WITHDRAWN, Rating
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
-from sixfold.labeling.label_file import LabelFile, latest_answers, note_cell
+from sixfold.labeling.label_file import LabelFile, latest_answers
+from sixfold.labeling.reading import AnsweredError, Mark, Reading, last_marks, whole_answer
 from sixfold.labeling.rounds import LabelRound, new_round
 from sixfold.labeling.sampling import applies, stratum_of
 from sixfold.reporting.labelling import LabelProgress
@@ -43,11 +43,7 @@ class Assignment(NamedTuple):
 class Answer(NamedTuple):
     key: str
     dimension: str
-    label: str
-    note: str = ""
-
-    def differs_from(self, row: Rating | None) -> bool:
-        return row is None or (row.label, row.note or "") != (self.label, note_cell(self.note))
+    mark: Mark
 
 
 Given = dict[str, dict[str, dict[str, Rating]]]
@@ -66,6 +62,9 @@ class LabelSession:
             for key, assignment in assignments.items()
             for d in assignment.dimensions
         }
+        # Earlier rulings are here only so that they can be undone.
+        given = self.given() if drawn.purpose == "rulings" else {}
+        self._ruled = {key for key, own in given.items() if self.finishers(key, own)}
 
     @classmethod
     def of_round(cls, workspace: Workspace, label_file: LabelFile, drawn: LabelRound) -> Self:
@@ -85,8 +84,11 @@ class LabelSession:
         cls, workspace: Workspace, label_file: LabelFile, dimensions: Sequence[str]
     ) -> Self:
         """The owner's queue. Transcripts are looked for in every run, the newest first."""
-        asked = defaultdict(list)
-        for name, content, dimension in disputes(label_file):
+        with label_file.locked() as ratings:
+            rulings = latest_answers(row for row in ratings if row.round == RULING)
+        asked, disputed = defaultdict(list), disputes(label_file)
+        ruled = {(row.item, row.content_hash, row.dimension) for row in rulings}
+        for name, content, dimension in ruled.union(disputed):
             if dimension and dimension in dimensions:
                 asked[name, content].append(dimension)
         blank, assignments = new_round("rulings", "", dimensions), {}
@@ -98,7 +100,8 @@ class LabelSession:
                     assignments[blank.key(item)] = Assignment(
                         run, item, sorted(own, key=dimensions.index)
                     )
-        warn_of_items((name for name, _ in asked), "no stored run has them. Grade them again")
+        lost = (name for name, content, _ in disputed if (name, content) in asked)
+        warn_of_items(lost, "no stored run has them. Grade them again")
         return cls(label_file, blank, assignments)
 
     def given(self) -> Given:
@@ -109,11 +112,13 @@ class LabelSession:
 
     def labelled(self) -> int:
         """How many items somebody has answered in full."""
-        return sum(bool(self.finishers(key, own)) for key, own in self.given().items())
+        given = self.given().items()
+        return sum(bool(self.finishers(key, own)) for key, own in given if key not in self._ruled)
 
     def summary(self) -> LabelProgress:
         drawn, seconds, left = self.round, 0.0, 0
-        for key, answers in self.given().items():
+        given = {key: own for key, own in self.given().items() if key not in self._ruled}
+        for key, answers in given.items():
             assignment = self.assignments[key]
             readings = max(1 + assignment.wants_two - len(self.finishers(key, answers)), 0)
             left += readings
@@ -130,7 +135,7 @@ class LabelSession:
             is_guided=bool(drawn.guides),
             needs=drawn.needs,
             within_reach=drawn.within_reach,
-            target=len(self.assignments),
+            target=len(given),
             twice=sum(assignment.wants_two for assignment in self.assignments.values()),
             labelled=self.labelled(),
             readings_left=left,
@@ -141,8 +146,7 @@ class LabelSession:
 
     def finishers(self, key: str, answers: dict[str, dict[str, Rating]]) -> set[str]:
         """Those who have answered all that is asked about an item."""
-        asked = len(self.assignments[key].dimensions)
-        return {rater for rater, own in answers.items() if len(own) == asked}
+        return {rater for rater in answers if not self._unanswered(key, rater, answers)}
 
     def queue(self, rater: str, given: Given) -> list[str]:
         """The keys that are left for a rater, starting with one that they have begun.
@@ -159,18 +163,56 @@ class LabelSession:
         spares = self.round.spares
         return sorted(left, key=lambda k: (rater not in given[k], k in spares, digest(rater, k)))
 
+    def next(self, rater: str) -> Reading | None:
+        """What the rater should read; nothing once their part is done."""
+        queue = self.queue(rater, self.given())
+        return self.reading(rater, queue[0]) if queue else None
+
+    def reading(self, rater: str, key: str) -> Reading:
+        """Raises `AnsweredError` if nothing of it is left for this rater to answer."""
+        if key not in self.assignments:
+            raise InputError("That transcript is not in this sample. Reload the page.")
+        if not (asked := self._unanswered(key, rater, self.given()[key])):
+            raise AnsweredError
+        own = self.assignments[key]
+        # What checks found is part of the verdict that these labels test, so it is not shown.
+        return Reading(key, own.transcript(), asked, {})
+
+    def answer(self, rater: str, key: str, marks: Mapping[str, Mark]) -> None:
+        """Store the answer to one reading. The dimensions that have no mark pass."""
+        with self.label_file.locked():
+            whole = whole_answer(marks, self.reading(rater, key).dimensions)
+            self.record(rater, [Answer(key, *one) for one in whole.items()])
+
     def record(self, rater: str, answers: Iterable[Answer]) -> None:
         self.label_file.add([self._row(rater, answer) for answer in answers])
 
-    def undo(self, rater: str) -> tuple[str, Rating] | None:
-        """Withdraw the rater's last answer, and return it with its item's key."""
+    def undo(self, rater: str) -> Reading | None:
+        """Withdraw the rater's last answer. The same transcript is then theirs to read again."""
         with self.label_file.locked():
-            own = [(key, row) for key, row in self._answers() if row.rater == rater]
-            if not own:
+            if not (own := [key for key, row in self._answers() if row.rater == rater]):
                 return None
-            key, row = own[-1]
-            self.record(rater, [Answer(key, row.dimension or "", WITHDRAWN)])
-            return key, row
+            key = own[-1]
+            self.record(rater, [Answer(key, d, Mark(WITHDRAWN)) for d in self.given()[key][rater]])
+            self._ruled.discard(key)
+            return self.reading(rater, key)
+
+    def can_undo(self, rater: str) -> bool:
+        return any(row.rater == rater for _, row in self._answers())
+
+    def earlier(self, rater: str, key: str) -> dict[str, Mark]:
+        """What the rater said of this item before an undo."""
+        item = self.assignments[key].item
+        wanted = (rater, self.round.column, item.id, item.content_hash)
+        with self.label_file.locked() as rows:
+            return last_marks(
+                r for r in rows if (r.rater, r.round, r.item, r.content_hash) == wanted
+            )
+
+    def _unanswered(self, key: str, rater: str, answers: dict[str, dict[str, Rating]]) -> list[str]:
+        """One ruling is enough, whoever gave it."""
+        counted = answers.values() if self.round.purpose == "rulings" else [answers.get(rater, {})]
+        return [d for d in self.assignments[key].dimensions if all(d not in own for own in counted)]
 
     def _answers(self) -> list[tuple[str, Rating]]:
         with self.label_file.locked() as ratings:
@@ -189,8 +231,7 @@ class LabelSession:
             "round": drawn.column,
             "content_hash": item.content_hash,
             "pool": drawn.pools.get(answer.dimension, ""),
-            "note": note_cell(answer.note),
-            "label": answer.label,
+            **answer.mark.cells(),
         }
         for prefix, dimension in (("", answer.dimension), ("overall_", OVERALL)):
             if shares := drawn.shares.get(dimension):
@@ -211,11 +252,3 @@ def disputes(label_file: LabelFile) -> dict[_Question, list[Rating]]:
         if (len(said := {row.label for row in rows}) > 1 or UNCLEAR in said)
         and all(row.round != RULING for row in rows)
     }
-
-
-def rater_name(name: str) -> str:
-    """One spelling for each person, so that nobody is their own second rater."""
-    name = " ".join(name.split()).casefold()
-    if not re.fullmatch(r"\w[\w .@'-]{0,59}", name):
-        raise InputError("A rater's name is 1 to 60 letters, digits, spaces and . @ ' -")
-    return name

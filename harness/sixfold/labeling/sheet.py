@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 from rich.cells import cell_len
@@ -16,8 +16,9 @@ from sixfold.core.transcript import Transcript
 from sixfold.judging.rubric import Rubric
 from sixfold.labeling.guideline import guideline, particulars
 from sixfold.labeling.label_file import ANSWERS, LabelFile
+from sixfold.labeling.reading import Mark, check_rules
 from sixfold.labeling.rounds import stored_rounds
-from sixfold.labeling.session import Answer, LabelSession
+from sixfold.labeling.session import Answer, Assignment, LabelSession
 from sixfold.readers.labels import cell_text, parse_label
 from sixfold.readers.tables import column_key, read_rows
 from sixfold.reporting.html.transcript import transcript_data
@@ -31,11 +32,14 @@ _LINES_A_ROW, _POINTS_A_LINE = 24, 15
 _PART_WIDTH, _TEXT_WIDTH = 26, 100
 _NUMBERS = {"1": "pass", "0": "fail"}
 _HEADERS = ("key", "part", "text")
+_FINE, _BROKEN = "fine unless marked", "broken rules"
 _INSTRUCTIONS = (
-    "Read each transcript on the Label sheet. In the yellow row below it, answer each question "
-    "with pass or fail, or with unclear if this guideline does not settle it. Leave the keys as "
+    "Read each transcript on the Label sheet. In the yellow row below it, choose yes under "
+    f"'{_FINE}'. If something is wrong, also choose fail under that question, or unclear if this "
+    "guideline does not settle it. Without the yes, an empty cell is no answer. Leave the keys as "
     "they are."
 )
+_REPEATED = ("Policy", "Rules", "Tools offered", "1. system")
 _log = logging.getLogger(__name__)
 
 
@@ -73,7 +77,10 @@ def export_sheet(
 
     dimensions = [name for name in session.round.dimensions if name in workspace.rubrics]
     prose = [_PART_WIDTH + 2, _TEXT_WIDTH + 5]
-    for own, widths in ((guide, prose), (sheet, [16, *prose, *[11] * len(dimensions), 40])):
+    for own, widths in (
+        (guide, prose),
+        (sheet, [16, *prose, *[11] * (1 + len(dimensions)), 40, 24]),
+    ):
         for number, width in enumerate(widths, 1):
             own.column_dimensions[get_column_letter(number)].width = width
     add(guide, ["How to answer", _INSTRUCTIONS])
@@ -84,20 +91,30 @@ def export_sheet(
                 add(guide, row)
 
     choices = DataValidation("list", f'"{",".join(ANSWERS)}"', showErrorMessage=True)
+    yes = DataValidation("list", '"yes"', showErrorMessage=True)
     sheet.freeze_panes = "A2"
-    add(sheet, [*_HEADERS, *dimensions, "note"], **bold)
+    has_rules = bool(_of_rules(workspace, dimensions)) and any(
+        session.assignments[key].transcript().rules for key in keys
+    )
+    last = ["note", _BROKEN] if has_rules else ["note"]
+    add(sheet, [*_HEADERS, _FINE, *dimensions, *last], **bold)
+    first_seen: dict[tuple[str, str], int] = {}
     for number, key in enumerate(keys, 1):
         assignment = session.assignments[key]
         rubrics = {name: workspace.rubrics[name] for name in assignment.dimensions}
-        for part in _parts(assignment.transcript(), rubrics):
-            for row in _rows(*part):
+        for heading, text in _parts(assignment.transcript(), rubrics):
+            is_standing = heading in _REPEATED and len(text) > _TEXT_WIDTH
+            first = first_seen.setdefault((heading, text), number) if is_standing else number
+            for row in _rows(heading, text if first == number else f"As in transcript {first}."):
                 add(sheet, ["", *row])
         cells = ["" if name in assignment.dimensions else "n/a" for name in dimensions]
         title = f"Your answers on transcript {number} of {len(keys)}"
-        add(sheet, [key, "", title, *cells, ""], **bold, **yellow)
+        add(sheet, [key, "", title, "", *cells, *[""] * len(last)], **bold, **yellow)
         line = written[sheet.title]
-        choices.add(f"D{line}:{get_column_letter(len(_HEADERS) + len(dimensions))}{line}")
+        yes.add(f"D{line}")
+        choices.add(f"E{line}:{get_column_letter(len(_HEADERS) + 1 + len(dimensions))}{line}")
     sheet.data_validations.append(choices)
+    sheet.data_validations.append(yes)
     content = io.BytesIO()
     workbook.save(content)
     write_whole(path, content.getvalue())
@@ -107,8 +124,8 @@ def import_sheet(
     workspace: Workspace, label_file: LabelFile, path: Path, rater: str, *, dry_run: bool
 ) -> LabelProgress:
     """Add nothing unless the whole sheet is sound, and nothing that is there already."""
-    answers = _read_sheet(path, list(workspace.rubrics))
-    keys = {answer.key for _, answer in answers}
+    rows = _read_sheet(path, list(workspace.rubrics))
+    keys = {row.key for row in rows}
     drawn = next((one for one in stored_rounds(workspace) if not keys.isdisjoint(one.keys)), None)
     if drawn is None:
         raise InputError(
@@ -116,49 +133,96 @@ def import_sheet(
             "it, while that run is stored."
         )
     session = LabelSession.of_round(workspace, label_file, drawn)
-    said: dict[tuple[str, str], Answer] = {}
-    for line, answer in answers:
-        if answer.key not in drawn.keys:
-            raise InputError(f"{path}:{line}: the key {answer.key[:60]!r} was changed; restore it.")
-        if said.setdefault(answer[:2], answer).label != answer.label:
-            raise InputError(f"{path}:{line}: an earlier row answers this key otherwise; keep one.")
+    said: dict[tuple[str, str], Mark] = {}
+    for row in rows:
+        try:
+            if row.key not in drawn.keys:
+                raise InputError(f"the key {row.key[:60]!r} was changed; restore it.")
+            for name, mark in _marks(workspace, row, session.assignments.get(row.key)).items():
+                if said.setdefault((row.key, name), mark).label != mark.label:
+                    raise InputError("an earlier row answers this key otherwise; keep one.")
+        except InputError as error:
+            raise InputError(f"{path}:{row.line}: {error}") from None
     given, news = session.given(), []
-    for (key, dimension), answer in said.items():
+    for (key, dimension), mark in said.items():
         if key not in session.assignments or dimension not in session.assignments[key].dimensions:
             _log.warning("Left out %s of %s: it does not apply, or was deleted.", dimension, key)
-        elif answer.differs_from(given[key].get(rater, {}).get(dimension)):
-            news.append(answer)
+        elif mark.differs_from(given[key].get(rater, {}).get(dimension)):
+            news.append(Answer(key, dimension, mark))
     if news and not dry_run:
         session.record(rater, news)
     return replace(session.summary(), imported=len(news))
 
 
-def _read_sheet(path: Path, dimensions: Sequence[str]) -> list[tuple[int, Answer]]:
-    """Every answer in a returned workbook, or in its Label sheet saved as CSV, with its row."""
+class _Row(NamedTuple):
+    """A yellow row that has an answer."""
+
+    line: int
+    key: str
+    labels: dict[str, str]
+    is_rest_fine: bool
+    rules: tuple[str, ...]
+    note: str
+
+
+def _marks(workspace: Workspace, row: _Row, assignment: Assignment | None) -> dict[str, Mark]:
+    asked = assignment.dimensions if assignment else ()
+    of_rules = _of_rules(workspace, asked) if row.rules else None
+    if row.rules and assignment and not of_rules:
+        raise InputError(f"no rule is asked of this transcript; empty '{_BROKEN}'.")
+    labels = dict.fromkeys(asked if row.is_rest_fine else (), "pass")
+    labels |= ({of_rules: "fail"} if of_rules else {}) | row.labels
+    # The row has one note, which is about what is wrong if anything is.
+    noted = [name for name, label in labels.items() if label != "pass"] or labels
+    marks = {name: Mark(label, row.note if name in noted else "") for name, label in labels.items()}
+    if assignment and of_rules:
+        marks[of_rules] = replace(marks[of_rules], rules=row.rules)
+        check_rules(marks[of_rules], assignment.transcript())
+    return marks
+
+
+def _of_rules(workspace: Workspace, dimensions: Sequence[str]) -> str | None:
+    return next((name for name in dimensions if "rules" in workspace.rubrics[name].sees), None)
+
+
+def _read_sheet(path: Path, dimensions: Sequence[str]) -> list[_Row]:
+    """The answers in a returned workbook, or in its Label sheet saved as CSV."""
     names = {column_key(name): name for name in dimensions}
-    answers = []
+    rows = []
     for line, row in read_rows(path, {*_HEADERS, *names, "note"}):
         cells = {column_key(header): cell_text(cell) for header, cell in row.items()}
+        labels = {}
         for column, dimension in names.items():
-            if not (parsed := parse_label(cells.get(column, ""))):
-                continue
-            if (label := _NUMBERS.get(parsed[0], parsed[0])) not in ANSWERS:
-                raise InputError(
-                    f"{path}:{line}: {dimension} is {cells[column][:60]!r}; "
-                    "write pass, fail or unclear, or leave it empty."
-                )
-            if not (key := cells.get("key", "").casefold()):
-                raise InputError(
-                    f"{path}:{line}: this answer has no `key`. Move it to the yellow row below "
-                    "its transcript, in a sheet from `sixfold label --export`."
-                )
-            answers.append((line, Answer(key, dimension, label, cells.get("note", ""))))
-    if not answers:
+            if label := _label(cells.get(column, "")):
+                if label not in ANSWERS:
+                    raise InputError(
+                        f"{path}:{line}: {dimension} is {cells[column][:60]!r}; "
+                        "write pass, fail or unclear, or leave it empty."
+                    )
+                labels[dimension] = label
+        if (fine := _label(cells.get(column_key(_FINE), ""))) not in ("", "pass"):
+            raise InputError(f"{path}:{line}: under '{_FINE}', write yes or nothing.")
+        named = re.split(r"[;,\n]", cells.get(column_key(_BROKEN), ""))
+        rules = tuple(filter(None, map(str.strip, named)))
+        if not (labels or fine or rules):
+            continue
+        if not (key := cells.get("key", "").casefold()):
+            raise InputError(
+                f"{path}:{line}: this answer has no `key`. Move it to the yellow row below "
+                "its transcript, in a sheet from `sixfold label --export`."
+            )
+        rows.append(_Row(line, key, labels, bool(fine), rules, cells.get("note", "")))
+    if not rows:
         raise InputError(
             f"{path} has no answer under {', '.join(dimensions)}. Import the workbook itself, or "
             "its Label sheet: a CSV file holds only the sheet that was in view."
         )
-    return answers
+    return rows
+
+
+def _label(cell: str) -> str:
+    parsed = parse_label(cell)
+    return _NUMBERS.get(parsed[0], parsed[0]) if parsed else ""
 
 
 def _rows(heading: str, text: str) -> Iterator[list[str]]:

@@ -2,35 +2,25 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
 from sixfold.core.rating import OVERALL, WITHDRAWN, Source
 from sixfold.core.run import Item
-from sixfold.core.transcript import Transcript
-from sixfold.labeling.label_file import ANSWERS, LabelFile, latest_answers, note_cell
+from sixfold.labeling.label_file import LabelFile, latest_answers
+from sixfold.labeling.reading import AnsweredError, Mark, Reading, last_marks, whole_answer
 from sixfold.proof.draw import Draw
 from sixfold.proof.lookup import breaches
 from sixfold.proof.prover import Prover
 from sixfold.proof.result import Claim, Proof
 from sixfold.trust.label_sources import DEFAULT_LABELS
+from sixfold.trust.labels import REVIEW
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
 _HOLD_SECONDS = 20 * 60
 _MOST_AHEAD = 8
 """Answers count only up to the first gap, so raters stay close behind it."""
-
-
-class Reading(NamedTuple):
-    """All that a rater may be shown. The transcript's id and author are not for the page."""
-
-    key: str
-    transcript: Transcript
-    dimensions: Sequence[str]
-    breaches: dict[str, list[str]]
-    """By dimension, what exact checks measured."""
 
 
 class VerifySession:
@@ -64,46 +54,55 @@ class VerifySession:
             taken = {key for key, since in self._held.values() if now - since < _HOLD_SECONDS}
             key = next((key for key in waiting if key not in taken), waiting[0])
         self._held[rater] = key, now
-        return self.reading(key)
+        return self._reading(key)
 
-    def reading(self, key: str) -> Reading:
-        item = self._item(key)
-        (transcript,) = self._run.transcripts([item])
-        asked = self._prover.draw.asked(item)
-        return Reading(key, transcript, asked, breaches(item, asked))
+    def is_over(self) -> bool:
+        return self._now().is_over
 
-    def record(
-        self,
-        rater: str,
-        key: str,
-        labels: Mapping[str, str],
-        notes: Mapping[str, str] | None = None,
-        source: Source = "human",
+    def answered(self) -> int:
+        """How many transcripts were answered for this proof, counted or still behind a gap."""
+        with self.label_file.locked() as rows:
+            own = latest_answers(row for row in rows if row.round == self._prover.guide.round)
+        return len({row.content_hash for row in own})
+
+    def reading(self, rater: str, key: str) -> Reading:
+        """Raises `AnsweredError` if the rater has answered it."""
+        reading = self._reading(key)
+        own = self._labels_of(rater, self._items[key])
+        if OVERALL in own or own.keys() >= set(reading.dimensions):
+            raise AnsweredError
+        return reading
+
+    def answer(
+        self, rater: str, key: str, marks: Mapping[str, Mark], source: Source = "human"
     ) -> None:
         """Store the answer to one reading.
 
         Args:
             rater: Who read it.
             key: The reading's.
-            labels: `fail` or `unclear`, by dimension. The rest pass, so none means "all fine".
-                An answer that names no dimension is given as `overall`.
-            notes: By dimension.
+            marks: By dimension. The rest pass, so none means "all fine". An answer that names no
+                dimension is given as `overall`.
             source: Whether the rater is a person or a program.
 
         Raises:
             InputError: That was not asked, or the rater has already answered it.
         """
-        item = self._item(key)
-        asked = (OVERALL,) if OVERALL in labels else self._prover.draw.asked(item)
-        if not (set(labels) <= set(asked) and set(labels.values()) <= set(ANSWERS)):
-            raise InputError("That is not asked of this transcript. Reload the page.")
         with self.label_file.locked():
-            answers = self._now().answers
-            own = {row.dimension: row.label for row in answers.votes(item) if row.rater == rater}
-            new = {d: labels.get(d, "pass") for d in asked if own.get(d) != labels.get(d, "pass")}
-            if new and (OVERALL in own or own.keys() >= set(asked)):
-                raise InputError("You have already answered this transcript. Undo that first.")
-            self._write(rater, item, new, notes or {}, source)
+            asked, item = self.reading(rater, key).dimensions, self._items[key]
+            whole = whole_answer(marks, (OVERALL,) if OVERALL in marks else asked)
+            # To repeat a label from a round that certifies would take its place there.
+            own = self._labels_of(rater, item)
+            new = {name: mark for name, mark in whole.items() if own.get(name) != mark.label}
+            self._write(rater, item, new, source)
+
+    def earlier(self, rater: str, key: str) -> dict[str, Mark]:
+        """What the rater said of this item before an undo, or in another round."""
+        wanted = (rater, self._item(key).content_hash)
+        with self.label_file.locked() as rows:
+            return last_marks(
+                r for r in rows if (r.rater, r.content_hash) == wanted and r.round != REVIEW
+            )
 
     def undo(self, rater: str) -> Reading | None:
         """Withdraw the rater's last answer. The same transcript is then theirs to read again."""
@@ -114,12 +113,21 @@ class VerifySession:
             if not own or (key := keys.get(own[-1].content_hash or "")) is None:
                 return None
             last = own[-1]
-            taken = {
-                r.dimension or "": WITHDRAWN for r in own if r.content_hash == last.content_hash
-            }
-            self._write(rater, self._items[key], taken, {}, last.source or "human")
+            same = (row for row in own if row.content_hash == last.content_hash)
+            taken = {row.dimension or "": Mark(WITHDRAWN) for row in same}
+            self._write(rater, self._items[key], taken, last.source or "human")
         self._held[rater] = key, time.monotonic()
-        return self.reading(key)
+        return self._reading(key)
+
+    def _reading(self, key: str) -> Reading:
+        item = self._item(key)
+        (transcript,) = self._run.transcripts([item])
+        asked = self._prover.draw.asked(item)
+        return Reading(key, transcript, asked, breaches(item, asked))
+
+    def _labels_of(self, rater: str, item: Item) -> dict[str | None, str]:
+        votes = self._now().answers.votes(item)
+        return {row.dimension: row.label for row in votes if row.rater == rater}
 
     def _now(self) -> Prover:
         with self.label_file.locked() as rows:
@@ -135,14 +143,7 @@ class VerifySession:
             raise InputError("That transcript is not in this sample. Reload the page.")
         return self._items[key]
 
-    def _write(
-        self,
-        rater: str,
-        item: Item,
-        labels: Mapping[str, str],
-        notes: Mapping[str, str],
-        source: Source,
-    ) -> None:
+    def _write(self, rater: str, item: Item, marks: Mapping[str, Mark], source: Source) -> None:
         common = {
             "item": item.id,
             "task": item.task,
@@ -151,9 +152,4 @@ class VerifySession:
             "round": self._prover.guide.round,
             "content_hash": item.content_hash,
         }
-        self.label_file.add(
-            [
-                {**common, "dimension": name, "note": note_cell(notes.get(name, "")), "label": said}
-                for name, said in labels.items()
-            ]
-        )
+        self.label_file.add([{**common, "dimension": d, **m.cells()} for d, m in marks.items()])

@@ -59,7 +59,7 @@ def split_labels(
             for item in items
             if item.is_among(seen)
             or not taught.isdisjoint((item.task.name, item.transcript.content_hash))
-            or any(map(_was_shown_verdict, item.rows))
+            or any(map(was_shown_verdict, item.rows))
         },
     )
     tagged = [(item.task, side) for item in items for side in _declared_sides(item)]
@@ -75,7 +75,7 @@ def split_labels(
     )
 
 
-def _was_shown_verdict(row: Rating) -> bool:
+def was_shown_verdict(row: Rating) -> bool:
     """`verify` lists the judge's mistakes, and stops by what the labels say."""
     return row.round == REVIEW or (row.round or "").startswith(VERIFY)
 

@@ -1,41 +1,61 @@
-// The labelling page. The server keeps every answer; this only draws the state that it sends back.
+// The labelling page. The server keeps every answer; this draws the state that it sends back.
 
-const PURPOSES = { certify: "Labelling", weekly: "Weekly sample", review: "Reviewing the judges", rulings: "Rulings", reference: "Reference sample" };
-const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((node) => [node.id, node]));
-let rater, state;
-const evidence = new Map(); // In a review: where each dimension's findings are in the transcript.
-let pending = Promise.resolve();
+const BLIND = "You will read an AI agent's conversations, one at a time, without seeing how they were graded.";
+const TASKS = {
+  certify: ["Labelling", `${BLIND} Your answers test the automatic judges.`],
+  weekly: ["Weekly sample", `${BLIND} Your answers show whether the automatic judges still agree with people.`],
+  reference: ["Reference sample", `${BLIND} The other raters' answers will be held against yours.`],
+  verify: ["Proving a run", `${BLIND} Your answers decide, and the reading stops as soon as they settle the question.`],
+  review: ["Reviewing the judges", "You will read an AI agent's conversations beside what the automatic judges found. Give your own answer, also where a judge is wrong."],
+  rulings: ["Rulings", "Raters disagreed on these conversations, or found them unclear. Your answer replaces theirs."],
+};
+/** An answer counts only after this long with no new transcript, other try or stray typing. */
+const SETTLE_MS = 400;
 
-const current = () => state?.questions?.find((question) => !question.answer);
-const reveal = (node) => node?.scrollIntoView({ block: "center" });
-const tone = (label) => (["pass", "fail"].includes(label) ? label : label ? "undecided" : "waiting");
+// What a rule turns on may be a result's last field, so results are packed and seldom folded.
+Object.assign(FOLD, { characters: 6000, lines: 60 });
+Object.assign(JSON_LIMITS, { inline: 120, width: 70 });
 
-/** Keys may come faster than replies, so each waits its turn, and a failure drops those behind it. */
-function act(action) {
-  const turn = (pending = pending.then(action));
-  turn.catch((error) => {
-    if (pending === turn) pending = Promise.resolve();
-    tell(error instanceof TypeError ? "Not saved: the server has stopped. Run `sixfold label` again and open its link." : `Not saved: ${error.message}`);
-  });
+let rater, state, answer, settling, dimensions;
+const begun = new Map(); // By item, the marks that were not yet saved when an undo led away from it.
+let isBusy = false;
+
+/** One request at a time. What is pressed meanwhile is dropped: it was meant for a page that is going. */
+async function send(path, fields = {}, then = draw) {
+  if (isBusy) return;
+  ui.answer.inert = ui.told.inert = isBusy = true;
+  const slow = setTimeout(() => tell("Waiting for the server…"), 1000);
+  let reply;
+  try {
+    const response = await fetch(path + location.search, { method: "POST", body: JSON.stringify({ rater, ...fields }) });
+    if (response.ok) reply = await response.json();
+    else tell(`${path === "answer" ? "Not saved. " : ""}${await response.text()}`);
+  } catch {
+    tell(`${path === "answer" ? "Not saved: the" : "The"} server has stopped. Earlier answers are safe. See its terminal, or run the command again and open the new link.`);
+  }
+  clearTimeout(slow);
+  ui.answer.inert = ui.told.inert = isBusy = false;
+  if (reply) then(reply);
 }
 
-async function send(path, fields = {}) {
-  const reply = await fetch(path + location.search, { method: "POST", body: JSON.stringify({ rater, ...fields }) });
-  if (!reply.ok) throw new Error(await reply.text());
-  draw(await reply.json());
+function settle() {
+  clearTimeout(settling);
+  ui.save.ariaDisabled = "true";
+  settling = setTimeout(() => (ui.save.ariaDisabled = "false"), SETTLE_MS);
 }
 
-function answer(label) {
-  const [note, example] = [ui.note.value, ui.teach.checked ? ui.example.value : null];
-  ui.note.value = "";
-  act(async () => {
-    try {
-      if (current()) await send("answer", { key: state.key, dimension: current().dimension, label, note, example });
-    } catch (error) {
-      ui.note.value ||= note;
-      throw error;
-    }
-  });
+function save(isMeant = true) {
+  const isReady = ui.save.ariaDisabled === "false";
+  settle();
+  if (!isReady || !isMeant) return;
+  begun.delete(answer.key);
+  send("answer", answer.fields);
+}
+
+function undo() {
+  if (ui.undo.hidden || isBusy) return;
+  if (answer) begun.set(answer.key, answer.fields.marks);
+  send("undo");
 }
 
 function tell(text) {
@@ -45,114 +65,201 @@ function tell(text) {
 
 function show(part) {
   for (const name of ["welcome", "finished", "work"]) ui[name].hidden = name !== part;
-  ui.undo.hidden = ui.who.hidden = part === "welcome";
+  ui.undo.hidden = ui.who.hidden = ui.progress.hidden = part === "welcome";
+  ui.panes.hidden = part !== "work";
+  ui.bar.hidden = part === "welcome" || state.left === null;
 }
 
 function draw(next) {
-  const isNewItem = next.key !== state?.key;
   state = next;
   show(state.key ? "work" : "finished");
   tell(state.notice);
   ui.who.textContent = rater;
-  ui.purpose.textContent = PURPOSES[state.purpose];
-  ui.progress.textContent = `${state.done} done, ${state.left} left`;
+  ui.progress.textContent = state.left === null ? `${state.done} read` : `${state.done} done, ${state.left} left`;
   ui.bar.value = state.done / (state.done + state.left || 1);
-  if (!state.key) return;
-  if (isNewItem) drawTranscript();
-  drawQuestion(current());
-  if (document.activeElement !== ui.note) ui.reading.focus({ preventScroll: true });
+  settle();
+  if (!state.key) return drawEnding();
+  if (state.key !== answer?.key) drawItem();
+  ui.reading.focus({ preventScroll: true });
 }
 
-function drawTranscript() {
-  const view = transcriptView(state.transcript);
-  evidence.clear();
-  for (const { dimension, verdict } of state.questions) {
-    const places = (verdict?.findings ?? []).map((finding) => markEvidence(view, finding, `${dimension}: ${finding.criterion}`));
-    evidence.set(dimension, places);
-  }
+function drawItem() {
+  const data = state.transcript;
+  const view = transcriptView({ ...data, policy: "", rules: [], tools: [] });
+  [...view.querySelectorAll("[data-step]")].slice(0, systemSteps(data)).forEach((step) => step.remove());
+  view.append(element("p.muted.small.end", "End of the transcript"));
   ui.reading.replaceChildren(view);
   ui.reading.scrollTop = 0;
+  answer = new Answer(state, view, dimensions, begun.get(state.key));
+  drawPolicy(data, Boolean(answer.ofRules));
+  begun.delete(state.key);
+  ui.ruleKey.hidden = !ruleBoxes().length;
+  answer.draw();
+  answer.drawGuideline();
 }
 
-function drawQuestion(question) {
-  const { Question, ...sections } = question.rubric;
-  ui.dimensions.replaceChildren(
-    ...state.questions.map((one) =>
-      element(`li.badge.${tone(one.answer)}`, { "aria-current": one === question ? "step" : null, title: one.answer }, one.dimension),
-    ),
-  );
-  ui.question.textContent = Question[0];
-  ui.note.value ||= state.note;
-  ui.teaching.hidden = state.purpose !== "rulings";
-  ui.unsettled.hidden = !ui.teaching.hidden;
-  ui.teach.checked = false;
-  ui.draft.hidden = true;
-  ui.example.value = state.draft ?? "";
-  const section = ([heading, lines]) =>
-    element("section", element("h3", heading), element("ul", lines.map((line) => element("li", line))));
-  ui.guideline.replaceChildren(...said(question), ...Object.entries(sections).map(section));
-  ui.guideline.scrollTop = 0;
-  reveal(evidence.get(question.dimension).find(Boolean));
+function drawEnding() {
+  const [heading, ...steps] = state.ending;
+  answer = null;
+  ui.ending.replaceChildren(element("h1", heading), ...steps.map(lineView));
+  ui.finish.hidden = !state.stops_in;
+  ui.stopping.textContent = state.stops_in ? `You can undo the last one for ${state.stops_in} seconds. Then the command ends and prints its figures.` : "";
+  ui.finished.focus();
 }
 
-/** What the judge said, in a review; or what the raters did, in a ruling. */
-function said({ dimension, verdict, judge, votes = [] }) {
-  const box = (who, label, ...lines) =>
-    element("div.said", element("p", element(`span.badge.${tone(label)}`, label), " ", element("b", who)), lines.flat().map((line) => line && element("p", line)));
-  if (!verdict) return votes.map((vote) => box(...vote));
-  const findings = (verdict.findings ?? []).map((f, at) => {
-    const words = [f.criterion, f.step && `step ${f.step}`, f.note, f.quote_found === false && "quote not in the transcript"];
-    const [text, place] = [words.filter(Boolean).join(", "), evidence.get(dimension)[at]];
-    return place ? element("button.small", { onclick: () => reveal(place) }, text) : text;
+function finish() {
+  if (ui.finish.hidden || ui.save.ariaDisabled === "true") return settle();
+  send("finish", {}, () => {
+    ui.finish.hidden = ui.undo.hidden = ui.who.hidden = true;
+    ui.stopping.textContent = "You can close this page.";
   });
-  return [box(`The judge (${judge})`, verdict.status, verdict.explanation, findings, element("span.muted.small", "If the judge is wrong, give your own verdict."))];
 }
 
 function start() {
-  rater = ui.name.value.trim();
-  sessionStorage.setItem("rater", rater);
-  ui.name.blur();
-  act(() => send("next"));
+  const name = ui.name.value.trim();
+  send("next", { rater: name }, (first) => {
+    if (name !== rater) {
+      answer = null;
+      begun.clear();
+    }
+    rater = name;
+    sessionStorage.setItem("rater", JSON.stringify({ name, link: location.search }));
+    draw(first);
+  });
 }
 
 function welcome() {
-  state = null;
   show("welcome");
   ui.name.focus();
   ui.name.select();
 }
 
+/** A reload goes straight on. A new link starts with the task, and with the name that its command gave. */
+function begin({ purpose, questions, rater: named }) {
+  const [title, task] = TASKS[purpose];
+  const last = JSON.parse(sessionStorage.getItem("rater"));
+  const isReload = last?.link === location.search;
+  dimensions = questions.map(([name]) => name);
+  ui.purpose.textContent = ui.title.textContent = title;
+  ui.task.textContent = `${task} For each conversation, you answer ${questions.length > 1 ? "these questions" : "this question"}:`;
+  ui.asked.replaceChildren(...questions.flatMap(([name, text]) => [element("dt", name), element("dd", text)]));
+  ui.name.value = (isReload ? last.name : named || last?.name) ?? "";
+  setPane(["review", "rulings"].includes(purpose) ? "guideline" : innerWidth > 600 ? "policy" : "");
+  welcome();
+  if (isReload) start();
+}
+
+/** On a narrow screen, one pane at most shares the height with the transcript. */
+function setPane(name) {
+  ui.work.dataset.pane = name;
+  ui.showPolicy.ariaPressed = name === "policy";
+  ui.showGuideline.ariaPressed = name === "guideline";
+}
+
+function togglePane(name, content) {
+  const isNarrow = ui.panes.offsetParent !== null;
+  const isClosing = isNarrow ? ui.work.dataset.pane === name : document.activeElement === content;
+  setPane(isClosing ? "" : name);
+  (isClosing ? ui.reading : content).focus({ preventScroll: true });
+}
+
+const offsetOf = (node) => node.getBoundingClientRect().top - ui.reading.getBoundingClientRect().top;
+
+function toTurn(by) {
+  const turns = [...ui.reading.querySelectorAll(".part.user, .part.reference, .end")];
+  const turn = by > 0 ? turns.find((node) => offsetOf(node) > 12) : turns.findLast((node) => offsetOf(node) < 0);
+  if (turn) ui.reading.scrollTop += offsetOf(turn) - 8;
+}
+
+/** The step at the top of the pane stays there. */
+function toggleFolds() {
+  const folds = [...ui.reading.querySelectorAll("details")];
+  const anchor = [...ui.reading.querySelectorAll(".part")].find((part) => offsetOf(part) + part.offsetHeight > 0);
+  if (!anchor) return;
+  const [before, isOpening] = [offsetOf(anchor), folds.some((fold) => !fold.open)];
+  for (const fold of folds) fold.open = isOpening;
+  ui.reading.scrollTop += offsetOf(anchor) - (before + anchor.offsetHeight > 0 ? before : 0);
+}
+
+function toRule(by) {
+  const boxes = ruleBoxes();
+  setPane("policy");
+  boxes.at((boxes.indexOf(document.activeElement) + by) % boxes.length)?.focus();
+}
+
+function saveBy(key) {
+  const wanted = answer.faults.length ? "enter" : "a";
+  if (key !== wanted) tell(key === "a" ? "You have marked a question. Enter saves that, and its number clears it." : "Nothing is marked. Press A if all is fine.");
+  save(key === wanted);
+}
+
 const KEYS = {
-  p: () => answer("pass"),
-  f: () => answer("fail"),
-  u: () => answer("unclear"),
-  z: () => act(() => send("undo")),
+  a: () => saveBy("a"),
+  enter: () => saveBy("enter"),
+  u: () => answer.toggle("unclear"),
   n: () => ui.note.focus(),
-  e: () => ui.teaching.hidden || ui.teach.click(),
-  j: () => ui.guideline.scrollBy(0, 120),
-  k: () => ui.guideline.scrollBy(0, -120),
-  o: () => ui.reading.querySelectorAll("details").forEach((fold) => (fold.open = true)),
+  e: () => answer.toggleExample(),
+  r: () => toRule(1),
+  p: () => togglePane("policy", ui.told),
+  g: () => togglePane("guideline", ui.guideline),
+  o: toggleFolds,
+  j: () => toTurn(1),
+  k: () => toTurn(-1),
+  "/": () => (setPane("policy"), ui.search.select()),
+  arrowleft: () => answer.step(-1),
+  arrowright: () => answer.step(1),
+  escape: () => ui.reading.focus({ preventScroll: true }),
 };
 
-document.onkeydown = (event) => {
-  const key = event.key?.toLowerCase();
-  if (!ui.welcome.hidden || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if ([ui.note, ui.example].includes(event.target)) {
-    if (key === "escape" || (key === "enter" && event.target === ui.note)) ui.reading.focus();
-  } else if (Object.hasOwn(KEYS, key)) {
-    event.preventDefault();
-    // A key that is held down must not label items that nobody read.
-    if (!event.repeat) KEYS[key]();
+function actionFor({ key: typed, code, target }) {
+  const key = typed.toLowerCase();
+  if (target.matches("textarea, input:not([type=checkbox])")) {
+    if (key === "enter" && target === ui.search && ruleBoxes().length) return () => toRule(1);
+    return key === "escape" || (key === "enter" && target !== ui.example) ? KEYS.escape : null;
   }
+  if (key === "z") return undo;
+  if (key === "enter" && target.matches("button, summary")) return null;
+  if (!answer) return key === "enter" ? finish : null;
+  if (target.type === "checkbox" && /^arrow(up|down)$/.test(key)) return () => toRule(key === "arrowup" ? -1 : 1);
+  if (Object.hasOwn(KEYS, key)) return KEYS[key];
+  // By its place too, as some layouts have the digits behind Shift.
+  const question = answer.questions.find(({ number }) => String(number) === key || `Digit${number}` === code);
+  if (question) return () => answer.toggle("fail", question);
+  return /^\p{L}$/u.test(key) ? settle : null;
+}
+
+document.onkeydown = (event) => {
+  if (!event.key || !ui.welcome.hidden || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const action = actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  // A key that is held down may move on, but must not label items that nobody read.
+  if (isBusy || (event.repeat && !/^([jk]|Arrow.*)$/.test(event.key))) settle();
+  else action();
 };
-for (const button of ui.answers.children) button.onclick = () => answer(button.value);
-ui.undo.onclick = KEYS.z;
+ui.save.onclick = (event) => save(event.detail < 2);
+ui.undo.onclick = (event) => event.detail < 2 && undo();
+ui.unclear.onclick = () => (KEYS.u(), KEYS.escape());
+ui.teach.onclick = KEYS.e;
+ui.showPolicy.onclick = KEYS.p;
+ui.showGuideline.onclick = KEYS.g;
+ui.finish.onclick = finish;
 ui.who.onclick = welcome;
-ui.teach.onchange = () => (ui.draft.hidden = !ui.teach.checked);
+ui.told.onchange = ({ target }) => answer.tick(target.value, target.checked);
+ui.note.oninput = () => {
+  answer.current.mark.note = ui.note.value;
+  answer.draw();
+};
+ui.example.oninput = () => (answer.example.text = ui.example.value);
+// A long text is folded from its foot, which would leave the reader far below it.
+ui.reading.onclick = ({ target }) => {
+  if (!target.matches(".fold[open] > summary")) return;
+  const before = offsetOf(target);
+  requestAnimationFrame(() => (ui.reading.scrollTop += offsetOf(target) - before));
+};
 ui.welcome.onsubmit = (event) => {
   event.preventDefault();
   start();
 };
 
-ui.name.value = sessionStorage.getItem("rater") ?? ui.name.value;
-(ui.name.value ? start : welcome)();
+send("task", {}, begin);

@@ -17,6 +17,10 @@ _HOW = {
 
 
 def print_target(state: LabelProgress) -> None:
+    if state.url and not state.readings_left:
+        say(f"Nothing is left to read. To undo answers, open {state.url}", "bold")
+        say("Ctrl-C stops.")
+        return
     if state.within_reach is not None and state.labelled < state.target:
         _print_cheaper_step(state, state.within_reach)
     done = f" ({state.labelled:,} done)" if state.labelled else ""
@@ -71,8 +75,8 @@ def print_trial_import(state: LabelProgress) -> None:
 
 def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: bool) -> None:
     """`is_elsewhere` says that the labels are not in the file which other commands look in."""
-    table = f" --labels {quote(state.labels)}" if is_elsewhere else ""
     if state.exported is not None:
+        table = f" --labels {quote(state.labels)}" if is_elsewhere else ""
         say(f"Wrote {plural(state.exported, 'item')}. When the answers come back:")
         say(f"  sixfold label --import FILE --rater NAME{table}")
         return
@@ -82,8 +86,20 @@ def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: boo
         say(f"Done: {state.labelled:,} of {plural(state.target, 'item')}, in {state.labels}.")
     else:
         say("Nothing here awaits an answer.")
+    for line in next_steps(state, rater, is_elsewhere=is_elsewhere):
+        say(line)
+    if state.target and state.labelled == state.target and state.purpose != "rulings":
+        say("--new draws another sample, and --rater NAME opens this one to undo answers.")
+    elif state.purpose == "rulings" and not state.target:
+        say("--rater NAME opens the page to undo earlier rulings.")
+
+
+def next_steps(state: LabelProgress, rater: str | None, *, is_elsewhere: bool) -> list[str]:
+    """For the terminal and for the last page."""
+    table, steps = f" --labels {quote(state.labels)}" if is_elsewhere else "", []
     if state.disputes:
-        say(f"To rule on {plural(state.disputes, 'open question')}: sixfold label --rulings{table}")
+        questions = plural(state.disputes, "open question")
+        steps.append(f"To rule on {questions}: sixfold label --rulings{table}")
     if state.target and state.labelled == state.target:
         # Labelling takes days, so by now the latest run may be another.
         calibrate = " ".join(filter(None, ("calibrate", state.run))) + table
@@ -92,6 +108,5 @@ def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: boo
             "review": f"{calibrate} --dev",
             "reference": f"audit {quote(state.labels)} --truth {quote(rater or 'OWNER')}",
         }.get(state.purpose, calibrate if is_elsewhere or state.within_reach is None else "status")
-        say(f"{'Then' if state.disputes else 'Next'}: sixfold {command}")
-        if state.purpose != "rulings":
-            say("--new draws another sample.")
+        steps.append(f"{'Then' if state.disputes else 'Next'}: sixfold {command}")
+    return steps
