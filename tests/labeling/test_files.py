@@ -178,6 +178,6 @@ def test_after_checks_alone_people_can_label_what_nothing_tested(workspace, cli)
     sixfold.grade([told], model="checks")
     for name in ("rules", "process"):
         assert sixfold.label(dimensions=name, dry_run=True).target == 1
-    bare = sixfold.grade([conversation(1)], model="checks")
-    refused = cli("label", bare.id, "--dimension", "rules").err
+    bare = sixfold.grade([{"input": "Hello", "output": "Hi"}], model="checks")
+    refused = cli("label", bare.id, "--dimension", "rules", "--dry-run").err
     assert ("--policy" in refused, "Grade more" in refused) == (True, False)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import sixfold
+from sixfold.labeling.reading import Mark
 from sixfold.labeling.verifying import VerifySession
 from sixfold.proof.draw import Draw
 from sixfold.proof.lookup import proof_between, proof_of
@@ -155,17 +156,17 @@ def test_raters_share_the_work_and_undo_brings_back_the_same_item(graded):
     session = session_of(run)
     first, second = session.next("ann"), session.next("raj")
     assert first.key != second.key == session.next("raj").key
-    session.record("raj", second.key, {})
+    session.answer("raj", second.key, {})
     assert session.state().labels == 0  # Ann's item cannot be skipped.
-    session.record("ann", first.key, {"rules": "fail"}, {"rules": "Rude."})
+    session.answer("ann", first.key, {"rules": Mark("fail", "Rude.")})
     assert session.state().mistakes[0].note == "Rude."
     with pytest.raises(sixfold.InputError, match="already answered"):
-        session.record("ann", first.key, {})
+        session.answer("ann", first.key, {})
 
     restarted = session_of(run)
     assert restarted.undo("ann").key == first.key == restarted.next("ann").key
     assert restarted.undo("ann") is None
-    restarted.record("ann", first.key, {})
+    restarted.answer("ann", first.key, {})
     state = session.state()
     assert (state.passed, state.failed, state.raters) == (2, 0, ["ann", "raj"])
 
@@ -174,7 +175,7 @@ def test_a_rater_who_leaves_holds_nobody_up(graded):
     session = session_of(graded([True] * 50))
     session.next("gone")
     while reading := session.next("ann"):
-        session.record("ann", reading.key, {})
+        session.answer("ann", reading.key, {})
     assert session.state().result == "pass"
     assert session.state().labels < 35
 
