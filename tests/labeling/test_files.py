@@ -178,6 +178,22 @@ def test_after_checks_alone_people_can_label_what_nothing_tested(workspace, cli)
     sixfold.grade([told], model="checks")
     for name in ("rules", "process"):
         assert sixfold.label(dimensions=name, dry_run=True).target == 1
-    bare = sixfold.grade([{"input": "Hello", "output": "Hi"}], model="checks")
-    refused = cli("label", bare.id, "--dimension", "rules", "--dry-run").err
-    assert ("--policy" in refused, "Grade more" in refused) == (True, False)
+
+
+def test_a_dimension_that_applies_to_nothing_is_refused_with_the_cause(shop, cli):
+    path = shop.root / "rubrics" / "rules.yaml"
+    path.write_text(path.read_text() + "    needs: rules\n")
+    shop.grade(2)
+    refused = cli("label", "--dimension", "rules", "--dry-run").err
+    assert ("has no rules" in refused, "Grade more" in refused) == (True, False)
+
+
+def test_a_system_message_that_all_items_share_is_not_counted_in_the_hours(workspace):
+    def hours(word):
+        records = [conversation(n) for n in range(20)]
+        for n, record in enumerate(records):
+            record["messages"].insert(0, {"role": "system", "content": word(n) * 3000})
+        run = sixfold.grade(records, model="checks")
+        return sixfold.label(run, dimensions="rules", overlap=0, dry_run=True).hours
+
+    assert hours(lambda n: "Be kind. ") < 0.5 < 7 < hours(lambda n: f"Rule {n:02}. ")

@@ -107,7 +107,7 @@ def test_from_a_graded_run_to_a_proven_gate_by_keyboard_with_a_kill_on_the_way(s
             process.kill()
             process.communicate()
     gate = cli("gate", *floor)
-    assert (gate.code, "ann" in gate.out or "eople" in gate.out) == (0, True)
+    assert (gate.code, "people" in gate.out.lower()) == (0, True)
     for (order, dimension), (label, _) in standing(shop).items():
         assert (label == "fail") == (order % {"outcome": 5, "rules": 7}[dimension] == 0)
 
@@ -178,7 +178,7 @@ def test_nothing_unseen_is_labelled_by_double_clicks_a_stall_or_stray_typing(sho
         page.clock.run_for(300)
         page.click("#save", force=True)
     page.clock.run_for(999)
-    page.keyboard.type("\n")
+    page.keyboard.type(" \n")
     page.clock.run_for(999)
     page.keyboard.type("that was bad")
     page.wait_for_timeout(50)

@@ -6,7 +6,7 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import msgspec
@@ -63,7 +63,12 @@ class LabelFile:
             raise InputError(f"`label` adds to a CSV file, so --labels must end in .csv: {path}")
         self.path = path
         self._workspace = workspace
-        self._lock = FileLock(rounds_folder(workspace) / "labels.lock")
+        # Where the runs can only be read, no server can be at work.
+        is_writable = (
+            os.access(workspace.runs_folder, os.W_OK) or not workspace.runs_folder.exists()
+        )
+        lock = rounds_folder(workspace) / "labels.lock"
+        self._lock = FileLock(lock) if is_writable else nullcontext()
         self._ratings: list[Rating] = []
         self._stamp: tuple[int, int] | None = None
         self._separator, self._columns = ",", list(_COLUMNS)

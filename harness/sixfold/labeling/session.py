@@ -15,7 +15,7 @@ from sixfold.labeling.rounds import LabelRound, new_round
 from sixfold.labeling.sampling import applies, stratum_of
 from sixfold.reporting.labelling import LabelProgress
 from sixfold.trust.labels import warn_of_items
-from sixfold.trust.ladder import reading_seconds
+from sixfold.trust.ladder import reading_seconds, shared_characters
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
@@ -118,19 +118,19 @@ class LabelSession:
     def summary(self) -> LabelProgress:
         drawn, seconds, left = self.round, 0.0, 0
         given = {key: own for key, own in self.given().items() if key not in self._ruled}
+        runs = {own.run.id: own.run for own in self.assignments.values()}
+        shared = {name: shared_characters(run) for name, run in runs.items()}
         for key, answers in given.items():
             assignment = self.assignments[key]
             readings = max(1 + assignment.wants_two - len(self.finishers(key, answers)), 0)
             left += readings
-            seconds += readings * reading_seconds(
-                assignment.item.characters, len(assignment.dimensions)
-            )
+            characters = assignment.item.characters - shared[assignment.run.id]
+            seconds += readings * reading_seconds(characters)
         asked = {name for assignment in self.assignments.values() for name in assignment.dimensions}
-        runs = {assignment.run.id for assignment in self.assignments.values()}
         return LabelProgress(
             purpose=drawn.purpose,
             round=drawn.column,
-            run=drawn.run or (runs.pop() if len(runs) == 1 else None),
+            run=drawn.run or (min(runs) if len(runs) == 1 else None),
             dimensions=tuple(name for name in drawn.dimensions if name in asked),
             is_guided=bool(drawn.guides),
             needs=drawn.needs,

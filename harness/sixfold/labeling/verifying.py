@@ -15,6 +15,7 @@ from sixfold.proof.prover import Prover
 from sixfold.proof.result import Claim, Proof
 from sixfold.trust.label_sources import DEFAULT_LABELS
 from sixfold.trust.labels import REVIEW
+from sixfold.trust.ladder import shared_characters
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -36,6 +37,7 @@ class VerifySession:
             if keep:
                 draw.keep_guide(workspace, guide, ids)
         self._prover = Prover(draw, guide, claim, ids)
+        self._prover.shared_characters = min(map(shared_characters, runs))
         self._items = {self._key(item): item for unit in self._prover.readable for item in unit}
         self._held: dict[str, tuple[str, float]] = {}
 

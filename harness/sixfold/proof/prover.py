@@ -19,6 +19,7 @@ from sixfold.stats.betting import (
     labels_for_width,
     others_per_label,
 )
+from sixfold.trust.ladder import reading_seconds
 
 _LOSSES = {"pass": (0.0, 0.0), "fail": (1.0, 1.0), UNCLEAR: (1.0, 0.0)}
 """At worst and at best."""
@@ -26,8 +27,6 @@ _SMALL_RUN = 150
 _LAST_STRETCH = 25
 _FURTHEST_LOOK = 400
 _ENOUGH_TO_SUPPOSE = 15
-_CHARACTERS_A_MINUTE = 1200
-_MINUTES_AN_ANSWER = 0.2
 
 
 class Prover:
@@ -36,6 +35,8 @@ class Prover:
     def __init__(self, draw: Draw, guide: Guide, claim: Claim, runs: Sequence[str]) -> None:
         self.draw, self.guide, self.claim, self.runs = draw, guide, claim, list(runs)
         self.answers = Answers(draw)
+        self.shared_characters = 0
+        """How much of each item a reader has already seen in the last."""
         sizes = others_per_label(len(draw.units))
         self.readable = draw.units[: len(sizes)]
         # Backwards, as one side may have the same transcript in two units and the first counts.
@@ -170,7 +171,9 @@ class Prover:
             failures_allowed=(
                 failures_allowed(len(self.readable), floor) if floor and is_small else None
             ),
-            minutes_each=round(fmean(sizes or [0]) / _CHARACTERS_A_MINUTE + _MINUTES_AN_ANSWER, 1),
+            minutes_each=round(
+                reading_seconds(fmean(sizes or [0]) - self.shared_characters) / 60, 1
+            ),
         )
 
     def _likely(self, is_by_labels: bool) -> tuple[float | None, int | None]:

@@ -24,6 +24,7 @@ CERTIFYING_LABELS = 300
 _PROOF_LABELS = 100
 _RECENT_RUNS = 10
 _ITEMS_MEASURED = 500
+_ITEMS_COMPARED = 10
 _CHARACTERS_A_SECOND = 20
 """About 200 words a minute. Both speeds are assumed, not measured."""
 _SECONDS_AN_ANSWER = 10
@@ -55,9 +56,16 @@ class Rung(Struct, frozen=True, kw_only=True):
     """That run's pass rate, as `verify` has bounded it."""
 
 
-def reading_seconds(characters: float, answers: int = 1) -> float:
+def reading_seconds(characters: float) -> float:
     """How long a person is likely to take over one item."""
-    return characters / _CHARACTERS_A_SECOND + _SECONDS_AN_ANSWER * answers
+    return max(characters, 0) / _CHARACTERS_A_SECOND + _SECONDS_AN_ANSWER
+
+
+def shared_characters(run: Run) -> int:
+    """The length of a system message that the run's items repeat, which a person reads once."""
+    steps = [one.steps[:1] for one in run.transcripts(list(islice(run, _ITEMS_COMPARED)))]
+    texts = {own[0].text if own and own[0].role == "system" else "" for own in steps}
+    return len(texts.pop()) if len(texts) == 1 < len(steps) else 0
 
 
 class Ladder:
@@ -123,5 +131,5 @@ class Ladder:
     def _price(self, step: Step, labels: int, run: Run) -> Price:
         if run.id not in self._seconds:
             characters = fmean(item.characters for item in islice(run, _ITEMS_MEASURED))
-            self._seconds[run.id] = reading_seconds(characters)
+            self._seconds[run.id] = reading_seconds(characters - shared_characters(run))
         return Price(step, labels, round(labels * self._seconds[run.id] / 3600, 2))

@@ -174,7 +174,8 @@ function toTurn(by) {
 /** The step at the top of the pane stays there. */
 function toggleFolds() {
   const folds = [...ui.reading.querySelectorAll("details")];
-  const anchor = [...ui.reading.querySelectorAll(".part")].find((part) => offsetOf(part) + part.offsetHeight > 0);
+  const parts = [...ui.reading.querySelectorAll(".part")];
+  const anchor = parts.findLast((part) => offsetOf(part) < 40) ?? parts[0];
   if (!anchor) return;
   const [before, isOpening] = [offsetOf(anchor), folds.some((fold) => !fold.open)];
   for (const fold of folds) fold.open = isOpening;
@@ -237,6 +238,8 @@ document.onkeydown = (event) => {
   if (isBusy || (event.repeat && !/^([jk]|Arrow.*)$/.test(event.key))) settle();
   else action();
 };
+// A click must not leave the focus on these, or Space, meant to scroll, would press them again.
+ui.save.onmousedown = ui.undo.onmousedown = (event) => event.preventDefault();
 ui.save.onclick = (event) => save(event.detail < 2);
 ui.undo.onclick = (event) => event.detail < 2 && undo();
 ui.unclear.onclick = () => (KEYS.u(), KEYS.escape());
