@@ -67,7 +67,7 @@ class ModelJudge(Judge):
         return {
             "prompt template": self._question.template_source,
             "system prompt": prompt.SYSTEM,
-            "rendering": (RENDERING_VERSION, windows.NOTES),
+            "rendering": (RENDERING_VERSION, windows.NOTES, prompt.rules_line(["id"], ["text"])),
             "reply schema": SCHEMA,
             "model": spec.id,
             "endpoint": spec.api_base,
