@@ -13,7 +13,9 @@ from pathlib import Path
 
 import sixfold
 from benchmarks.blind_sets import DIMENSIONS, Case, held_out
+from benchmarks.public_data.agent_runs import AgentRun
 from benchmarks.public_data.labelled_transcripts import data_folder
+from sixfold.analysis.incidents import first_fault
 from sixfold.core.estimate import Estimate
 from sixfold.stats.certification import certify
 from sixfold.stats.sample import Pair, Sample
@@ -50,6 +52,21 @@ def print_agreement(name: str, dimension: str, cases: list[Case], run: sixfold.R
     )
 
 
+def print_first_faults(name: str, cases: list[Case], run: sixfold.Run) -> None:
+    """Of the failures on which people marked a step; one with no finding is a miss."""
+    marked = [case for case in cases if isinstance(case, AgentRun) and case.root_step]
+    if not marked:
+        return
+    found = [(case, first_fault(run[case.id])) for case in marked]
+    steps = [(case, fault.finding.step) for case, fault in found if fault and fault.finding.step]
+    print(
+        f"  {name}, first fault: of {len(marked)} failures, "
+        f"{sum(step == case.root_step for case, step in steps)} at the step that people blamed, "
+        f"{sum(abs(step - case.root_step) <= 2 for case, step in steps)} within two steps of it, "
+        f"{sum(step == case.first_step for case, step in steps)} at the first that they marked"
+    )
+
+
 def measure(replies: Path, sets: dict[str, list[Case]], folder: Path) -> None:
     sixfold.init(folder)
     replay = Replay(replies, [case.record() for cases in sets.values() for case in cases], folder)
@@ -63,6 +80,7 @@ def measure(replies: Path, sets: dict[str, list[Case]], folder: Path) -> None:
             )
             for dimension in LABELLED[name]:
                 print_agreement(name, dimension, cases, run)
+            print_first_faults(name, cases, run)
 
 
 def main() -> None:
