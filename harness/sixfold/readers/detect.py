@@ -15,7 +15,7 @@ from sixfold.readers.files import (
     describe,
     plain_suffix,
 )
-from sixfold.readers.formats import inspect_ai
+from sixfold.readers.formats import claude_code, inspect_ai
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.formats.known import EVENT_FORMATS, RECORD_FORMATS
 from sixfold.readers.formats.turns import TURNS
@@ -144,7 +144,7 @@ def _value_drafts(
         if len(value) in (2, 3) and is_reply(value[1]) and _is_request(value[0]):
             row = dict(zip(("request", "response", "metadata"), value, strict=False))
             yield Draft(record=row, line=line)  # As the OpenAI cookbook's parallel script saves it.
-        elif is_conversation(value) and not is_reply(value[0]):
+        elif is_conversation(value) and not (is_reply(value[0]) or _is_session(value)):
             yield Draft(record={"messages": value}, line=line)
         else:
             yield from drafts(((line, item) for item in value), reading, mapping)
@@ -164,6 +164,11 @@ def _value_drafts(
         yield from drafts(((line, item) for item in inner), reading, mapping)
     else:
         yield Draft(record=value, line=line)
+
+
+def _is_session(values: list[Any]) -> bool:
+    """Claude Code's events pass for messages, but one reply spans several and some are not its."""
+    return any(map(claude_code.SESSION.recognises, dicts(values[:3])))
 
 
 def _is_request(value: Any) -> bool:

@@ -1,7 +1,7 @@
 """What a format's reader finds, before ids, options and side files make it a `Transcript`."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,11 +12,13 @@ from sixfold.readers.usage import read_usage
 from sixfold.readers.values import Record, as_dict, as_list, as_name, as_text, first, one_or_many
 
 
-class Logged(NamedTuple):
+class Logged(Struct, gc=False):
     """A piece of a record as it was saved, to be checked against what was read from it."""
 
     place: str
     value: Any
+    key: str = ""
+    """What the record calls it."""
     is_unknown: bool = False
     """The reader does not know its type, so any prose in it may have been said."""
 
@@ -49,6 +51,11 @@ class Draft(Struct, kw_only=True):
 
     def log(self, place: str, value: Any) -> None:
         self.logged.append(Logged(place, value))
+
+    def log_unknown(self, kind: Any, record: Any) -> None:
+        self.logged.append(
+            Logged(f"a record of type `{as_text(kind)[:60]}`", record, is_unknown=True)
+        )
 
     def count_call(self, usage: Any, model: Any = None) -> None:
         """Note one model call. Either may be missing."""

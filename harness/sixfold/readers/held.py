@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, Literal
 
-from sixfold.core.transcript import Document, Step
+from sixfold.core.transcript import Document, Step, ToolCall
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.values import as_text
 
@@ -13,6 +12,8 @@ Voice = Literal["agent", "tool", "anyone"]
 
 _RUN = re.compile(r"[ !#-;=?-\[\]-~]{12,}")
 """Text that stays the same when it is escaped as JSON, or split at tags and lines."""
+_FROM_A_PROVIDER = ("call_", "toolu_")
+"""Ids that no reader or tracer rewrites."""
 _ABOUT_A_PART = frozenset(
     (
         *("type", "kind", "role", "name", "id", "status", "tool_call_id", "call_id", "tool_name"),
@@ -24,14 +25,13 @@ _ABOUT_A_PART = frozenset(
 class _Texts:
     def __init__(self, texts: list[str]) -> None:
         self._texts, self._known = texts, set(texts)
-        self._last = 0
-
-    @cached_property
-    def _joined(self) -> str:
-        return "\n".join(self._texts)
+        self._joined, self._last = "", 0
 
     def has(self, text: str) -> bool:
         if text in self._known:
+            return True
+        self._joined = self._joined or "\n".join(self._texts)
+        if len(text) < 200 and self._find(text):
             return True
         runs = _RUN.findall(text) or [text]
         found = all(self._find(runs[at].strip()) for at in {0, len(runs) // 2, len(runs) - 1})
@@ -53,56 +53,59 @@ class Held:
     def __init__(self, steps: Sequence[Step], context: Sequence[Document]) -> None:
         self._steps, self._context = steps, context
         self._texts: dict[str, _Texts] = {}
+        self._arguments: dict[str, _Texts] = {}
+        self._calls: dict[str | None, list[ToolCall]] = {}
+        self._called: dict[str | None, str] = {}
+        self._answered: dict[str | None, bool] = {}
+        for step in steps:
+            for call in step.calls:
+                self._calls.setdefault(call.name, []).append(call)
+                if call.id:
+                    self._called[call.id] = call.name
+            if step.role == "tool":
+                self._answered[step.call_id] = bool(step.text or step.unseen)
 
     def has_call(self, name: str | None, arguments: Any, call_id: str | None) -> bool:
         if call_id in self._called:
             return name is None or name.endswith(self._called[call_id])
-        if name not in self._arguments:
+        if name is None or not (calls := self._calls.get(name)):
             return False
-        return all(map(self._arguments[name].has, _words(maybe_json(arguments))))
+        if all(each and each.startswith(_FROM_A_PROVIDER) for each in (call_id, calls[0].id)):
+            return False
+        if name not in self._arguments:
+            self._arguments[name] = _Texts([w for call in calls for w in _words(call.arguments)])
+        return all(map(self._arguments[name].has, _words(arguments, 1)))
 
     def has_result(self, content: Any, call_id: str | None) -> bool:
         if call_id and self._answered.get(call_id):
             return True
         if call_id in self._called and self._answered.keys().isdisjoint((call_id, None)):
             return False
-        return self.has_text("tool", content) or (
-            type(content) is str and all(self.has_text("tool", w) for w in _words(content, 1))
+        texts = self._said_by("tool")
+        return (type(content) is str and texts.has(content)) or all(
+            map(texts.has, _words(content, 1))
         )
 
-    def has_text(self, voice: Voice, value: Any) -> bool:
+    def has_text(self, voice: Voice, text: str) -> bool:
+        return self._said_by(voice).has(text) or (voice == "anyone" and self._is_passed(text))
+
+    def _said_by(self, voice: Voice) -> _Texts:
         """The agent's words count only as its own, so that a mistaken speaker shows too."""
         if voice not in self._texts:
-            self._texts[voice] = _Texts(list(self._said_by(voice)))
-        texts = self._texts[voice]
-        return texts.has(value) if type(value) is str else all(map(texts.has, _words(value)))
+            other = {"agent": ("user", "tool"), "tool": ("assistant",), "anyone": ()}[voice]
+            steps = [step for step in self._steps if step.role not in other]
+            texts = [step.text for step in steps] + [s.thinking for s in steps if s.thinking]
+            if voice != "agent":
+                texts += [document.text for document in self._context]
+            self._texts[voice] = _Texts(texts)
+        return self._texts[voice]
 
-    def _said_by(self, voice: Voice) -> Iterator[str]:
-        other = {"agent": ("user", "tool"), "tool": ("assistant",), "anyone": ()}[voice]
-        for step in self._steps:
-            if step.role not in other:
-                yield step.text
-                yield step.thinking
-                if voice == "anyone":
-                    yield from (f"{call.name} {as_text(call.arguments)}" for call in step.calls)
-        if voice != "agent":
-            yield from (document.text for document in self._context)
-
-    @cached_property
-    def _called(self) -> dict[str | None, str]:
-        return {call.id: call.name for step in self._steps for call in step.calls if call.id}
-
-    @cached_property
-    def _answered(self) -> dict[str | None, bool]:
-        return {s.call_id: bool(s.text or s.unseen) for s in self._steps if s.role == "tool"}
-
-    @cached_property
-    def _arguments(self) -> dict[str | None, _Texts]:
-        by_name: dict[str | None, list[str]] = {}
-        for step in self._steps:
-            for call in step.calls:
-                by_name.setdefault(call.name, []).extend(_words(call.arguments))
-        return {name: _Texts(words) for name, words in by_name.items()}
+    def _is_passed(self, text: str) -> bool:
+        """Whether it became a call's arguments."""
+        if "calls" not in self._texts:
+            calls = (call for step in self._steps for call in step.calls)
+            self._texts["calls"] = _Texts([f"{c.name} {as_text(c.arguments)}" for c in calls])
+        return self._texts["calls"].has(text)
 
 
 def _words(value: Any, depth: int = 0) -> Iterator[str]:

@@ -6,17 +6,28 @@ it asks only whether each thing that looks like a call, a result or a message go
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, Literal
 
-from sixfold.core.transcript import Step
+from sixfold.core.transcript import Document, Step
 from sixfold.readers.columns import Columns
 from sixfold.readers.draft import Draft, Logged
 from sixfold.readers.held import Held, Voice
 from sixfold.readers.jsonfiles import maybe_json
-from sixfold.readers.loose_names import NOT_THE_AGENT
+from sixfold.readers.likeness import (
+    AGENTS,
+    CARRIERS,
+    LIKE_A_CALL,
+    RESULTS,
+    ROLE_KEYS,
+    TEXTS,
+    Key,
+    Likeness,
+    Shape,
+    key_of,
+    likeness,
+    shape_of,
+)
 from sixfold.readers.messages import CHAT_KEYS
-from sixfold.readers.tables import column_key
 from sixfold.readers.values import Record, as_dict, as_list, as_name, first, is_prose
 
 _CALL, _RESULT, _MESSAGE = "a tool call", "a tool result", "a message"
@@ -25,38 +36,8 @@ _Found = tuple[str, ...]
 _Within = Voice | Literal["", "metadata", "unknown"]
 """Whose words a value holds. In metadata only calls count; in an unknown record, any prose."""
 
-
-def _names(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_SPEAKERS = ("role", "speaker", "sender", "type", "kind", "part_kind", "from", "source", "author")
-_TOOL_NAMES = ("tool_name", "function_name", "tool", "action_name", "function", "name", "action")
-_ARGUMENTS = (
-    *("arguments", "args", "tool_input", "tool_args", "tool_arguments", "action_input"),
-    *("function_args", "input", "kwargs", "parameters", "params", "input_parameters", "inputs"),
-)
-_CALL_IDS = ("tool_call_id", "call_id", "tool_use_id", "source_call_id", "id")
-_OUTPUTS = ("output", "result", "response", "observation", "tool_output", "tool_result")
-_TEXTS = _names("content contents text message parts value blocks body")
-_CARRIERS = _TEXTS | _names("data payload kwargs")
-_PAYLOADS = _TEXTS | _names(
-    "input inputs output outputs result response messages prompt answer command action query"
-    " question tool_calls function_call reply completion stdout"
-)
-_RESULTS = _names(
-    "observation observations tool_output tool_outputs tool_result tool_results tool_response"
-    " tool_responses function_response function_result tool_return"
-)
-_MARKS = frozenset((*_SPEAKERS, *_TOOL_NAMES, *_CALL_IDS[:-1]))
-_NOT_THE_RUN = re.compile(
-    r"^(task|chosen|rejected|target|correct\w*|ground_truth\w*|usage|properties|parameters)$"
-    r"|demo|shot|schema|config|template|logprobs|alternat|baseline|available|allowed|forbidden"
-    r"|required|assert|thought|thinking|reasoning|citation|^(response_format|tool_choice|notes?)$"
-)
-_METADATA = re.compile(r"meta|^(info|extra|tags|state|vars)$")
-_LIKE_A_CALL = re.compile(r"call|tool|function|action|invocation")
-_NAMES_OF_CALLS = re.compile(r"(tool|function)s?_(used|called|calls|invoked)|(used|called)_tools")
+_TOP, _TEXT = Key(), key_of("content")
+_OF_A_CALL = re.compile(r'"id": ?"(call|toolu)_')
 _RAW_OBJECT = re.compile(r"\s*([{\[]|\w+\(\w+=|content=['\"])")
 _OF_AN_SDK = re.compile(
     r"\b(finish_?reason|stop_?reason|tool_?calls|tool_?call_?id|(prompt|input)_?tokens"
@@ -69,17 +50,30 @@ _OF_AN_SDK = re.compile(
 def check(draft: Draft) -> None:
     """Mark the draft as partly read if its steps lack anything that was logged."""
     if draft.logged and not draft.partly_read:
-        draft.partly_read = left_behind(draft.logged, Held(draft.steps, draft.context))
-    draft.logged = []
+        draft.partly_read = left_behind(draft.logged, draft.steps, draft.context)
+    draft.logged.clear()
 
 
-def left_behind(logged: Sequence[Logged], held: Held) -> str:
-    """The first call, result or message that is not held, and its place; else nothing."""
-    for place, value, is_unknown in logged:
-        if found := _search(value, "", "unknown" if is_unknown else "", held):
-            what, *keys = found
-            path = f"`{'.'.join(key[:40] for key in keys)}`" if keys else ""
-            return f"{what} at {', '.join(filter(None, (place, path)))} was not read"
+def left_behind(logged: Sequence[Logged], steps: list[Step], context: list[Document]) -> str:
+    """The first call, result or message that the steps lack, and its place; else nothing."""
+    held = None
+    for piece in logged:
+        value = piece.value
+        if type(value) is str:  # An output in words.
+            if steps and steps[-1].text is value:
+                continue
+            held = held or Held(steps, context)
+            found = _search_text(value, _TEXT, "agent", held)
+        elif type(value) is list and _is_held_whole(value, steps):
+            continue
+        else:
+            held = held or Held(steps, context)
+            key = key_of(piece.key) if piece.key else _TOP
+            found = _search(value, key, "unknown" if piece.is_unknown else "", held)
+        if found:
+            path = ".".join(key[:40] for key in (piece.key, *found[1:]) if key)
+            place = ", ".join(filter(None, (piece.place, path and f"`{path}`")))
+            return f"{found[0]} at {place or 'the top of the record'} was not read"
     return ""
 
 
@@ -95,173 +89,153 @@ def raw_answer(steps: Sequence[Step]) -> str:
 
 def log_columns(draft: Draft, columns: Columns) -> None:
     """Log the parts of a plain record that may hold the agent's work."""
-    named, record = columns.named, {}
-    if columns.rest and "messages" not in columns.mapped and "output" not in columns.mapped:
-        record = dict(columns.rest)
-        for path in columns.mapped.values():  # The user has said what that is.
-            record.pop(path.partition(".")[0], None)
-        key = columns.keys.get("messages", "")
-        if type(unread := record.get(key)) in (list, dict):
-            draft.logged.append(Logged("", {key: unread}, is_unknown=True))
-    for name in ("messages", "input", "output", "tool_calls"):
-        value = named.get(name)
-        if type(value) is str:
-            value = maybe_json(value) if name in ("messages", "tool_calls") else None
-        if value and not (name == "messages" and _is_held_whole(value, draft.steps)):
-            record[columns.keys.get(name, name)] = value
-    if type(tools := named.get("tools")) is list:  # Some frameworks list their calls there.
-        record["tools"] = tools[:1]
-    if record:
-        draft.logged.append(Logged("", record))
+    named, keys, logged = columns.named, columns.keys, draft.logged
+    if value := named.get("output"):
+        logged.append(Logged("", value, keys.get("output", "")))
+    if type(value := named.get("input")) in (list, dict):
+        logged.append(Logged("", value, keys.get("input", "")))
+    for name in ("messages", "tool_calls"):
+        if name in named and type(value := maybe_json(named[name])) is not str:
+            logged.append(Logged("", value, keys.get(name, name)))
+    if type(value := named.get("tools")) is list:  # Some frameworks list their calls there.
+        logged.append(Logged("", value[:1], keys.get("tools", "")))
+    if not columns.rest or "messages" in columns.mapped:
+        return
+    rest = {key: item for key, item in columns.rest.items() if type(item) in (str, list, dict)}
+    for path in columns.mapped.values():  # The user has said what that is.
+        rest.pop(path.partition(".")[0], None)
+    if rest:
+        logged.append(Logged("", rest))
+        if type(rest.get(key := keys.get("messages", ""))) in (list, dict):
+            logged.append(Logged("", rest[key], key, is_unknown=True))
 
 
 def unread_request(columns: Columns) -> str:
     """For a row with no input, says which of its other columns looks like one."""
     for key, value in columns.rest.items():
         is_text = is_prose(value) and any(map(str.isalpha, value))
-        if is_text and _kind_of_key(key)[1] == "" and key not in columns.mapped.values():
+        is_aside = key_of(key).is_skipped or key_of(key).is_metadata
+        if is_text and not is_aside and key not in columns.mapped.values():
             return f"it has no input, and `{key}` was not read; try `--field input={key}`"
     return ""
 
 
-def _is_held_whole(messages: Any, steps: list[Step]) -> bool:
+def _is_held_whole(messages: list[Any], steps: list[Step]) -> bool:
     """The short way through for plain chat messages, each of which became one step."""
-    if type(messages) is not list or len(messages) != len(steps):
+    if len(messages) != len(steps):
         return False
     for message, step in zip(messages, steps):  # noqa: B905 (the keyword is slow)
-        if type(message) is not dict or (message.get("content") or "") != step.text:
+        if type(message) is not dict:
             return False
-        if len(message) > 2 and not (
-            CHAT_KEYS.issuperset(message)
-            and len(step.calls) == (len(c) if type(c := message.get("tool_calls")) is list else 0)
+        text = message.get("content")
+        if text is step.text and len(message) == 2:
+            continue
+        if (text or "") != step.text or not CHAT_KEYS.issuperset(message):
+            return False
+        calls = message.get("tool_calls")
+        if len(step.calls) != (
+            len(calls) if type(calls) is list else bool(message.get("function_call"))
         ):
             return False
     return True
 
 
-@lru_cache(maxsize=4096)
-def _kind_of_key(key: str) -> tuple[str, str]:
-    """The key in one spelling, and whether it is `skipped` or `metadata`."""
-    name = column_key(key)
-    if NOT_THE_AGENT.search(name) or _NOT_THE_RUN.search(name):
-        return name, "skipped"
-    return name, "metadata" if _METADATA.search(name) else ""
-
-
-@lru_cache(maxsize=1024)
-def _shape(keys: tuple[str, ...]) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
-    """For objects with these keys: each key by its one spelling, and those to look under."""
-    kinds = [(key, *_kind_of_key(key)) for key in keys]
-    spelled = {name: key for key, name, _ in kinds}
-    return {} if _MARKS.isdisjoint(spelled) else spelled, [k for k in kinds if k[2] != "skipped"]
-
-
-@lru_cache(maxsize=1024)
-def _voice(word: str) -> Voice | Literal["", "call", "unseen"]:
-    """What a role or a type says of its object, as in `assistant`, `tool.result` or `AIMessage`."""
-    words = set(re.split(r"[\W_]+", column_key(word.replace("AIM", "AiM"))))
-    if words & _names("thinking reasoning image audio video file document blob binary think"):
-        return "unseen"
-    if words & _names("tool function call") and words & _names("result output response return"):
-        return "tool"
-    if "call" in words or words >= {"tool", "use"}:
-        return "call"
-    if words <= _names("tool function observation message") and words != {"message"}:
-        return "tool"
-    if words & _names("assistant ai gpt bot gemini") or words == {"model"}:
-        return "agent"
-    return "anyone" if words & _names("user human agent system customer") else ""
-
-
-def _search(value: Any, key: str, within: _Within, held: Held) -> _Found:
-    found: _Found
+def _search(value: Any, key: Key, within: _Within, held: Held) -> _Found:
     if type(value) is dict:
         return _search_object(value, key, within, held)
-    if type(value) is list:
-        # A reply's later choices are alternatives, which the agent did not act on.
-        for at, item in enumerate(value[:1] if key in ("choices", "candidates") else value):
-            if type(item) is str and _NAMES_OF_CALLS.fullmatch(key) and item.isidentifier():
-                found = () if held.has_call(item, None, None) else (_CALL,)
-            else:
-                found = _search(item, key, within, held)
-            if found:
-                return found[0], str(at), *found[1:]
-    elif type(value) is str:
-        return _search_text(value, key, within, held)
+    if type(value) is not list:
+        return _search_text(value, key, within, held) if type(value) is str else ()
+    # A reply's later choices are alternatives, which the agent did not act on.
+    for at, item in enumerate(value[:1] if key.name in ("choices", "candidates") else value):
+        if type(item) is dict:
+            found = _search_object(item, key, within, held)
+        elif key.lists_calls and type(item) is str and item.isidentifier():
+            found = () if held.has_call(item, None, None) else (_CALL,)
+        else:
+            found = _search(item, key, within, held)
+        if found:
+            return found[0], str(at), *found[1:]
     return ()
 
 
-def _search_text(text: str, key: str, within: _Within, held: Held) -> _Found:
+def _search_text(text: str, key: Key, within: _Within, held: Held) -> _Found:
     voice: Voice | None = None
     if within == "unknown":
         voice = "anyone" if is_prose(text) else None
-    elif within != "metadata":
-        voice = within if within and key in _TEXTS else None
-        voice = "agent" if key in ("assistant", "ai", "bot") and is_prose(text) else voice
-    if voice and held.has_text(voice, text):
+    elif within == "metadata":
+        pass
+    elif key.name in RESULTS:
+        return () if held.has_result(text, None) else (_RESULT,)
+    elif within and key.name in TEXTS:
+        voice = within
+    elif key.name in AGENTS and is_prose(text):
+        voice = "agent"
+    # Calls with ids are a provider's, though a tracer may have saved them as the agent's text.
+    is_dump = voice == "agent" and text.startswith("[{") and _OF_A_CALL.search(text)
+    if voice and not is_dump and held.has_text(voice, text):
         return ()
     if (opened := maybe_json(text)) is not text:
         return _search(opened, key, within, held)
     return (_RESULT if voice == "tool" else _MESSAGE,) if voice else ()
 
 
-def _search_object(node: Record, key: str, within: _Within, held: Held) -> _Found:
-    spelled, inner = _shape(tuple(node))
-    if spelled:
-        said = {name: node[own] for name, own in spelled.items()}
-        voice = _speaker(said)
-        if voice == "unseen" or said.get("thought") is True or said.get("requestor") == "user":
-            return ()
-        if (found := _as_tool_use(said, key, voice, held)) is not None:
-            return found
-        if voice and voice != "call" and within not in ("metadata", "unknown"):
-            within = voice
-    for own, name, kind in inner:
-        value = node[own]
+def _search_object(node: Record, key: Key, within: _Within, held: Held) -> _Found:
+    shape = shape_of(tuple(node))
+    like: Likeness = ""
+    for own in shape.speakers:
+        if type(word := node[own]) is str and len(word) < 60:
+            like = likeness(word) or ("anyone" if own in ROLE_KEYS else "")
+            if like:
+                break
+    if like == "unseen" or node.get("thought") is True or node.get("requestor") == "user":
+        return ()
+    is_result = like == "tool" or key.name in RESULTS
+    may_be_use = is_result or like == "call" or shape.names or shape.call_ids
+    if may_be_use and (found := _as_tool_use(node, shape, key, like, held)) is not None:
+        return found
+    is_aside = within in ("metadata", "unknown")
+    if not is_aside and like != "call":
+        within = "tool" if is_result else like or within
+    for inner in shape.inner:
+        value = node[inner.own]
         if type(value) is str:
-            if not (name in _PAYLOADS or name in _RESULTS or name in ("assistant", "ai", "bot")):
+            if not inner.may_be_said:
                 continue
-        elif type(value) not in (dict, list):
+        elif not value or type(value) not in (dict, list):
             continue
-        if name in _RESULTS and within != "metadata" and type(value) is str:
-            found = () if held.has_result(value, None) else (_RESULT,)
-        elif kind or within in ("metadata", "unknown"):
-            found = _search(value, name, "metadata" if kind else within, held)
-        else:
-            found = _search(value, name, within if name in _CARRIERS else "", held)
-        if found:
-            return found[0], own, *found[1:]
+        there = within if is_aside or inner.name in CARRIERS else ""
+        if found := _search(value, inner, "metadata" if inner.is_metadata else there, held):
+            return found[0], inner.own, *found[1:]
     return ()
 
 
-def _speaker(said: Record) -> Voice | Literal["", "call", "unseen"]:
-    for key in _SPEAKERS:
-        if type(word := said.get(key)) is str and len(word) < 60:
-            if voice := _voice(word):
-                return voice
-            if key in ("role", "speaker", "sender"):
-                return "anyone"
-    return ""
-
-
-def _as_tool_use(said: Record, key: str, voice: str, held: Held) -> _Found | None:
+def _as_tool_use(node: Record, shape: Shape, key: Key, like: Likeness, held: Held) -> _Found | None:
     """Whether a call or result is missing, or `None` if the object is neither."""
-    call_id = as_name(first(said, *_CALL_IDS))
-    body = as_dict(said.get("function")) or said
-    name = next((body[k] for k in _TOOL_NAMES if type(body.get(k)) is str), None)
-    given = next((k for k in _ARGUMENTS if body.get(k) is not None), None)
-    is_described = "description" in body or "properties" in as_dict(body.get(given or ""))
-    if given in ("parameters", "args") and is_described and not call_id:
+    own_id = first(node, *shape.call_ids)
+    call_id = as_name(own_id or node.get("id"))
+    body, form = node, shape
+    if type(node.get("function")) is dict:
+        form = shape_of(tuple(body := node["function"]))
+    named = next((own for own in form.names if type(body[own]) is str), None)
+    given = next((own for own in form.arguments if body[own] is not None), None)
+    is_schema = given in ("parameters", "args") and not call_id
+    if is_schema and ("description" in body or "properties" in as_dict(body[given or ""])):
         return ()  # A tool on offer.
-    is_typed = voice == "call" and "role" not in said
-    if (is_typed and (name or call_id)) or (
-        name and given and (given == "arguments" or "name" not in body or _LIKE_A_CALL.search(key))
-    ):
-        if not held.has_call(name, body.get(given or ""), call_id):
+    if like == "call" and "role" not in node:
+        if not (named or call_id or given):  # Unless it wraps a call, nothing could read it.
+            inner = [own for own, value in node.items() if type(value) is dict]
+            return (_CALL,) if inner and not any(map(LIKE_A_CALL.search, inner)) else None
+        is_call = bool(named or call_id)
+    elif named and given:
+        is_call = given == "arguments" or named != "name" or bool(LIKE_A_CALL.search(key.name))
+    else:
+        is_call = named == "tool" and own_id is not None and like != "tool"
+    if is_call:
+        if not held.has_call(body.get(named or ""), body.get(given or ""), call_id):
             return (_CALL,)
-        content = first(said, *_OUTPUTS)
-    elif voice == "tool" or key in _RESULTS or (not voice and first(said, *_CALL_IDS[:-1])):
-        content = first(said, "content", *_OUTPUTS)
+        content = first(node, *shape.outputs)
+    elif like == "tool" or key.name in RESULTS or (own_id and not like):
+        content = first(node, "content", *shape.outputs)
         if content is None or (not call_id and dict in map(type, as_list(content))):
             return None
     else:

@@ -147,6 +147,8 @@ def unwrapped(message: Record) -> Record:
         return {"type": kind, **message["kwargs"]}
     if type(message.get("data")) is dict and "content" in message["data"]:
         return {"type": message.get("type"), **message["data"]}
+    if "parts" in message and "role" in as_dict(message.get("info")):  # OpenCode
+        return {"role": message["info"]["role"], **message}
     if "content" in as_dict(message.get("message")) and first(message, "type", "role"):
         return {"type": first(message, "role", "type"), **message["message"]}
     return message
@@ -159,8 +161,16 @@ def _speaker(message: Record) -> str:
     speaker = speaker.strip().removesuffix("Chunk").removesuffix("Message")
     if stated is not None or speaker.lower() in ROLES:
         return speaker
+    return _sender(message) or speaker
+
+
+def _sender(message: Record) -> str | None:
+    """Who sent it, unless its type says that it may be something other than a message."""
+    kind = as_text(message.get("type")).lower()
+    if kind and not kind.endswith(("message", "text", "event")):
+        return None
     sender = first(message, *_SENDER)
-    return as_name(first(as_dict(sender), "role", "name") or sender) or speaker
+    return as_name(first(as_dict(sender), "role", "name") or sender)
 
 
 def _role(speaker: str) -> Role:
@@ -191,11 +201,13 @@ def _add_message(draft: Draft, message: Record) -> None:
         return
     speaker = _speaker(message)
     content = first(message, *_CONTENT)
-    is_sent = content is not None and first(message, *_SENDER)
+    is_sent = content is not None and _sender(message)
     if not (speaker.lower() in ROLES or is_sent or first(message, *_SPEAKER, "parts")):
         if "type" not in message:
             raise BadRecordError("a message has no `role`")
-        return  # Bookkeeping among Responses items, such as `mcp_list_tools`.
+        # Mostly bookkeeping among Responses items, such as `mcp_list_tools`.
+        draft.log_unknown(message["type"], message)
+        return
     role = _role(speaker)
     if role == "user" and type(content) is list and _add_cline_result(steps, content):
         return

@@ -126,7 +126,7 @@ class Parts:
             self._add_result(part)
         elif kind.endswith(_CALL_ENDINGS):
             self._add_call(kind, part)
-        elif kind in _THINKING:
+        elif kind in _THINKING or kind.endswith("ReasoningContent"):
             self._add_thought(part)
         elif kind in _PROMPTS:
             text, unseen = read_content(part.get("content"))
@@ -143,7 +143,12 @@ class Parts:
             self.calls.append(read_call({"tool": part["type"].removeprefix("tool-")} | part))
             if part["state"] in ("output-available", "output-error"):
                 self._push(read_result(part | {"error": part.get("errorText")}, part.get("output")))
-        elif part and kind != "step_start":
+        elif "callID" in part and (state := as_dict(part.get("state"))):  # OpenCode
+            run = state | {"tool": part.get("tool"), "id": part["callID"]}
+            self.calls.append(read_call(run))
+            if state.get("status") in ("completed", "error"):
+                self._push(read_result(run, state.get("output")))
+        elif part and kind not in ("step_start", "step_finish"):
             self.texts.append(as_text(part))
 
     def _add_call(self, kind: str, part: Record) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from sixfold.core.transcript import Step, lookup
 from sixfold.readers.cells import listed, listed_calls
 from sixfold.readers.columns import Columns, FieldMap, remove_path
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import Draft, Logged
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json, parse_json
 from sixfold.readers.leftovers import log_columns
@@ -39,6 +39,8 @@ def read_conversation(draft: Draft, columns: Columns, mapping: FieldMap) -> None
         if "input" not in named and any(step.name for step in draft.steps[:2]):
             find_the_user(draft.steps)
         _add_opening(draft, columns)
+        if "output" not in named and all(step.role == "system" for step in draft.steps):
+            raise NoConversationError("it holds only a system prompt; give a log of a conversation")
     else:
         _add_input(draft, columns)
     if "system" in named:
@@ -102,7 +104,7 @@ def _history(draft: Draft, columns: Columns) -> bool:
         )
     if len(paths) == 1:
         add_messages(draft, messages := lookup(columns.rest, paths[0]))
-        draft.log("", {paths[0]: messages})
+        draft.logged.append(Logged("", messages, paths[0]))
         remove_path(columns.rest, paths[0])
         if not (answered or _agent_speaks(draft.steps)):
             raise NoConversationError(

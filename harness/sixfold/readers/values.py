@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -78,7 +79,14 @@ def first(record: Record, *keys: str) -> Any:
 
 def snake_keys(value: Any) -> Record:
     """For formats that are written both in camelCase and in snake_case."""
-    return {column_key(str(key)): item for key, item in as_dict(value).items()}
+    if type(value) is not dict:
+        return {}
+    return dict(zip(_snake(tuple(value)), value.values()))  # noqa: B905 (the keyword is slow)
+
+
+@lru_cache(maxsize=1024)
+def _snake(keys: tuple[Any, ...]) -> list[str]:
+    return [column_key(str(key)) for key in keys]
 
 
 def total(amounts: Iterable[Any]) -> float | None:

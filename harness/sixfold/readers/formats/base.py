@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from sixfold.core.errors import InputError
-from sixfold.readers.draft import Draft, Logged
+from sixfold.readers.draft import Draft
 from sixfold.readers.files import open_content
 from sixfold.readers.inputs import Input
 from sixfold.readers.jsonfiles import json_values, looks_like_json
@@ -81,10 +81,9 @@ class ReadContext(Struct):
 
     def skip(self, kind: Any, record: Any = None, draft: Draft | None = None) -> None:
         """Count a record of unknown type. If it holds any words, its draft is partly read."""
-        name = as_text(kind)[:60] or "untyped"
-        self.report.skipped[name] += 1
+        self.report.skipped[as_text(kind)[:60] or "untyped"] += 1
         if draft is not None:
-            draft.logged.append(Logged(f"a record of type `{name}`", record, is_unknown=True))
+            draft.log_unknown(kind, record)
 
     def follow(self, path: Path) -> list[tuple[int, Record]]:
         """The records of a file that belongs to this one, which is then not read on its own."""

@@ -184,7 +184,7 @@ def _add_turns(draft: Draft, turns: list[Record], speakers: dict[int, str]) -> N
         if (uuid := as_name(entry.get("uuid")) or id(entry)) in seen:
             continue
         seen.add(uuid)
-        blocks = list(one_or_many(message.get("content")))
+        blocks = list(one_or_many(first(message, "content", "parts")))
         if entry["type"] == "assistant" and message.get("model") != "<synthetic>":
             # Each block of a reply has a line of its own, and the last has the final usage.
             key = as_name(message.get("id")) or id(message)
@@ -197,7 +197,8 @@ def _add_turns(draft: Draft, turns: list[Record], speakers: dict[int, str]) -> N
         if entry["type"] == "assistant" or not _text(next(iter(blocks), "")).startswith(
             "<command-"
         ):
-            draft.log(f"message {at + 1}", {"role": entry["type"], "content": blocks})
+            said = {"role": entry["type"], "content": blocks}
+            draft.log(f"message {at + 1}", entry["message"] | said)
         if entry["type"] == "user":
             following = merged[at + 1][2][:1] if at + 1 < len(merged) else []
             steps = _user_steps(entry, blocks, following)

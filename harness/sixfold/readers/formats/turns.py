@@ -13,12 +13,13 @@ _CONVERSATION_IDS = ("conversation_id", "session_id", "thread_id", "chat_id", "t
 
 def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     found: dict[str | None, Draft] = {}
+    opening = Draft()  # Whatever comes before the first message.
     for line, message in lines:
         if not is_message(message):
             if "type" not in message and ("role" in message or "content" in message):
                 reading.on_bad(line, "a message needs a `role` and `content`")
             else:
-                latest = next(reversed(found.values()), None)
+                latest = next(reversed(found.values()), opening)
                 reading.skip(message.get("type"), message, latest)
             continue
         name = as_name(first(message, *_CONVERSATION_IDS))
@@ -29,6 +30,7 @@ def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
         found[name].record["messages"].append(message)
         reading.pass_gaps(found[name])
     reading.pass_gaps(next(reversed(found.values()), None))
+    next(iter(found.values()), Draft()).absorb(opening)
     for draft in found.values():
         draft.seconds = elapsed(message.get("timestamp") for message in draft.record["messages"])
         yield draft
