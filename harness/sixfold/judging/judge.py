@@ -197,7 +197,7 @@ class Judge:
 
     def has_checks(self, transcript: Transcript) -> bool:
         """Whether any exact check has something to test on this item."""
-        return bool(self._checks.run(transcript).ran)
+        return self._checks.apply_to(transcript)
 
     def settle(self, transcript: Transcript, opinion: Verdict | None) -> Verdict:
         """Run the exact checks and join them with the model's opinion, if one was asked."""

@@ -12,8 +12,7 @@ Voice = Literal["agent", "tool", "anyone"]
 
 _RUN = re.compile(r"[ !#-;=?-\[\]-~]{12,}")
 """Text that stays the same when it is escaped as JSON, or split at tags and lines."""
-_FROM_A_PROVIDER = ("call_", "toolu_")
-"""Ids that no reader or tracer rewrites."""
+_UNIQUE_ID_LENGTH = 16
 _ABOUT_A_PART = frozenset(
     (
         *("type", "kind", "role", "name", "id", "status", "tool_call_id", "call_id", "tool_name"),
@@ -70,8 +69,9 @@ class Held:
             return name is None or name.endswith(self._called[call_id])
         if name is None or not (calls := self._calls.get(name)):
             return False
-        if all(each and each.startswith(_FROM_A_PROVIDER) for each in (call_id, calls[0].id)):
-            return False
+        other = calls[0].id or ""
+        if call_id and len(call_id) == len(other) >= _UNIQUE_ID_LENGTH and call_id[:3] == other[:3]:
+            return False  # One source gave both ids, so these are two calls.
         if name not in self._arguments:
             self._arguments[name] = _Texts([w for call in calls for w in _words(call.arguments)])
         return all(map(self._arguments[name].has, _words(arguments, 1)))
@@ -87,12 +87,18 @@ class Held:
         )
 
     def has_text(self, voice: Voice, text: str) -> bool:
-        return self._said_by(voice).has(text) or (voice == "anyone" and self._is_passed(text))
+        if self._said_by(voice).has(text):
+            return True
+        if voice == "agent":  # A program's notice may be logged as the agent's.
+            return any(step.role == "system" and step.text == text for step in self._steps)
+        return voice == "anyone" and self._is_passed(text)
 
     def _said_by(self, voice: Voice) -> _Texts:
         """The agent's words count only as its own, so that a mistaken speaker shows too."""
         if voice not in self._texts:
-            other = {"agent": ("user", "tool"), "tool": ("assistant",), "anyone": ()}[voice]
+            other = {"agent": ("system", "user", "tool"), "tool": ("assistant",), "anyone": ()}[
+                voice
+            ]
             steps = [step for step in self._steps if step.role not in other]
             texts = [step.text for step in steps] + [s.thinking for s in steps if s.thinking]
             if voice != "agent":

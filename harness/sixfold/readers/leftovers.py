@@ -38,6 +38,7 @@ _Within = Voice | Literal["", "metadata", "unknown"]
 
 _TOP, _TEXT = Key(), key_of("content")
 _OF_A_CALL = re.compile(r'"id": ?"(call|toolu)_')
+_OF_AN_ENVELOPE = re.compile(r'"(role|type|content|parts|text|messages?|name)"')
 _RAW_OBJECT = re.compile(r"\s*([{\[]|\w+\(\w+=|content=['\"])")
 _OF_AN_SDK = re.compile(
     r"\b(finish_?reason|stop_?reason|tool_?calls|tool_?call_?id|(prompt|input)_?tokens"
@@ -174,7 +175,8 @@ def _search_text(text: str, key: Key, within: _Within, held: Held) -> _Found:
     is_dump = voice == "agent" and text.startswith("[{") and _OF_A_CALL.search(text)
     if voice and not is_dump and held.has_text(voice, text):
         return ()
-    if (opened := maybe_json(text)) is not text:
+    is_plain = voice and not is_dump and not _OF_AN_ENVELOPE.search(text)
+    if not is_plain and (opened := maybe_json(text)) is not text:
         return _search(opened, key, within, held)
     return (_RESULT if voice == "tool" else _MESSAGE,) if voice else ()
 

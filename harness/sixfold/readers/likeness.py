@@ -116,4 +116,4 @@ def likeness(word: str) -> Likeness:
         return "tool"
     if has("assistant ai gpt bot gemini") or words in ({"model"}, {"response"}):
         return "agent"
-    return "anyone" if has("user human agent system customer") else ""
+    return "anyone" if has("user human agent system customer message") else ""

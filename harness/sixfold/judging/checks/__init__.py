@@ -53,6 +53,17 @@ class Checks:
         checks = (*self._as_written, *self._rules_as_written(transcript))
         return {check.name: check.outcome(transcript) for _, check in checks}
 
+    def apply_to(self, transcript: Transcript) -> bool:
+        """Whether `run` would count any check as having run. It stops at the first."""
+        for owner, check in self._checks_for(transcript):
+            try:
+                if check.violations(transcript) is not None:
+                    return True
+            except UndecidedError:
+                if owner.severity == "block":
+                    return True
+        return False
+
     def run(self, transcript: Transcript) -> CheckReport:
         report = CheckReport()
         for owner, check in self._checks_for(transcript):

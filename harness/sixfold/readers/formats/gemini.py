@@ -98,9 +98,9 @@ def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     draft = Draft()
     for is_piece, group in groupby(lines, lambda entry: entry[1].get("delta") is True):
         if is_piece:
-            draft.steps.append(
-                Step("assistant", "".join(as_text(e.get("content")) for _, e in group))
-            )
+            pieces = [as_text(event.get("content")) for _, event in group]
+            draft.steps.append(Step("assistant", "".join(pieces)))
+            draft.log("a streamed reply", {"role": "assistant", "content": pieces})
             continue
         for line, event in group:
             if _opens_stream(event):
