@@ -8,21 +8,22 @@ records reach the repository.
 """
 
 import argparse
-import json
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from msgspec.structs import replace
 
 import sixfold
 from benchmarks.public_data.labelled_transcripts import SETS, Labelled, data_folder
 from sixfold.core.hashing import digest
 from sixfold.providers.embedded import MODELS
 from sixfold.trust.split import is_development
+from sixfold.workspace.workspace import Workspace
 from tests.support.transcripts import write_jsonl
 
-RECORDS = Path(__file__).parent.parent / "judges"
+REPOSITORY = Path(__file__).parent.parent
 DIMENSIONS = list(dict.fromkeys(dimension for _, dimension in SETS.values()))
 
 
@@ -42,16 +43,20 @@ def make_record(model: str, dimension: str, folder: Path) -> None:
     sixfold.init(workspace)
     flags = ["--labels", labels, "--dimension", dimension, "--model", model]
     flags += ["--workspace", workspace]
-    path = workspace / "judges" / model / f"{dimension}.json"
+    records = Workspace(workspace).records
     # `calibrate` tests for bias only a judge that clears the floors.
     for command in ("calibrate", "bias"):
         ending = subprocess.run([sys.executable, "-m", "sixfold", command, transcripts, *flags])
         if ending.returncode not in (0, 1, 3):  # Certified, refused or unproven: each is true.
             sys.exit(ending.returncode)
-        if json.loads(path.read_text()).get("bias"):
+        if (record := records.load(model, dimension)) and record.bias:
             break
-    (RECORDS / model).mkdir(parents=True, exist_ok=True)
-    shutil.copy(path, RECORDS / model)
+    if record is None:
+        sys.exit("No record was made.")
+    # The scratch files' names are not kept, so the record names the public sets instead.
+    names = " and ".join(name for name, (_, about) in SETS.items() if about == dimension)
+    origin = replace(record.origin, reading={"dataset": names})
+    Workspace(REPOSITORY).records.save(replace(record, origin=origin))
 
 
 def main() -> None:
