@@ -118,7 +118,7 @@ def test_hostile_text_stays_text_everywhere(desk, page):
     assert "<img" not in html
 
     page.goto(desk.url())
-    page.locator(".top .card > a").click()
+    page.locator(".mode blockquote a").click()
     expect(page.locator("#item-name")).to_contain_text(f"{HOSTILE}&#%a")
     assert marks(page) == [HOSTILE]
     assert page.locator("img, .text b, script:not([type])").count() == 1

@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from msgspec.structs import replace
 
+from sixfold.analysis.incidents import Incident, incidents_of
+from sixfold.analysis.modes.counts import Mode
+from sixfold.analysis.modes.placed import modes_of
 from sixfold.analysis.rates import PassRate, pass_rate
+from sixfold.analysis.rules import RuleRates
 from sixfold.analysis.standing import run_today
 from sixfold.analysis.taxonomy import Failures
 from sixfold.analysis.trend import failures_of
+from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.proof.lookup import proof_of
+from sixfold.proof.result import Proof
 from sixfold.ratings import Ratings
 from sixfold.reporting.gaps import gap_sentences
-from sixfold.reporting.numbers import percent_interval
-from sixfold.reporting.reasons.proof import backing
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -54,6 +59,13 @@ class Contents:
         items = iter(self.run) if indexes is None else self.run.at(indexes)
         return items if self.has_text else map(_without_text, items)
 
+    def with_incidents(self, indexes: Iterable[int]) -> Iterator[tuple[Item, list[Incident]]]:
+        """Those items, each with its mistakes. Take a finding's text from the item."""
+        modes = modes_of(self.workspace, self._ratings)
+        for stored in self.run.at(indexes):
+            incidents = incidents_of(stored, modes.of(stored) if modes else None)
+            yield stored if self.has_text else _without_text(stored), incidents
+
     @property
     def outlines(self) -> list[Item]:
         """Every item without its evidence, which is all of a large run that fits in memory."""
@@ -67,21 +79,51 @@ class Contents:
         return pass_rate(self.workspace, self.run, dimension, self.judges)
 
     @cached_property
-    def proofs(self) -> list[str]:
-        """What `verify` has shown of this run, in sentences."""
+    def proofs(self) -> dict[str | None, Proof]:
+        """What `verify` has shown of this run, by dimension. `None` is all of them together."""
         names = [None, *self.run.dimensions] if len(self.run.dimensions) > 1 else [None]
-        found = ((name, proof_of(self.workspace, self.run, name)) for name in names)
-        return [
-            f"Verified pass rate{f' on {name}' if name else ''}: "
-            f"{percent_interval(proof.pass_rate)}. "
-            f"{backing(proof.labels, proof.raters, by_people=proof.by_people)}"
-            for name, proof in found
-            if proof
-        ]
+        found = {name: proof_of(self.workspace, self.run, name) for name in names}
+        return {name: proof for name, proof in found.items() if proof}
 
     @cached_property
     def failures(self) -> Failures:
+        """Take the words of modes and rules from `modes` and `rules`."""
         return replace(failures_of(self.workspace, self._ratings), warnings=self.cautions)
+
+    @property
+    def has_modes(self) -> bool:
+        """Whether a model sorted the findings. If not, `modes` are named after criteria."""
+        return any(mode.items for mode in self.failures.modes)
+
+    @cached_property
+    def modes(self) -> list[Mode]:
+        """What leads a report. A model wrote a mode's definition, and may have quoted in it."""
+        modes = self.failures.leading()
+        if not self.has_modes:
+            meanings = self._meanings()
+            return [replace(kind, definition=meanings.get(kind.id, "")) for kind in modes]
+        return modes if self.has_text else [replace(mode, definition="") for mode in modes]
+
+    @cached_property
+    def rules(self) -> dict[str, RuleRates]:
+        """The user's rules, by the dimension that reads them."""
+        found = {d: own.by_rule for d, own in self.failures.dimensions.items() if own.by_rule}
+        return {d: r if self.has_text else _unworded(r) for d, r in found.items() if r.rules}
+
+    def _meanings(self) -> dict[str, str]:
+        """What each `DIMENSION/CRITERION` stands for."""
+        meanings = {}
+        with suppress(InputError):  # A run outlives its rubrics.
+            for dimension, rubric in self.workspace.rubrics.items():
+                meanings |= {f"{dimension}/{c.id}": c.description for c in rubric.criteria}
+        for dimension, found in self.rules.items():
+            meanings |= {f"{dimension}/{name}": rule.text for name, rule in found.rules.items()}
+        return meanings
+
+
+def _unworded(found: RuleRates) -> RuleRates:
+    rules = {name: replace(rule, text="", examples=[]) for name, rule in found.rules.items()}
+    return replace(found, rules=rules)
 
 
 def _without_text(item: Item) -> Item:

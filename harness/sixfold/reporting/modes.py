@@ -20,6 +20,16 @@ def toll(mode: Mode, items: int) -> str:
     return "; ".join(parts)
 
 
+def scope(failures: Failures) -> str:
+    """What the leading list counts, and how to get modes if it has none."""
+    failed = f"{failures.overall.failed:,} of {plural(failures.items, 'item')}"
+    found = f"The judges found {plural(failures.incidents, 'mistake')}, in {failed}."
+    if any(mode.items for mode in failures.modes):
+        return f"{found} A model sorted them into these modes; an item can have several."
+    command = "sixfold failures --model ID" + ("" if failures.has_taxonomy else " --discover")
+    return f"{found} Each counts once, under its first finding. `{command}` sorts them into modes."
+
+
 def advice(failures: Failures) -> str:
     """What to fix first, or nothing if no item fails."""
     if (worst := failures.costliest()) is None:

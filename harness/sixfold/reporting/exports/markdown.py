@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from sixfold.core.verdict import CAUSES
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.headline import headline, unchecked
+from sixfold.reporting.modes import advice, mode_notes, reliability, scope, toll
 from sixfold.reporting.numbers import percent, percent_interval
+from sixfold.reporting.reasons.proof import backing
+from sixfold.reporting.rules import STATES, by_state, caveats, tally
 from sixfold.reporting.text import one_line, printable
 from sixfold.reporting.wording import evidence, panel_name, panel_note, panel_reason
 
-_MOST_CATEGORIES = 10
+_MOST_MODES = 5
+_MOST_ROWS = 10
 # Markup, and what turns bare text into a link or an emoji. Inside a word, `_` is inert.
 _ACTIVE = re.compile(r"[\\`*\[\]<>&|~$]|:(?=\S)|(?<=www)\.|_(?![^\W_])|(?<![^\W_])_", re.IGNORECASE)
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -18,7 +22,7 @@ _MENTION = re.compile(r"(?<!&)[@#]\w+")
 
 
 def render_markdown(contents: Contents) -> Iterator[str]:
-    sections = (_headline, _dimensions, _top_failures, _undecided, _judges)
+    sections = (_headline, _modes, _dimensions, _rules, _categories, _undecided, _judges)
     blocks = ("\n".join(section(contents)) for section in sections)
     yield "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -43,10 +47,14 @@ def _headline(contents: Contents) -> Iterator[str]:
         yield f"> **{_text(rest, 1000)}**\n"
     for caution in contents.cautions:
         yield f"> **{caution}**\n"
-    for proof in contents.proofs:
-        yield f"**{_text(proof, 1000)}**\n"
+    for name, proof in contents.proofs.items():
+        title = f"Verified pass rate on {_text(name)}" if name else "Verified pass rate"
+        who = backing(proof.labels, proof.raters, by_people=proof.by_people)
+        yield f"**{title}: {percent_interval(proof.pass_rate)}.** {_text(who, 1000)}\n"
+    judged = percent_interval(rate.raw)
+    figure = f"The judges say {judged}" if None in contents.proofs else f"**Pass rate {judged}**"
     yield (
-        f"**Pass rate {percent_interval(rate.raw)}**, with its 95% interval. "
+        f"{figure}, with its 95% interval. "
         f"{overall.failed:,} fail and {overall.undecided:,} are undecided."
     )
     if overall.undecided:
@@ -56,7 +64,55 @@ def _headline(contents: Contents) -> Iterator[str]:
     yield _text(rate.note, 1000)
 
 
+def _modes(contents: Contents) -> Iterator[str]:
+    failures, modes = contents.failures, contents.modes
+    if not modes:
+        return
+    yield "### What goes wrong\n"
+    yield " ".join(_text(note, 1000) for note in (scope(failures), *mode_notes(failures))) + "\n"
+    doubt = "" if failures.reliable else reliability(failures)
+    if lead := doubt or advice(failures):
+        yield f"**{_text(lead, 1000)}**\n"
+    for mode in modes[:_MOST_MODES]:
+        name = f"**{_text(mode.id)}**{' (new)' if mode.is_new else ''}"
+        counts = _text(toll(mode, failures.items), 400)
+        yield f"- {name}: {counts}. {_text(mode.definition, 300)}".rstrip()
+        for example in mode.examples[:2]:
+            finding = example.finding
+            parts = (evidence(finding), "" if finding.why else example.comment)
+            details = "".join(f" &mdash; {_text(part, 400)}" for part in parts if part)
+            yield f"  - <code>{_text(example.item)}</code>{details}"
+    if rest := modes[_MOST_MODES:]:
+        yield f"\nAlso: {_first([f'{_text(mode.id)} ({mode.items:,})' for mode in rest])}."
+    if failures.reliable:
+        yield f"\n{_text(reliability(failures), 1000)}"
+
+
+def _first(names: list[str]) -> str:
+    more = f", and {len(names) - _MOST_ROWS:,} more" if names[_MOST_ROWS:] else ""
+    return ", ".join(names[:_MOST_ROWS]) + more
+
+
+def _rules(contents: Contents) -> Iterator[str]:
+    for dimension, found in contents.rules.items():
+        yield f"### Rules{f' ({_text(dimension)})' if len(contents.rules) > 1 else ''}\n"
+        yield " ".join([tally(found), *caveats(found)])
+        states = by_state(found)
+        if broken := states.pop("broken", []):
+            yield "\n" + _row("Rule", "Broken", "In play", "Share")
+            yield _row("---", "--:", "--:", "---")
+        for name, rule in broken[:_MOST_ROWS]:
+            title = _text(name) + (" (only warns)" if rule.severity == "warn" else "")
+            applies = "unknown" if rule.applies is None else rule.applies
+            yield _row(title, rule.broken, applies, percent_interval(rule.rate))
+        if rest := broken[_MOST_ROWS:]:
+            yield f"\nAlso broken: {_first([_text(name) for name, _ in rest])}."
+        for state, rules in states.items():
+            yield f"\n{STATES[state]}: {_first([_text(name) for name, _ in rules])}."
+
+
 def _dimensions(contents: Contents) -> Iterator[str]:
+    yield "### Dimensions\n"
     yield _row("Dimension", "Pass rate", "Pass", "Fail", "Undecided", "N/A", "Judge", "Standing")
     yield _row("---", "---", *["--:"] * 4, "---", "---")
     for name, totals in contents.summary.dimensions.items():
@@ -70,15 +126,15 @@ def _dimensions(contents: Contents) -> Iterator[str]:
         )
 
 
-def _top_failures(contents: Contents) -> Iterator[str]:
+def _categories(contents: Contents) -> Iterator[str]:
     categories = [
         (f"{_text(dimension)} / {_text(name)}", category)
         for dimension, name, category in contents.failures.commonest()
     ]
     if not categories:
         return
-    top = categories[:_MOST_CATEGORIES]
-    yield "### Top failures\n"
+    top = categories[:_MOST_ROWS]
+    yield "<details><summary>Failures by dimension and criterion</summary>\n"
     yield _row("Category", "Items", "Share", "Only cause for")
     yield _row("---", "--:", "---", "--:")
     for title, category in top:
@@ -87,13 +143,6 @@ def _top_failures(contents: Contents) -> Iterator[str]:
         yield _row(title, category.count, percent_interval(category.rate) + base, category.alone)
     if rest := len(categories) - len(top):
         yield f"\n`sixfold failures` lists {rest:,} more."
-    yield "\n<details><summary>Examples</summary>\n"
-    for title, category in top:
-        yield f"- **{title}**"
-        for example in category.examples[:2]:
-            parts = (evidence(example.finding), example.comment)
-            details = "".join(f" &mdash; {_text(part, 400)}" for part in parts if part)
-            yield f"  - <code>{_text(example.item)}</code>{details}"
     yield "\n</details>"
 
 

@@ -10,17 +10,18 @@ from sixfold.comparison.result import Comparison
 from sixfold.core.plural import plural
 from sixfold.core.verdict import CAUSES
 from sixfold.reporting import comparison as comparing
-from sixfold.reporting import headline, numbers, wording
+from sixfold.reporting import headline, modes, numbers, rules, wording
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.html.assets import bundle, content_policy
 from sixfold.reporting.html.authors import comparison_in
 from sixfold.reporting.html.cards import card_of
 from sixfold.reporting.html.payload import payload
+from sixfold.reporting.reasons.proof import backing
 from sixfold.reporting.text import one_line, printable
 from sixfold.trust.standing import weakest
 from sixfold.workspace.records import today
 
-_ITEM_STYLES = ("transcript.css", "items.css")
+_ITEM_STYLES = ("overview.css", "transcript.css", "items.css")
 _ITEM_SCRIPTS = ("dom.js", "transcript.js", "evidence.js", "data.js", "item.js", "grid.js")
 
 
@@ -33,7 +34,6 @@ def render_html(contents: Contents) -> Iterator[str]:
         (*_ITEM_SCRIPTS, "navigation.js"),
         contents=contents,
         summary=contents.summary,
-        categories=contents.failures.commonest(),
         cards=[card_of(contents.workspace, judge) for judge in contents.judges],
         comparison=comparison,
         why_not_compared=why_not_compared,
@@ -63,9 +63,12 @@ def _render(
         "wording": wording,
         "headline": headline,
         "comparing": comparing,
+        "on_modes": modes,
+        "on_rules": rules,
     }
     environment.globals |= {
         "CAUSES": CAUSES,
+        "backing": backing,
         "plural": plural,
         "weakest": weakest,
         "today": today(),

@@ -2,14 +2,16 @@
 
 import zlib
 from base64 import b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sixfold.analysis.incidents import Incident
 from sixfold.core.run import Item
+from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import CAUSES, Verdict
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.html.transcript import transcript_data
@@ -28,7 +30,7 @@ class Payload(Struct, frozen=True):
     index: str
     """All that the grid needs."""
     places: str
-    """The numbers of the parts that hold each item's verdicts and transcript."""
+    """The numbers of the parts that hold each item's verdicts and transcript; each tool's users."""
     parts: dict[str, str]
     no_transcript: Counter[str]
     """The items whose transcripts did not fit, by status."""
@@ -45,7 +47,13 @@ def payload(contents: Contents) -> Payload:
         "causes": CAUSES,
         "has_text": contents.has_text,
     }
-    packed = _pack_with_rows(index, (_row(item, summary.dimensions) for item in items))
+    modes: defaultdict[str, list[str]] = defaultdict(list)
+    for mode in contents.modes:
+        for item_id in mode.item_ids:
+            modes[item_id].append(mode.id)
+    rows = (_row(item, summary.dimensions, modes.get(item.id, ())) for item in items)
+    packed = _pack_with_rows(index, rows)
+    modes.clear()
     parts: dict[str, str] = {}
 
     def fill(kind: str, values: Iterable[object], share: float) -> dict[int, int]:
@@ -57,20 +65,32 @@ def payload(contents: Contents) -> Payload:
             places |= dict.fromkeys(positions, number)
         return places
 
+    tools: defaultdict[str, list[int]] = defaultdict(list)
+
+    def drawn(position: int, transcript: Transcript) -> object:
+        for name in {call.name for _, call in transcript.numbered_calls()}:
+            tools[name].append(position)
+        return transcript_data(transcript)
+
     verdicts = (
-        [_keyless(item.verdicts[d]) for d in summary.dimensions] for item in contents.items(order)
+        {
+            "verdicts": [_keyless(item.verdicts[d]) for d in summary.dimensions],
+            "incidents": [_incident(one, has_modes=contents.has_modes) for one in incidents],
+        }
+        for item, incidents in contents.with_incidents(order)
     )
-    transcripts = map(transcript_data, contents.transcripts(contents.items(order)))
+    transcripts = map(drawn, order, contents.transcripts(contents.items(order)))
     places = {
         "verdicts": fill("verdicts", verdicts, _VERDICTS_SHARE if contents.has_text else 1),
         "transcripts": fill("transcripts", transcripts, 1),
     }
     lacking = (items[p].status for p in order if p not in places["transcripts"])
     no_evidence = len(items) - len(places["verdicts"])
-    return Payload(packed, _pack(places), parts, Counter(lacking), no_evidence)
+    where = _pack({**places, "tools": sorted(tools.items())})
+    return Payload(packed, where, parts, Counter(lacking), no_evidence)
 
 
-def _row(item: Item, dimensions: Iterable[str]) -> dict[str, object]:
+def _row(item: Item, dimensions: Iterable[str], modes: Sequence[str]) -> dict[str, object]:
     verdicts = [item.verdicts[name] for name in dimensions]
     return {
         "id": item.id,
@@ -81,6 +101,20 @@ def _row(item: Item, dimensions: Iterable[str]) -> dict[str, object]:
         "status": item.status,
         "statuses": [verdict.status for verdict in verdicts],
         "categories": [verdict.categories for verdict in verdicts],
+        "modes": modes,
+        "warnings": [
+            f"{name}/{finding.criterion}"
+            for name, verdict in item.verdicts.items()
+            for finding in verdict.findings
+            if finding.severity == "warn"
+        ],
+    }
+
+
+def _incident(incident: Incident, *, has_modes: bool) -> dict[str, object]:
+    return {
+        "mode": incident.mode if has_modes else incident.lead.category,
+        "findings": [(cited.dimension, cited.position) for cited in incident.findings],
     }
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from itertools import islice
 
 from sixfold.analysis.rules import RuleCheck, RuleRate, RuleRates
-from sixfold.core.plural import plural
 from sixfold.drafting.clauses import DIRECTIVE, instructions
 from sixfold.reporting.numbers import percent, percent_interval
+from sixfold.reporting.rules import STATES, by_state, caveats
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.text import one_line
 from sixfold.workspace.runs import Run
@@ -15,11 +15,7 @@ from sixfold.workspace.runs import Run
 _ITEMS_LOOKED_AT = 5
 _MOST_ROWS = 10
 _MOST_NAMES = 5
-_STATES = {
-    "never_broken": "Never broken (times in play)",
-    "never_in_play": "Never in play, so untested",
-    "unknown": "Not known to be broken or kept",
-}
+_TITLES = STATES | {"never_broken": "Never broken (times in play)"}
 
 
 def print_rules_hint(run: Run) -> None:
@@ -53,26 +49,14 @@ def print_rules(found: RuleRates, *, in_full: bool) -> None:
         grid.print()
     if rest := len(broken) - len(shown):
         say(f"  and {rest:,} more, which `--dimension rules` lists")
-    for state, title in _STATES.items():
-        names = [
-            f"{one_line(name, 60)} ({rule.kept:,})" if rule.kept else one_line(name, 60)
-            for name, rule in found.rules.items()
-            if rule.state == state
-        ]
-        if names:
+    for state, rules in by_state(found).items():
+        if state != "broken":
+            names = [one_line(n, 60) + (f" ({r.kept:,})" if r.kept else "") for n, r in rules]
             most = len(names) if in_full else _MOST_NAMES
             more = f", and {len(names) - most:,} more" if len(names) > most else ""
-            say(f"{title}: {', '.join(names[:most])}{more}.")
-    if found.unfiled:
-        say(
-            f"In {plural(found.unfiled, 'item')}, the judge filed a breach under none of these. "
-            "The intervals allow for that."
-        )
-    if found.silent:
-        say(
-            f"In {plural(found.silent, 'item')}, no judge said which rules were kept, so none is "
-            "counted as kept there."
-        )
+            say(f"{_TITLES[state]}: {', '.join(names[:most])}{more}.")
+    for note in caveats(found):
+        say(note)
     say()
 
 

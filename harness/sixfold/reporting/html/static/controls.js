@@ -3,14 +3,27 @@
 
 const byId = (id) => document.getElementById(id);
 
-byId("theme").onclick = () => {
+/** A mail client's preview may forbid storage. The choice then lasts until the page is left. */
+function setTheme(chosen) {
   const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
+  if (chosen) dataset.theme = chosen;
+  try {
+    if (chosen) localStorage.sixfoldTheme = chosen;
+    else if (localStorage.sixfoldTheme) dataset.theme = localStorage.sixfoldTheme;
+  } catch {}
+}
+
+setTheme();
+byId("theme").onclick = () => {
+  const { theme } = document.documentElement.dataset;
+  const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  setTheme(isDark ? "light" : "dark");
 };
 
 addEventListener("beforeprint", () => {
-  for (const folded of document.querySelectorAll("main details")) folded.open = true;
+  const folded = document.querySelectorAll("main details:not([open]), .verdicts details:not([open])");
+  for (const part of folded) part.open = true;
+  addEventListener("afterprint", () => folded.forEach((part) => (part.open = false)), { once: true });
 });
 
 byId("print-cards")?.addEventListener("click", () => {

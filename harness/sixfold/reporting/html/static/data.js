@@ -20,7 +20,9 @@ async function loadRun() {
     row.position = position;
     row.verdicts = places.verdicts[position];
     row.transcripts = places.transcripts[position];
+    row.tools = [];
   });
+  for (const [tool, positions] of places.tools) for (const position of positions) run.rows[position].tools.push(tool);
   return run;
 }
 
@@ -41,8 +43,8 @@ async function addWords(rows) {
     votes.map(said),
   ];
   for (const row of rows) {
-    const verdicts = (await detail("verdicts", row)) ?? [];
-    const words = [row.id, row.task, row.author, row.tags, row.request, row.categories, verdicts.map(said)];
+    const verdicts = (await detail("verdicts", row))?.verdicts ?? [];
+    const words = [row.id, row.task, row.author, row.tags, row.request, row.tools, row.modes, row.categories, verdicts.map(said)];
     row.words = words.flat(Infinity).join("\n").toLowerCase();
   }
 }

@@ -1,71 +1,86 @@
-// The address holds the filters and the open item, so that any view can be linked to and gone back to.
+// The address holds the whole view, so that any view can be linked to, reloaded and gone back to.
 
-const FILTERS = ["search", "dimension", "status", "author"];
+const CONTROLS = ["search", "dimension", "status", "author"];
+const FILTERS = ["mode", "dimension", "category", "status", "author", "search"];
 
+/** The filters, the grid's `page`, the section that it is `at`, and the open `item` with the `step` to show. */
 function address(state) {
-  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+  const given = [...FILTERS, "page", "at", "item", ...(state.item ? ["step"] : [])].filter((name) => state[name]);
+  return given.join() === "at" ? `#${state.at}` : `#${new URLSearchParams(given.map((name) => [name, state[name]]))}`;
+}
+
+function stateOf(hash) {
+  return hash.includes("=") ? Object.fromEntries(new URLSearchParams(hash.slice(1))) : { at: hash.slice(1) };
 }
 
 loadRun().then((run) => {
   const dialog = byId("item");
-  let [state, rows, page, drawn, latest] = [{}, [], 0, null, 0];
+  const sections = [...document.querySelectorAll("a[href^='#']:not([href*='='])")].map((link) => [link, link.hash.slice(1)]);
+  const rowLinks = () => [...byId("grid").querySelectorAll("a")];
+  const pageOf = (position) => (position < PAGE_ROWS ? null : Math.floor(position / PAGE_ROWS) + 1);
+  const pageNow = () => Number(state.page ?? 1);
+  let [state, rows, filtered, drawn, latest] = [{}, [], null, null, 0];
+  let justClosed = null;
 
+  /** Makes the page show `next`, and the address say just that. False if a later view overtook it. */
   async function show(next) {
     const turn = ++latest;
-    const { item, ...filters } = (state = next);
-    const row = run.rows.find(({ id }) => id === item);
-    const [found, verdicts, transcript] = await Promise.all([
-      address(filters) === drawn ? rows : matching(run, filters),
+    state = next;
+    const filters = address({ ...next, page: null, at: null, item: null });
+    const row = run.rows.find(({ id }) => id === next.item);
+    const [found, judged, transcript] = await Promise.all([
+      filters === filtered ? rows : matching(run, next),
       row && detail("verdicts", row),
       row && detail("transcripts", row),
     ]);
-    if (turn !== latest) return;
-    if (found !== rows) {
-      [rows, drawn] = [found, address(filters)];
-      turnTo(0);
-      showFilters();
-    }
-    if (row) return open(row, verdicts, transcript);
-    if (item) byId("found").textContent = `There is no item ${item} in this run.`;
-    dialog.close();
+    if (turn !== latest) return false;
+    [rows, filtered] = [found, filters];
+    const asked = ((parseInt(next.page) || 1) - 1) * PAGE_ROWS;
+    state = { ...next, page: pageOf(rows.includes(row) ? rows.indexOf(row) : Math.min(asked, rows.length - 1)) };
+    history.replaceState(history.state ?? {}, "", address(state));
+    showList();
+    if (row) open(row, judged, transcript);
+    else dialog.close();
+    if (state.item && !row) [byId("found").textContent, drawn] = [`There is no item ${state.item} in this run.`, null];
+    return true;
   }
 
-  function open(row, verdicts, transcript) {
-    const evidence = drawItem(run, row, verdicts, transcript, state);
+  function showList() {
+    const list = { ...state, at: null, item: null };
+    if (address(list) === drawn) return;
+    drawn = address(list);
+    drawGrid(run, rows, pageNow() - 1, list);
+    for (const name of CONTROLS) byId(`filter-${name}`).value = state[name] ?? "";
+    byId("clear").hidden = filtered === "#";
+    for (const [link, at] of sections) link.href = address({ ...list, at });
+    for (const link of byId("taxonomy").querySelectorAll(".category")) {
+      link.ariaCurrent = Object.entries(stateOf(link.hash)).every(([name, value]) => state[name] === value);
+    }
+  }
+
+  function open(row, judged, transcript) {
+    const { evidence, card } = drawItem(run, row, judged, transcript, state);
     const position = rows.indexOf(row);
-    if (position >= 0) turnTo(Math.floor(position / PAGE_ROWS));
-    byId("item-previous").disabled = position <= 0;
-    byId("item-next").disabled = position >= rows.length - 1;
+    byId("item-previous").ariaDisabled = position <= 0;
+    byId("item-next").ariaDisabled = position >= rows.length - 1;
+    const keepsFocus = dialog.open && document.activeElement.matches("dialog > header button");
     dialog.showModal();
-    dialog.querySelector(".reading").focus({ preventScroll: true });
-    // In one column, the verdicts come first and must not be scrolled past.
+    if (!keepsFocus) dialog.querySelector(".reading").focus({ preventScroll: true });
+    card?.scrollIntoView({ block: "nearest" });
+    // In one column, the faults come first and must not be scrolled past.
     if (evidence && matchMedia("(min-width: 821px)").matches) reveal(evidence);
   }
 
-  function showFilters() {
-    for (const name of FILTERS) byId(`filter-${name}`).value = state[name] ?? "";
-    byId("clear").hidden = drawn === "#";
-    for (const link of byId("taxonomy").querySelectorAll(".category")) {
-      const own = new URLSearchParams(link.hash.slice(1));
-      link.ariaCurrent = own.get("dimension") === state.dimension && own.get("category") === state.category;
-    }
+  /** A view that Back undoes. `entry` is what its place in the history remembers. */
+  function go(next, entry = {}) {
+    if (address(next) !== address(state)) history.pushState(entry, "", address(next));
+    return show(next);
   }
 
-  function turnTo(number) {
-    drawGrid(run, rows, (page = number), state);
-  }
-
-  function change(changes) {
-    history.replaceState(null, "", address({ ...state, ...changes }));
-    return show({ ...state, ...changes });
-  }
-
-  async function follow() {
-    // A section's anchor leaves the filters as they are.
-    if (/^#[^=]+$/.test(location.hash)) return show({ ...state, item: null });
-    const before = drawn;
-    await show(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
-    if (location.hash && !dialog.open && (drawn !== before || state.item)) toGrid();
+  function arrive() {
+    if (dialog.open) return;
+    if (state.at) byId(state.at)?.scrollIntoView();
+    else if (address(state) !== "#") toGrid();
   }
 
   function toGrid() {
@@ -74,18 +89,35 @@ loadRun().then((run) => {
     byId("items").focus({ preventScroll: true });
   }
 
-  const rowLinks = () => [...byId("grid").querySelectorAll("a")];
+  /** Closing undoes the opening, so that no dead entry is left for Back. */
+  function close() {
+    const { item } = state;
+    state = { ...state, item: null, step: null };
+    if (!history.state?.openedFrom) return returnTo(item);
+    justClosed = history.state.openedFrom === "grid" ? item : null;
+    history.back();
+  }
 
-  function move(by) {
+  async function returnTo(item) {
+    const position = rows.findIndex(({ id }) => id === item);
+    if (!(await show({ ...state, page: position < 0 ? state.page : pageOf(position) }))) return;
+    const link = position < 0 ? null : rowLinks()[position % PAGE_ROWS];
+    if (!link) return toGrid();
+    link.focus();
+  }
+
+  async function move(by) {
     if (dialog.open) {
       const next = rows[rows.findIndex(({ id }) => id === state.item) + by];
-      return next && change({ item: next.id });
+      return next && show({ ...state, item: next.id, step: null });
     }
     const current = rowLinks().indexOf(document.activeElement);
-    const position = page * PAGE_ROWS + (current < 0 ? 0 : current + by);
-    if (!rows[position]) return;
-    turnTo(Math.floor(position / PAGE_ROWS));
-    rowLinks()[position % PAGE_ROWS].focus();
+    const next = rows[(pageNow() - 1) * PAGE_ROWS + (current < 0 ? 0 : current + by)];
+    return next && returnTo(next.id);
+  }
+
+  function turn(by) {
+    if (rows[(pageNow() - 1 + by) * PAGE_ROWS]) go({ ...state, at: null, page: pageNow() + by });
   }
 
   const option = (name) => new Option(name, name);
@@ -93,26 +125,37 @@ loadRun().then((run) => {
   for (const author of authors) byId("filter-author").append(option(author));
   byId("filter-author").hidden = authors.length < 2;
   byId("filter-dimension").append(...run.dimensions.map(([name]) => option(name)));
-  for (const name of FILTERS) {
-    // A dimension alone would leave every row in.
-    const implied = () => (name === "dimension" ? { category: null, status: state.status || "fail" } : {});
-    byId(`filter-${name}`).oninput = ({ target }) => change({ ...implied(), [name]: target.value, item: null });
+  for (const name of CONTROLS) {
+    byId(`filter-${name}`).oninput = ({ target }) => {
+      // A dimension alone would leave every row in.
+      const implied = name === "dimension" ? { category: null, status: state.status || "fail" } : {};
+      const next = { ...state, ...implied, [name]: target.value, page: null, at: null, item: null };
+      // Back undoes a whole search, not its last letter.
+      if (name === "search" && history.state?.isSearch) show(next);
+      else go(next, { isSearch: name === "search" });
+    };
   }
-  byId("clear").onclick = () => change(Object.fromEntries(Object.keys(state).map((name) => [name, null]))).then(toGrid);
-  byId("page-previous").onclick = () => turnTo(page - 1);
-  byId("page-next").onclick = () => turnTo(page + 1);
+  byId("clear").onclick = () => go({ at: "items" }).then(toGrid);
+  byId("page-previous").onclick = () => turn(-1);
+  byId("page-next").onclick = () => turn(1);
   byId("item-previous").onclick = () => move(-1);
   byId("item-next").onclick = () => move(1);
   byId("item-close").onclick = () => dialog.close();
-  dialog.onclose = () => {
-    if (!state.item || dialog.open) return;
-    rowLinks().find((link) => link.textContent === state.item)?.focus({ preventScroll: true });
-    change({ item: null });
-  };
-  addEventListener("hashchange", follow);
-  addEventListener("click", ({ target }) => {
-    // The browser says nothing when a link leads to the address that it already has.
-    if (target.closest("a")?.hash === drawn && location.hash === drawn) toGrid();
+  dialog.onclose = () => state.item && !dialog.open && run.rows.some(({ id }) => id === state.item) && close();
+  addEventListener("popstate", async (event) => {
+    const item = justClosed;
+    justClosed = null;
+    if (!(await show(stateOf(location.hash)))) return;
+    if (item) returnTo(item);
+    // An entry that we made gets its scroll back from the browser. One that was typed has none.
+    else if (!event.state) arrive();
+  });
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#']");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const next = stateOf(link.hash);
+    go(next, next.item ? { openedFrom: link.closest("#grid") ? "grid" : "page" } : {}).then(arrive);
   });
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -123,5 +166,5 @@ loadRun().then((run) => {
     else return;
     event.preventDefault();
   });
-  follow();
+  show(stateOf(location.hash)).then(arrive);
 });

@@ -103,6 +103,6 @@ function layOutJson(text) {
     }
     if (word === ":") return ": ";
     const plain = word[0] === '"' ? `"${JSON.parse(word)}"` : word;
-    return tokens[index + 1]?.[0] === ":" ? element("span.muted", plain) : plain;
+    return tokens[index + 1]?.[0] === ":" ? element("span.muted.key", plain) : plain;
   });
 }
