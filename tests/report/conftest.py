@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import sixfold
-from tests.support.browser import chromium, page  # noqa: F401
+from tests.support.browser import page, shared_chromium  # noqa: F401
 from tests.support.provider import Provider
 from tests.support.transcripts import write_model
 
@@ -43,6 +43,12 @@ class Desk:
                 dimension = "tone" if "Is its tone" in request.prompt else "outcome"
                 return replies.get(dimension, replies.get(request.model))
         return None
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    """One browser for this folder, which its `__init__.py` makes a package."""
+    yield from shared_chromium()
 
 
 @pytest.fixture

@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import sixfold
+from sixfold.core.estimate import Check
 from sixfold.reporting.numbers import decimal_interval, percent
+from sixfold.workspace.workspace import Workspace
 from tests.support.contest import VENDORS, attempts, scripted_judge, write_table
 from tests.support.transcripts import conversation, reply, write_jsonl
 
@@ -39,9 +41,18 @@ def test_a_card_shows_the_record_only_for_the_judge_that_earned_it(desk, page):
     labels = write_table(Path("labels.csv"), rows)
     options = {"labels": labels, "source": "program", "dev_share": 0, "bias": False}
     measured = sixfold.calibrate(items, dimensions=["tone"], **options).dimensions["tone"]
-    sixfold.grade(items, dimensions=["tone"])
+    (judge,) = sixfold.grade(items, dimensions=["tone"]).judges
+    stricter = Check(-0.197, -0.269, -0.141, result="pass", limit=0.1)
+    Workspace(desk.root).records.save_bias(judge, {"verbosity": stricter})
+    page.set_viewport_size({"width": 320, "height": 640})
     page.goto(desk.url())
 
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    verbosity = page.locator(".judge tbody", has_text="-0.197")
+    for words in ("padded with filler", "one-sided", "the judge was stricter"):
+        expect(verbosity).to_contain_text(words)
+    for words in ("Data setitems.jsonl", "beyond luck", "agree with each other", "Drift is when"):
+        expect(page.locator(".judge")).to_contain_text(words)
     expect(page.locator(".confusion td")).to_have_text(["18", "2", "0", "1", "29", "0"])
     caught = page.locator(".judge tr", has_text="Failures caught")
     expect(caught).to_contain_text(decimal_interval(measured.fail_recall))
@@ -62,7 +73,7 @@ def test_a_card_shows_the_record_only_for_the_judge_that_earned_it(desk, page):
 
 def test_authors_are_ranked_as_compare_ranks_them_and_fit_a_phone(desk, page):
     grade_vendors(desk)
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size({"width": 320, "height": 740})
     page.goto(desk.url())
     authors = sixfold.compare("latest").authors
     rows = page.locator(".answer tbody")
@@ -71,7 +82,7 @@ def test_authors_are_ranked_as_compare_ranks_them_and_fit_a_phone(desk, page):
         [percent(a.rate.value) for a in authors.values()]
     )
     expect(page.locator(".verdict")).to_contain_text("claude-sonnet-4 beats every other.")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
 def test_it_will_not_rank_under_a_judge_of_an_authors_family(desk, page):

@@ -52,13 +52,17 @@ def watched_page(browser, **options):
     assert problems == []
 
 
-# Playwright runs an event loop in this thread, so it must end before other modules' tests begin.
-@pytest.fixture(scope="module")
-def chromium():
+def shared_chromium():
+    """A fixture's body. Playwright runs an event loop in this thread, so keep its scope narrow."""
     if not find_chromium():
         pytest.skip("needs Chromium on PATH")
     with open_chromium() as browser:
         yield browser
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    yield from shared_chromium()
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from sixfold.analysis.rates import PassRate, pass_rate
 from sixfold.analysis.rules import RuleRates
 from sixfold.analysis.standing import run_today
 from sixfold.analysis.taxonomy import Failures
+from sixfold.analysis.timeline import Timeline, timeline_of
 from sixfold.analysis.trend import failures_of
 from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
@@ -110,9 +111,13 @@ class Contents:
         found = {d: own.by_rule for d, own in self.failures.dimensions.items() if own.by_rule}
         return {d: r if self.has_text else _unworded(r) for d, r in found.items() if r.rules}
 
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        return timeline_of(self.workspace, self.run)
+
     def _meanings(self) -> dict[str, str]:
         """What each `DIMENSION/CRITERION` stands for."""
-        meanings = {}
+        meanings: dict[str, str] = {}
         with suppress(InputError):  # A run outlives its rubrics.
             for dimension, rubric in self.workspace.rubrics.items():
                 meanings |= {f"{dimension}/{c.id}": c.description for c in rubric.criteria}

@@ -11,6 +11,7 @@ from sixfold.reporting.numbers import percent, percent_interval
 from sixfold.reporting.reasons.proof import backing
 from sixfold.reporting.rules import STATES, by_state, caveats, tally
 from sixfold.reporting.text import one_line, printable
+from sixfold.reporting.timeline import judge_change, mode_lines, pass_lines, when
 from sixfold.reporting.wording import evidence, panel_name, panel_note, panel_reason
 
 _MOST_MODES = 5
@@ -22,7 +23,7 @@ _MENTION = re.compile(r"(?<!&)[@#]\w+")
 
 
 def render_markdown(contents: Contents) -> Iterator[str]:
-    sections = (_headline, _modes, _dimensions, _rules, _categories, _undecided, _judges)
+    sections = (_headline, _modes, _dimensions, _trend, _rules, _categories, _undecided, _judges)
     blocks = ("\n".join(section(contents)) for section in sections)
     yield "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -47,6 +48,8 @@ def _headline(contents: Contents) -> Iterator[str]:
         yield f"> **{_text(rest, 1000)}**\n"
     for caution in contents.cautions:
         yield f"> **{caution}**\n"
+    if sample := contents.summary.sample:
+        yield f"From a random {sample.tasks:,} of {sample.of:,} tasks.\n"
     for name, proof in contents.proofs.items():
         title = f"Verified pass rate on {_text(name)}" if name else "Verified pass rate"
         who = backing(proof.labels, proof.raters, by_people=proof.by_people)
@@ -91,6 +94,21 @@ def _modes(contents: Contents) -> Iterator[str]:
 def _first(names: list[str]) -> str:
     more = f", and {len(names) - _MOST_ROWS:,} more" if names[_MOST_ROWS:] else ""
     return ", ".join(names[:_MOST_ROWS]) + more
+
+
+def _trend(contents: Contents) -> Iterator[str]:
+    if (timeline := contents.timeline) is None:
+        return
+    yield "### Trend\n"
+    yield _row("As judged", f"The run before ({when(timeline.runs[-2])})", "This run")
+    yield _row("---", "---", "---")
+    for title, lines in (("Passes", pass_lines(timeline)), ("Has", mode_lines(timeline))):
+        for line in lines:
+            before = percent_interval(line.before.rate) if line.before else line.lack
+            now = percent_interval(line.now.rate) if line.now else "not known"
+            yield _row(f"{title} {_text(line.name)}", before, now)
+    if change := judge_change(timeline.runs[-1]):
+        yield f"\nSince that run: {_text(change, 1000)}."
 
 
 def _rules(contents: Contents) -> Iterator[str]:

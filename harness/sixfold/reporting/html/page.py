@@ -10,7 +10,7 @@ from sixfold.comparison.result import Comparison
 from sixfold.core.plural import plural
 from sixfold.core.verdict import CAUSES
 from sixfold.reporting import comparison as comparing
-from sixfold.reporting import headline, modes, numbers, rules, wording
+from sixfold.reporting import headline, modes, numbers, rules, timeline, wording
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.html.assets import bundle, content_policy
 from sixfold.reporting.html.authors import comparison_in
@@ -65,6 +65,7 @@ def _render(
         "comparing": comparing,
         "on_modes": modes,
         "on_rules": rules,
+        "on_time": timeline,
     }
     environment.globals |= {
         "CAUSES": CAUSES,
