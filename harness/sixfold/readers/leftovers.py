@@ -43,7 +43,7 @@ _RAW_OBJECT = re.compile(r"\s*([{\[]|\w+\(\w+=|content=['\"])")
 _OF_AN_SDK = re.compile(
     r"\b(finish_?reason|stop_?reason|tool_?calls|tool_?call_?id|(prompt|input)_?tokens"
     r"|additional_kwargs|response_metadata|intermediate_steps|token_usage)\\?['\"]?(:|=)"
-    r"|\brole['\"]?(: ?|=)['\"](assistant|model)['\"]",
+    r"|\brole['\"]?(: ?|=)['\"](assistant|model)['\"]|['\"]id['\"]: ?['\"](call|toolu)_",
     re.IGNORECASE,
 )
 
@@ -227,7 +227,7 @@ def _as_tool_use(node: Record, shape: Shape, key: Key, like: Likeness, held: Hel
         if not (named or call_id or given):  # Unless it wraps a call, nothing could read it.
             inner = [own for own, value in node.items() if type(value) is dict]
             return (_CALL,) if inner and not any(map(LIKE_A_CALL.search, inner)) else None
-        is_call = bool(named or call_id)
+        is_call = bool(named or (call_id and "content" not in node))
     elif named and given:
         is_call = given == "arguments" or named != "name" or bool(LIKE_A_CALL.search(key.name))
     else:

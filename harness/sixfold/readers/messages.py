@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sixfold.core.transcript import Role, Step, ToolCall, lookup
+from sixfold.core.transcript import Role, Step, lookup
 from sixfold.readers.cells import listed
+from sixfold.readers.cline import add_cline_results
 from sixfold.readers.draft import Draft, read_documents
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json
@@ -29,7 +30,6 @@ _SENDER = ("source", "author", "agent", "agent_name", "sent_from", "name")
 """Where a message with no role names who sent it. Documents have such keys too."""
 _LIKE_A_USER = re.compile(r"(^|[\W_])(user|human|customer)(?![a-z])")
 _LIKE_AN_AGENT = re.compile(r"(bot|agent|assistant|\bai)\b")
-_CLINE_RESULT = re.compile(r"\[(\w+)(?: [^\n]*?)?\] Result:")
 _CONTENT = ("content", "parts", "value", "text", "contents", "message", "refusal")
 CHAT_KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id", "name", "function_call"))
 _MAX_PARALLEL_CALLS = 128
@@ -209,7 +209,7 @@ def _add_message(draft: Draft, message: Record) -> None:
         draft.log_unknown(message["type"], message)
         return
     role = _role(speaker)
-    if role == "user" and type(content) is list and _add_cline_result(steps, content):
+    if role == "user" and type(content) is list and add_cline_results(steps, content):
         return
     if role == "tool" and not _holds_results(content):
         result = read_result(message | {"id": None}, content)
@@ -238,21 +238,6 @@ def _add_message(draft: Draft, message: Record) -> None:
         add_finished_calls(draft, as_list(first(message, "tools_called", "toolsCalled")))
         draft.context += read_documents(first(message, "retrieval_context", "retrievalContext"))
     _extend(steps, parts.steps() or [Step(role, name=name)], same_turn=False)
-
-
-def _add_cline_result(steps: list[Step], content: list[Any]) -> bool:
-    """Cline sends a result as the user's text. Its call may be tags in the agent's text."""
-    opening = as_dict(content[0]).get("text") if content else None
-    if not (steps and type(opening) is str and (heading := _CLINE_RESULT.match(opening))):
-        return False
-    last, name = steps[-1], heading[1]
-    if not any(call.name == name for call in last.calls):
-        arguments, closed, _ = last.text.partition(f"<{name}>")[2].partition(f"</{name}>")
-        if not closed or last.role != "assistant":
-            return False
-        steps[-1] = replace(last, calls=(*last.calls, ToolCall(name, arguments.strip())))
-    steps.append(read_result({"name": name}, content))
-    return True
 
 
 def _holds_results(content: Any) -> bool:

@@ -234,12 +234,14 @@ def _add_exec_item(draft: Draft, item: Record, line: int, reading: ReadContext) 
     kind = as_text(first(item, "type", "item_type"))
     if steps := _exec_steps(item, kind):
         draft.steps += steps
+        name = next((call.name for call in steps[0].calls), None)
         run = {
+            "name": name,
             "type": "tool_call",
             "id": item.get("id"),
             "output": item.get("aggregated_output", ""),
         }
-        draft.log(f"line {line}", run if steps[0].calls else item)
+        draft.log(f"line {line}", run if name else item)
     elif kind not in ("todo_list", "error"):
         reading.skip(kind, item, draft)
 

@@ -134,15 +134,16 @@ class SpanMerger:
 
 def log_spans(draft: Draft, root: Span, spans: list[Span], calls: list[Span]) -> None:
     """Log what the spans record. Of the histories, the last holds the others."""
-    last, counted = calls[-1] if calls else root, {span.id for span in calls}
-    for span in spans:
+    counted = {span.id: span for span in calls}
+    last = calls[-1] if calls else root
+    for span in (counted.get(span.id, span) for span in spans):
         place = f"the span `{span.name[:40]}`" if span.name else "the trace"
         if span.kind == "tool" and not span.name.startswith(_NOT_CALLS):
             run = {"type": "tool_call", "name": span.name or "tool", "output": span.output}
             draft.log(place, run | {"id": span.call_id or span.id})
-        elif span.id in counted or span is root:
+        elif span.id in counted or (span is root and span.kind != "model"):
             output = maybe_json(span.output)
-            is_said = span is not root or is_prose(output)
+            is_said = span.id in counted or is_prose(output)
             said = {"role": "agent", "content": output} if is_said else output
             draft.log(place, {"input": span.input if span is last else None, "output": said})
         if span.unread and span.kind != "other":
