@@ -170,10 +170,9 @@ def _marks(workspace: Workspace, row: _Row, assignment: Assignment | None) -> di
     of_rules = _of_rules(workspace, asked) if row.rules else None
     if row.rules and assignment and not of_rules:
         raise InputError(f"no rule is asked of this transcript; empty '{_BROKEN}'.")
-    labels = dict.fromkeys(asked if row.is_rest_fine else (), "pass")
-    labels |= ({of_rules: "fail"} if of_rules else {}) | row.labels
-    # The row has one note, which is about what is wrong if anything is.
-    noted = [name for name, label in labels.items() if label != "pass"] or labels
+    marked = ({of_rules: "fail"} if of_rules else {}) | row.labels
+    labels = dict.fromkeys(asked if row.is_rest_fine else (), "pass") | marked
+    noted = marked or labels  # The row has one note, which is about the cells that were filled.
     marks = {name: Mark(label, row.note if name in noted else "") for name, label in labels.items()}
     if assignment and of_rules:
         marks[of_rules] = replace(marks[of_rules], rules=row.rules)

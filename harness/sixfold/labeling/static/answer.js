@@ -64,6 +64,7 @@ class Answer {
     const focused = [...ui.questions.children].indexOf(document.activeElement);
     ui.questions.replaceChildren(...this.questions.map((question) => this.row(question)));
     ui.questions.children[focused]?.focus();
+    ui.questions.querySelector('[aria-current="true"]').scrollIntoView({ block: "nearest" });
     if (ui.note.value !== mark.note) ui.note.value = mark.note;
     ui.note.placeholder = `Note on ${dimension} (N)`;
     ui.note.ariaLabel = `Note on ${dimension}`;
