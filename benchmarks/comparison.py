@@ -1,8 +1,8 @@
 """Measure `sixfold compare`: on simulated vendors, on public data, and for speed.
 
-    python -m benchmarks.comparison [simulations] [public] [speed]
+    python -m benchmarks.comparison [simulations] [hidden] [public] [speed]
 
-All three by default. Exits 1 if a figure misses its target. The simulated judges are synthetic,
+All by default. Exits 1 if a figure misses its target. The simulated judges are synthetic,
 and say nothing about any real model.
 """
 
@@ -37,7 +37,15 @@ from sixfold.providers.family import families_of
 from sixfold.stats.ranking import bradley_terry
 from sixfold.workspace.database import write_database
 from sixfold.workspace.runs import RunWriter
-from tests.support.contest import OUTSIDER, OWN_JUDGES, VENDORS, judge, simulated, simulated_votes
+from tests.support.contest import (
+    OUTSIDER,
+    OWN_JUDGES,
+    VENDORS,
+    item,
+    judge,
+    simulated,
+    simulated_votes,
+)
 
 SEEDS = 1000
 NULL_SEEDS = 20_000
@@ -129,6 +137,50 @@ def _winners(draws, judges):
             for rater, cast in entry.votes.items():
                 cast[:] = np.where(votes[author][rater.name], PASS, FAIL)
         yield [pair.winner for pair in compare_votes(matrix).figures.pairs]
+
+
+def hidden() -> bool:
+    """Vendors whose names tell no family, each secretly on that of one of three judges."""
+    print(f"Three vendors of unknown family, three families of judges, {TASKS} tasks")
+    holds, three = True, DIMENSIONS[:3]
+    for favour in (0.4, 0.1, 0):
+        judges = {name: (lenient, strict, favour) for name, (lenient, strict, _) in UNEVEN.items()}
+        found = list(_hidden_pairs(dict.fromkeys(VENDORS, 0.85), judges, three, alike=0.5))
+        whole = np.array([any(pair.winner for pair in pairs) for pairs in found])
+        parts = np.array([any(any(p.dimension_winners.values()) for p in ps) for ps in found])
+        print(
+            f"  equal, own judge passes {favour:.0%} unread, {SEEDS:,} seeds: a false winner "
+            f"overall {whole.mean():.1%}, on a dimension {parts.mean():.1%}, either "
+            f"{(whole | parts).mean():.1%} (at most 5%)"
+        )
+        holds &= (whole | parts).mean() <= 0.05
+    rates = dict.fromkeys(VENDORS, 0.5) | {VENDORS[0]: 0.65}
+    fair = dict.fromkeys(OWN_JUDGES, (0.05, 0.05, 0))
+    found = _hidden_pairs(rates, fair, DIMENSIONS[:1], alike=0)
+    power = np.mean([[p.winner for p in pairs].count("vendor-0") == 2 for pairs in found])
+    print(f"  65% beats both at 50%, judge error 5%, {SEEDS:,} seeds: {power:.1%} (at least 85%)")
+    return holds and power >= 0.85
+
+
+def _hidden_pairs(rates, judges, dimensions, alike):
+    secret = {f"vendor-{n}": vendor for n, vendor in enumerate(VENDORS)}
+    blank = dict.fromkeys(dimensions, dict.fromkeys(judges, "pass"))
+    box = VoteCollector("author", families_of)
+    box.add_items(
+        [item(name, task, blank) for name in secret for task in range(TASKS)],
+        [judge(name, dimension) for name in judges for dimension in dimensions],
+    )
+    matrix = box.count()
+    assert matrix.eligible.method == "each_family"
+    for seed in range(SEEDS):
+        votes = {
+            dimension: simulated_votes(rates, judges, TASKS, [seed, at], alike)
+            for at, dimension in enumerate(dimensions)
+        }
+        for name, entry in matrix.entries.items():
+            for rater, cast in entry.votes.items():
+                cast[:] = np.where(votes[rater.dimension][secret[name]][rater.name], PASS, FAIL)
+        yield compare_votes(matrix).figures.pairs
 
 
 def _without_own(votes):
@@ -276,7 +328,7 @@ async def _store_run(folder, verdicts):
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (simulations, public, speed)}
+    parts = {part.__name__: part for part in (simulations, hidden, public, speed)}
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"Choose among {', '.join(parts)}, not {', '.join(unknown)}.")
     results = [parts[name]() for name in sys.argv[1:] or parts]

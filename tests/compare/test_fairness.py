@@ -160,11 +160,12 @@ def test_an_export_that_lacks_its_policy_gains_nothing(paired):
     judges = [judge(OUTSIDER), judge(OUTSIDER, "rules")]
     comparison = compare_items(items, judges, paired=paired)
     pairs = {frozenset((pair.a, pair.b)): pair for pair in comparison.pairs}
-    assert pairs[frozenset((GPT, CLAUDE))].difference.value == 0
-    assert pairs[frozenset((GPT, CLAUDE))].left_out == {"rules": 60}
+    assert pairs[frozenset((GPT, CLAUDE))].result == "undecided"
+    assert pairs[frozenset((CLAUDE, GEMINI))].winner is None
     assert pairs[frozenset((GPT, GEMINI))].winner == GEMINI
-    assert comparison.authors[CLAUDE].pass_rate == comparison.authors[GPT].pass_rate
-    assert "rules does not apply" in comparison.warnings[0]
+    assert comparison.authors[CLAUDE].dimension_counts["rules"].undecided == 60
+    assert "--policy FILE" in comparison.warnings[0]
+    assert "lack the policy" in compare_items(items[:120], judges, paired=paired).refusal
 
 
 def test_a_crash_fails_whatever_the_judge_said_and_excuses_no_rival():

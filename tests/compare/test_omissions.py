@@ -26,6 +26,7 @@ def only_with_a_reference_or_policy(request):
 def judge(workspace):
     with Provider(script=only_with_a_reference_or_policy) as provider:
         write_model(workspace, OUTSIDER, provider, served=OUTSIDER)
+        (workspace / "sixfold.yaml").write_text(f"judge: {OUTSIDER}")
         yield
 
 

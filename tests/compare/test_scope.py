@@ -24,7 +24,7 @@ def test_a_dimension_that_applied_to_no_item_has_no_judge_and_is_named(cli, logs
     assert [each["dimension"] for each in result["judges"]] == list(result["panel"]) == ["format"]
     said = "Checked: only the exact checks of format. Not checked: grounding."
     out = cli("compare", logs, *flags, "--output", workspace / "page.html").out
-    assert out.startswith(f"{GPT} beats {CLAUDE}. {said}")
+    assert out.startswith(f"{GPT} beats {CLAUDE}.\n{said}")
     assert out.count("grounding") == 1
     assert said in (workspace / "page.html").read_text()
 

@@ -52,7 +52,7 @@ def test_too_close_is_a_result_and_a_refusal_is_exit_3(compare):
     assert close.code == 0
     assert close.out.startswith("Too close to call")
     assert "tasks would decide" in close.out
-    assert "unproven" in close.out.splitlines()[0]
+    assert "unproven" in close.out.splitlines()[1]
     refused = compare(rows(GPT, 45, 50, "gpt-judge") + rows(CLAUDE, 5, 50, "gpt-judge"), "--json")
     assert (refused.code, refused.json["pairs"][0]["winner"]) == (3, None)
     assert "--model" in refused.err

@@ -35,6 +35,7 @@ def pin(workspace, provider):
     def write(*names):
         for name in names:
             write_model(workspace, name, provider, price={"input": 1, "output": 2}, served=name)
+        (workspace / "sixfold.yaml").write_text(f"judge: [{', '.join(names)}]\n")
 
     return write
 
@@ -47,9 +48,11 @@ def test_one_command_picks_the_outside_judge_grades_and_ranks(cli, logs, pin, pr
     pin("gpt-judge", OUTSIDER)
     outcome = cli("compare", logs)
     assert outcome.code == 0
-    answer = outcome.out.splitlines()[0]
-    assert answer.startswith(f"{GPT} beats {CLAUDE}. Checked: outcome, process")
-    assert answer.endswith("Standing of the judges: unproven.")
+    answer, basis, *rest = outcome.out.splitlines()
+    assert answer.startswith(f"{GPT} beats {CLAUDE}. {GPT} wins on outcome, process")
+    assert len(rest) <= 22
+    assert basis.startswith("Checked: outcome, process")
+    assert basis.endswith("Standing of the judges: unproven.")
     assert called(provider) == {OUTSIDER}
     assert f"{len(provider.requests)} model calls, about $" in outcome.err
     assert not any(GPT in request.prompt for request in provider.requests)
@@ -103,6 +106,40 @@ def test_an_assigned_judge_that_is_fair_is_not_joined_by_others(
     assert called(provider) == {"grok-judge"}
 
 
+@pytest.mark.parametrize("assigned", ["embedded", "checks", "gpt-judge"])
+def test_a_pinned_model_that_is_not_assigned_is_sent_nothing(
+    cli, logs, pin, provider, workspace, assigned
+):
+    pin(OUTSIDER, "gpt-judge")
+    (workspace / "sixfold.yaml").write_text(f"judge: {assigned}")
+    outcome = cli("compare", logs, "--dimension", "rules")
+    assert (outcome.code, provider.requests) == (3, [])
+    assert (f"named by --model: {OUTSIDER}" in outcome.err) == (assigned == "gpt-judge")
+
+
+@pytest.mark.parametrize("how", [(), ("--pairwise",)])
+def test_hidden_models_get_rates_from_one_family_and_a_winner_from_three(cli, pin, workspace, how):
+    logs = write_jsonl(workspace / "l.jsonl", attempts("acme", 20, 20) + attempts("zed", 4, 20))
+    pin("gpt-judge")
+    assert "rates, but no winner" in cli("compare", logs, *OUTCOME, *how, "--dry-run").out
+    alone = cli("compare", logs, *OUTCOME, *how)
+    assert (alone.code, "Add judges of 2 more families" in alone.out) == (3, True)
+    assert ("90.0%" if how else "20.0%") in alone.out
+    assert how or alone.out.endswith(" --sides acme zed\n")
+    pin(*OWN_JUDGES)
+    three = cli("compare", logs, *OUTCOME, *how)
+    assert (three.code, three.out.splitlines()[0]) == (0, "acme beats zed.")
+    assert "openai +80.0, anthropic +80.0, google +80.0" in three.out
+    assert "assumes that each side runs on one family" in three.out
+
+
+def test_head_to_head_a_side_wins_nothing_by_handing_in_only_its_best(pin):
+    pin(OUTSIDER)
+    records = attempts(GPT, 12, 12) + attempts(CLAUDE, 30, 30)[12:] + attempts(CLAUDE, 0, 12)
+    (pair,) = sixfold.compare(records, dimensions="outcome", pairwise=True).pairs
+    assert (pair.winner, pair.result) == (None, "tasks_missing")
+
+
 def test_the_embedded_model_does_not_judge_google_but_checks_do(cli, workspace):
     records = attempts(GEMINI, 20, 20, max_words=5) + attempts(CLAUDE, 0, 20, max_words=1)
     logs = write_jsonl(workspace / "logs.jsonl", records)
@@ -151,7 +188,7 @@ def test_a_folder_with_no_authors_is_compared_by_its_files_own_names(pin, worksp
         GPT: ["openai"],
         "ours": [],
     }
-    (workspace / "sixfold.yaml").write_text("families: {ours: meta}")
+    (workspace / "sixfold.yaml").write_text(f"families: {{ours: meta}}\njudge: {OUTSIDER}")
     assert sixfold.compare(folder, dimensions="outcome").pairs[0].winner == GPT
     assert sixfold.compare("latest").pairs[0].winner == GPT
 
@@ -236,7 +273,9 @@ def test_an_export_with_a_system_message_but_not_the_policy_gains_nothing(pin, p
     records = attempts(GPT, 20, 20, policy="No refunds.") + attempts(CLAUDE, 20, 20)
     comparison = sixfold.compare(records, dimensions=["outcome", "rules"], pairwise=pairwise)
     assert comparison.pairs[0].difference.value == 0
-    assert any("rules" in warning for warning in comparison.warnings)
+    assert f"{CLAUDE} lacks the policy on 20 of its 20 tasks" in " ".join(comparison.warnings)
+    if not pairwise:
+        assert [a.dimension_counts["rules"].failed for a in comparison.authors.values()] == [20, 20]
 
 
 def test_a_policy_that_one_export_keeps_as_its_system_message_is_not_lacking(pin):

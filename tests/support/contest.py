@@ -61,6 +61,24 @@ def simulated_votes(rates, judges, tasks, seed, alike=0.5):
     return votes
 
 
+def opposites(names=VENDORS[:2], judges=(OUTSIDER,), tasks=200):
+    """Items and judges. The first side fails half on format, and the second half on rules."""
+    dimensions = ("outcome", "rules", "format")
+    items = [
+        item(
+            name,
+            task,
+            {
+                d: dict.fromkeys(judges, "fail" if d == weak and task % 2 else "pass")
+                for d in dimensions
+            },
+        )
+        for name, weak in zip(names, ("format", "rules"), strict=True)
+        for task in range(tasks)
+    ]
+    return items, [judge(name, dimension) for name in judges for dimension in dimensions]
+
+
 def simulated(rates, judges, tasks, seed):
     """The items that `simulated_votes` stands for."""
     return [

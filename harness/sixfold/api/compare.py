@@ -170,7 +170,6 @@ class _Arguments:
             self.job.workspace,
             sides,
             self.job.panels,
-            only_assigned=bool(self._options.get("model")),
             has_labels=any(row.source in ("human", "program") for row in self.labels),
         )
 
@@ -212,7 +211,9 @@ class _Arguments:
 def _plan(given: _Arguments, work: ComparisonJob) -> ComparisonPlan:
     with given.job.cache() as cache:
         plan = work.plan(cache, pairwise=given.is_pairwise)
-    return replace(plan, refusal=refusal_text(work.refusal)) if work.refusal else plan
+    if work.refusal:
+        return replace(plan, refusal=refusal_text(work.refusal))
+    return replace(plan, no_winner=refusal_text(work.obstacle)) if work.obstacle else plan
 
 
 def _judge(given: _Arguments) -> Comparison:

@@ -55,9 +55,10 @@ def compare(
 ) -> None:
     """Compare authors, with judges from outside their families.
 
-    Transcripts are graded first, by judges chosen from those given by --model, or else from those
-    pinned under judges/. Runs and tables need no call. "Too close to call" exits 0. When no fair
-    comparison is possible it exits 3, and says what to add.
+    Transcripts are graded first, by the judges given by --model or assigned in sixfold.yaml.
+    Vendors that hide their model take judges of three families. Runs and tables need no call.
+    "Too close to call" exits 0. When no fair comparison is possible it exits 3, and says what
+    to add.
     """
     from sixfold.api import compare as api
 

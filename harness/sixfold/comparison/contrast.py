@@ -1,7 +1,8 @@
 """Deciding pairs: a winner must hold however the undecided verdicts fall, and after Holm."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from sixfold.comparison.reasons import (
@@ -10,10 +11,11 @@ from sixfold.comparison.reasons import (
     NoSharedTask,
     NothingApplies,
     Refusal,
+    TasksMissing,
     TooManyUndecided,
     TooManyUnread,
 )
-from sixfold.comparison.result import Author, AuthorPair, Comparison, Method
+from sixfold.comparison.result import Author, AuthorPair, Comparison, Method, Outcome
 from sixfold.core.estimate import Estimate
 from sixfold.stats.differences import Difference, difference_from_sums, difference_of, holm
 from sixfold.stats.draws import Floats
@@ -30,6 +32,17 @@ class Contrast(NamedTuple):
 
     value: float
     extremes: Sequence[Difference]
+    with_forfeits: Sequence[Difference] = ()
+    """The extremes if the leader failed the attempts that it lacks, which it may have withheld."""
+
+    @classmethod
+    def under_all(cls, parts: Sequence["Contrast"]) -> "Contrast":
+        """What holds under every one of several juries: an intersection-union test."""
+        return cls(
+            fmean(part.value for part in parts),
+            [extreme for part in parts for extreme in part.extremes],
+            [extreme for part in parts for extreme in part.with_forfeits],
+        )
 
     @property
     def estimate(self) -> Estimate:
@@ -51,17 +64,48 @@ class Contrast(NamedTuple):
         return max((e.high or 0.0) - (e.low or 0.0) for e in self.extremes) / 2
 
     @property
-    def p(self) -> float:
+    def p_as_handed_in(self) -> float:
         return max(extreme.p for extreme in self.extremes) if self.sure_gap else 1.0
+
+    @property
+    def p(self) -> float:
+        return Contrast(self.value, [*self.extremes, *self.with_forfeits]).p_as_handed_in
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the undecided could give either side the lead, and outweigh sampling error."""
+        return not self.sure_gap and max(self.gaps) - min(self.gaps) > self.margin
+
+    def forfeiting(self, tasks: int, first_lacks: int, second_lacks: int) -> "Contrast":
+        """With the tasks that the leader lacks as its losses, beside the `tasks` that it has."""
+        lacks = first_lacks if self.value > 0 else second_lacks
+        if not lacks:
+            return self
+        return self._replace(with_forfeits=self.with_unseen(lacks / (lacks + tasks)).extremes)
 
     def with_unseen(self, share: float) -> "Contrast":
         """As if this share of all the tasks were unseen, and could all go to either side."""
-        seen = (
-            Estimate(*((1 - share) * (end or 0.0) for end in (e.value, e.low, e.high)))
-            for e in self.extremes
-        )
-        swings = [Estimate(swing, swing, swing) for swing in (-share, share)]
-        return Contrast(self.value, [difference_of(e, swing) for e in seen for swing in swings])
+        if not share:
+            return self
+
+        def widened(extremes: Sequence[Difference]) -> list[Difference]:
+            seen = (
+                Estimate(*((1 - share) * (end or 0.0) for end in (e.value, e.low, e.high)))
+                for e in extremes
+            )
+            swings = [Estimate(swing, swing, swing) for swing in (-share, share)]
+            return [difference_of(e, swing) for e in seen for swing in swings]
+
+        return Contrast(self.value, widened(self.extremes), widened(self.with_forfeits))
+
+
+class Measured(NamedTuple):
+    """A pair, and its differences under each of its juries. They are empty if it has none."""
+
+    pair: AuthorPair
+    overall: Mapping[str, Contrast | None] = {}
+    """By jury."""
+    dimensions: Mapping[str, Sequence[Contrast | None]] = {}
 
 
 def mean_gap(gaps: Floats) -> Difference:
@@ -74,31 +118,57 @@ def tasks_to_show(gap: float, deviation: float, pairs: int) -> int:
     return math.ceil(((z_score(TAIL / max(pairs, 1)) + z_score(_MISS)) * deviation / gap) ** 2)
 
 
-def decide(measured: Sequence[tuple[AuthorPair, Contrast | None]], unread: int) -> list[AuthorPair]:
-    """Fill in the difference and the result of each pair that could be measured.
+def decide(measured: Sequence[Measured], unread: int) -> list[AuthorPair]:
+    """Fill in the differences and the winners of each pair that could be measured.
 
     Args:
-        measured: Each pair, with its difference if it has one.
+        measured: Each pair, with its differences.
         unread: Records that could not be read. Each may be a task that either side lost.
     """
-    tested = [
-        (pair, contrast.with_unseen(unread / (unread + pair.tasks)) if unread else contrast)
-        for pair, contrast in measured
-        if contrast
-    ]
-    for (pair, contrast), p in zip(tested, holm([c.p for _, c in tested]), strict=True):
+    overall, by_dimension = [], []
+    for pair, juries, dimensions in measured:
+        unseen = unread / max(unread + pair.tasks, 1)
+        if parts := _whole(list(juries.values()), unseen):
+            overall.append((pair, Contrast.under_all(parts), parts))
+            pair.by_family = {f: c.estimate for f, c in zip(juries, parts, strict=True) if f}
+        for dimension, own in dimensions.items():
+            pair.dimension_winners[dimension] = None
+            if parts := _whole(own, unseen):
+                by_dimension.append((pair, Contrast.under_all(parts), dimension))
+
+    for (pair, contrast, parts), p in zip(overall, holm([c.p for _, c, _ in overall]), strict=True):
         pair.difference, pair.p = contrast.estimate, p
-        gap, unsettled = contrast.sure_gap, max(contrast.gaps) - min(contrast.gaps)
+        pair.result = "winner" if p <= _ALPHA else _why_no_winner(contrast, parts)
+        if pair.result == "winner":
+            pair.winner = _leader(pair, contrast)
+        elif pair.result == "too_close" and abs(gap := contrast.sure_gap) > 1e-9:
+            deviation = contrast.margin / z_score() * math.sqrt(pair.tasks)
+            pair.tasks_needed = max(tasks_to_show(gap, deviation, len(overall)), pair.tasks + 1)
+    adjusted = holm([contrast.p for _, contrast, _ in by_dimension])
+    for (pair, contrast, dimension), p in zip(by_dimension, adjusted, strict=True):
+        pair.dimensions[dimension] = contrast.estimate
         if p <= _ALPHA:
-            pair.result, pair.winner = "winner", pair.a if gap > 0 else pair.b
-        elif not gap and unsettled > contrast.margin:
-            pair.result = "undecided"
-        else:
-            pair.result = "too_close"
-            if abs(gap) > 1e-9:
-                deviation = contrast.margin / z_score() * math.sqrt(pair.tasks)
-                pair.tasks_needed = max(tasks_to_show(gap, deviation, len(tested)), pair.tasks + 1)
-    return [pair for pair, _ in measured]
+            pair.dimension_winners[dimension] = _leader(pair, contrast)
+    return [each.pair for each in measured]
+
+
+def _whole(parts: Sequence[Contrast | None], unseen: float) -> list[Contrast]:
+    """Nothing unless every jury has a difference, since the missing one may be the fair one."""
+    return [part.with_unseen(unseen) for part in parts if part] if all(parts) else []
+
+
+def _leader(pair: AuthorPair, contrast: Contrast) -> str:
+    return pair.a if contrast.sure_gap > 0 else pair.b
+
+
+def _why_no_winner(contrast: Contrast, parts: Sequence[Contrast]) -> Outcome:
+    if contrast.p_as_handed_in <= _ALPHA < contrast.p:
+        return "tasks_missing"
+    if any(part.is_undecided for part in parts):
+        return "undecided"
+    gaps = [part.value for part in parts]
+    is_split = min(part.p for part in parts) <= _ALPHA < contrast.p
+    return "judges_differ" if is_split and max(gaps) - min(gaps) > contrast.margin else "too_close"
 
 
 def in_order(authors: dict[str, Author], method: Method) -> dict[str, Author]:
@@ -120,7 +190,13 @@ def ranked(
     elif refusal is None and results - {"no_tasks"} == {"undecided"}:
         is_all_decided = not any(author.counts.undecided for author in figures.authors.values())
         refusal = TooManyUnread(unread) if unread and is_all_decided else TooManyUndecided()
-    if refusal is None and figures.method != "pairs":
+    elif refusal is None and results - {"no_tasks"} == {"tasks_missing"}:
+        gaps = ((p, p.difference.value) for p in figures.pairs if p.difference.value)
+        refusal = TasksMissing(list({p.a if gap > 0 else p.b: None for p, gap in gaps}))
+    has_own_juries = figures.method == "pairs" or (
+        figures.method == "each_family" and not all(pair.by_family for pair in figures.pairs)
+    )
+    if refusal is None and not has_own_juries:
         wins = [(name, loser) for name in figures.authors for loser in figures.beaten_by(name)]
         for name, places in rank_intervals(list(figures.authors), wins).items():
             figures.authors[name].rank = places

@@ -8,9 +8,8 @@ from itertools import tee
 import numpy as np
 
 from sixfold.comparison.omissions import POLICY, Omission, Terms, omissions
-from sixfold.comparison.reasons import Shortfall, UnequalTerms
+from sixfold.comparison.reasons import Shortfall
 from sixfold.comparison.votes import (
-    ABSENT,
     NOT_APPLICABLE,
     OPEN,
     PASS,
@@ -31,14 +30,14 @@ _Omitted = dict[tuple[str, Omission], list[int]]
 
 def discount_omissions(
     matrix: VoteMatrix, runs: Sequence[Run], rubrics: Mapping[str, Rubric]
-) -> UnequalTerms | None:
-    """Change the votes that a side won by what its records leave out, and say what that was."""
+) -> None:
+    """Change the votes that a side won by what its records leave out, and note what that was."""
     omitted = _find_omissions(matrix, runs, rubrics) if rubrics else {}
     for (side, omission), rows in omitted.items():
         _discount(matrix.entries[side], omission, rows)
     counts = {(side, omission.what): len(rows) for (side, omission), rows in omitted.items()}
-    shortfalls = [
-        Shortfall(
+    for (side, what), count in counts.items():
+        matrix.shortfalls[side, what] = Shortfall(
             side,
             what,
             is_policy=what == POLICY,
@@ -46,9 +45,6 @@ def discount_omissions(
             attempts=count,
             total=len(matrix.entries[side].items),
         )
-        for (side, what), count in counts.items()
-    ]
-    return UnequalTerms(shortfalls, matrix.paired) if shortfalls else None
 
 
 def _find_omissions(
@@ -95,15 +91,5 @@ def _find_omissions(
 def _discount(entry: SideVotes, omission: Omission, rows: list[int]) -> None:
     """Take back what the judges granted too easily. People's labels and tables' stand."""
     for voter, cast in entry.votes.items():
-        if voter.dimension != omission.dimension or not (voter.info and voter.info.fingerprint):
-            continue
-        own = cast[rows]
-        if omission.what != POLICY:
-            cast[rows] = np.where(np.isin(own, (PASS, NOT_APPLICABLE)), OPEN, own)
-            continue
-        # The agent may never have been told the policy. A `required` dimension stays undecided.
-        verdicts = (entry.items[row].verdicts.get(omission.dimension) for row in rows)
-        is_required = [
-            verdict is not None and verdict.cause == "missing_data" for verdict in verdicts
-        ]
-        cast[rows] = np.where((own == ABSENT) | is_required, own, NOT_APPLICABLE)
+        if voter.dimension == omission.dimension and voter.info and voter.info.fingerprint:
+            cast[rows] = np.where(np.isin(cast[rows], (PASS, NOT_APPLICABLE)), OPEN, cast[rows])

@@ -12,6 +12,7 @@ from sixfold.comparison.reasons import (
     NoOutsideJudge,
     NoSharedDimension,
     NoSharedJudge,
+    RefusedJudges,
     UnknownFamily,
 )
 from sixfold.comparison.result import Method, View
@@ -25,6 +26,9 @@ VoterKind = Literal["human", "program", "model", "checks"]
 
 PREFERRED = (*BEST_FIRST, "checks")
 """The kinds of voter, the best first. A model's verdict already holds the exact checks."""
+
+LEAST_FAMILIES = 3
+"""Of judges. Two sides on one family each leave one of so many outside both."""
 
 _MOST_AUTHORS = 100
 _NEARLY_ALL = 0.95
@@ -43,6 +47,10 @@ class Voter:
     @classmethod
     def of(cls, judge: JudgeInfo) -> Self:
         return cls(judge.name, judge.dimension, "checks" if judge.is_exact else "model", judge)
+
+    @property
+    def is_refused(self) -> bool:
+        return self.info is not None and self.info.standing == "refused"
 
     @cached_property
     def lineage(self) -> Lineage:
@@ -100,12 +108,27 @@ class EligibleJudges:
         if self._for_all:
             return "one_model" if self._needs_one_model() else "panel"
         pairs = list(combinations(self.authors, 2))
-        return "pairs" if pairs and all(self._fair(pair) for pair in pairs) else "none"
+        if not (pairs and all(self.juries(*pair) for pair in pairs)):
+            return "none"
+        return "pairs" if all(self._fair(pair) for pair in pairs) else "each_family"
+
+    def juries(self, a: str, b: str) -> dict[str, Panels]:
+        """Those under each of which a winner must hold; nothing if none is sure to be fair.
+
+        It is one unnamed jury from outside both sides, or else one for each family of judges.
+        """
+        # A third author's lack of a dimension takes nothing from these two.
+        if fair := self._fair((a, b)) | self._for_all:
+            return {"": fair}
+        return {} if self._families_lacking((a, b)) else self._by_family((a, b))
 
     def for_pair(self, a: str, b: str) -> Panels:
-        """The voters of a difference; nothing if some dimension has no fair one."""
-        # A third author's lack of a dimension takes nothing from these two.
-        return self._fair((a, b)) | self._for_all
+        """All the voters of a difference."""
+        juries = list(self.juries(a, b).values())
+        return {
+            dimension: tuple(dict.fromkeys(v for jury in juries for v in jury[dimension]))
+            for dimension in (juries[0] if juries else ())
+        }
 
     def for_rates(self, authors: Sequence[str]) -> Panels:
         """The fair panel if there is one; otherwise whoever rated all these authors.
@@ -158,9 +181,14 @@ class EligibleJudges:
             return NoSharedDimension()
         if unshared := [d for d in self.dimensions(blocked[0]) if not self._common(d, blocked[0])]:
             return NoSharedJudge(blocked[0], unshared)
-        authors = dict.fromkeys(author for pair in blocked for author in pair)
-        if unknown := [author for author in authors if not self.lineages[author].is_known]:
-            return UnknownFamily(unknown)
+        if refused := self._refused_in_the_way(blocked[0]):
+            return RefusedJudges(names_of(refused), list({v.dimension: None for v in refused}))
+        hidden = [pair for pair in blocked if not all(self.lineages[a].is_known for a in pair)]
+        if hidden:
+            unknown = {a: None for pair in hidden for a in pair if not self.lineages[a].is_known}
+            worst = max(hidden, key=self._families_lacking)
+            families = list(self._by_family(worst))
+            return UnknownFamily(list(unknown), families, self._families_lacking(worst))
         return NoOutsideJudge(
             blocked[0],
             sorted({family for own in self.lineages.values() for family in own.known_families}),
@@ -182,10 +210,51 @@ class EligibleJudges:
         return groups | {title: names for title, names in families.items() if len(names) > 1}
 
     def _fair(self, authors: Sequence[str]) -> Panels:
-        models = {self._authorships[author].main_models for author in authors}
-        if len(authors) == 1 or (len(models) == 1 and len(models.pop()) == 1):
+        if len(authors) == 1:
             return self._choose(authors, lambda voter: True)
-        return self._choose(authors, lambda voter: self._is_outside(voter, authors))
+        return self._choose(authors, lambda v: self._is_impartial(v, authors) and not v.is_refused)
+
+    def _is_impartial(self, voter: Voter, authors: Sequence[str]) -> bool:
+        models = {self._authorships[author].main_models for author in authors}
+        return (len(models) == 1 and len(models.pop()) == 1) or self._is_outside(voter, authors)
+
+    def _by_family(self, authors: Sequence[str]) -> dict[str, Panels]:
+        """Each family that judged every dimension. Judges with a parent in common are one."""
+        clans: list[set[str]] = []
+        for voter in self._rated:
+            if voter.kind == "model" and (own := set(voter.lineage.known_families)):
+                related = [clan for clan in clans if clan & own]
+                clans = [clan for clan in clans if not clan & own] + [own.union(*related)]
+
+        def jury(clan: set[str]) -> Panels:
+            def sits(voter: Voter) -> bool:
+                is_own = not clan.isdisjoint(voter.lineage.known_families)
+                return (voter.kind != "model" or is_own) and not voter.is_refused
+
+            return self._choose(authors, sits)
+
+        return {" + ".join(sorted(clan)): own for clan in clans if (own := jury(clan))}
+
+    def _families_lacking(self, authors: Sequence[str]) -> int:
+        """How many more families of judges it takes for one to be surely outside these sides."""
+        juries = self._by_family(authors).values()
+        sides = [self.lineages[author] for author in authors]
+        unrelated = sum(
+            not any(v.kind == "model" and v.lineage.is_kin(s) for v in members(jury) for s in sides)
+            for jury in juries
+        )
+        hidden = sum(not side.is_known for side in sides)
+        return max(LEAST_FAMILIES - len(juries), hidden + 1 - unrelated, 0)
+
+    def _refused_in_the_way(self, authors: Sequence[str]) -> list[Voter]:
+        """The refused judges of the dimensions that have no other, or no other that is fair."""
+        found = []
+        for dimension in self.dimensions(authors):
+            voters = self._common(dimension, authors)
+            voters = [voter for voter in voters if self._is_impartial(voter, authors)] or voters
+            if all(voter.is_refused for voter in voters):
+                found += voters
+        return found
 
     def _needs_one_model(self) -> bool:
         return not all(self._is_outside(r, self.authors) for r in members(self._for_all))

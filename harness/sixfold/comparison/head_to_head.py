@@ -1,12 +1,12 @@
 """Comparing authors by which of two attempts a voter prefers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from itertools import combinations
 
 import numpy as np
 
 from sixfold.comparison.choices import PairwiseChoices, WinShares
-from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, ranked
+from sixfold.comparison.contrast import Contrast, Measured, decide, in_order, mean_gap, ranked
 from sixfold.comparison.eligibility import Authorship, Panels, members, names_of, require_few
 from sixfold.comparison.reasons import Appraisal, Disconnected, OneOrder, Refusal
 from sixfold.comparison.result import Author, AuthorPair, Comparison
@@ -22,8 +22,13 @@ def compare_choices(
     authorships: Mapping[str, Authorship],
     by: str = "author",
     unread: int = 0,
+    attempted: Mapping[str, Set[str]] | None = None,
 ) -> Appraisal:
-    """Win rates, Bradley-Terry strengths and winners. Nothing is read, written or called."""
+    """Win rates, Bradley-Terry strengths and winners. Nothing is read, written or called.
+
+    `attempted` is each author's tasks, where all were set the same. In a table of games they
+    need not have been.
+    """
     require_few(len(authorships), by)
     eligible, names = choices.eligible(authorships), sorted(authorships)
     method = eligible.method
@@ -69,7 +74,10 @@ def compare_choices(
         shared_tasks=len(set(choices.tasks).intersection(*(choices.tasks_of[n] for n in names))),
         authors=authors,
         pairs=decide(
-            [_pair(choices, a, b, eligible.for_pair(a, b)) for a, b in combinations(authors, 2)],
+            [
+                _pair(choices, a, b, eligible.juries(a, b), attempted)
+                for a, b in combinations(authors, 2)
+            ],
             unread,
         ),
         judges=eligible.judges([common]),
@@ -83,18 +91,31 @@ def compare_choices(
 
 
 def _pair(
-    choices: PairwiseChoices, a: str, b: str, panels: Panels
-) -> tuple[AuthorPair, Contrast | None]:
-    if not panels:
-        return AuthorPair(a=a, b=b, result="no_judge"), None
-    pair = AuthorPair(a=a, b=b, result="no_tasks", judges=names_of(members(panels)))
-    if not (score := choices.score(a, b, panels)):
-        return pair, None
-    pair.tasks = len(score.task)
-    for dimension, panel in panels.items():
-        if own := choices.score(a, b, {dimension: panel}) if len(panels) > 1 else score:
-            pair.dimensions[dimension] = _contrast(own).estimate
-    return pair, _contrast(score)
+    choices: PairwiseChoices,
+    a: str,
+    b: str,
+    juries: dict[str, Panels],
+    attempted: Mapping[str, Set[str]] | None,
+) -> Measured:
+    if not juries:
+        return Measured(AuthorPair(a=a, b=b, result="no_judge"))
+    pair = AuthorPair(a=a, b=b, result="no_tasks", judges=names_of(members(*juries.values())))
+    mine, theirs = (attempted[a], attempted[b]) if attempted else (set(), set())
+
+    def measure(panels: Panels) -> Contrast | None:
+        if not (score := choices.score(a, b, panels)):
+            return None
+        pair.tasks = max(pair.tasks, len(score.task))
+        return _contrast(score).forfeiting(len(score.task), len(theirs - mine), len(mine - theirs))
+
+    return Measured(
+        pair,
+        {family: measure(jury) for family, jury in juries.items()},
+        {
+            dimension: [measure({dimension: jury[dimension]}) for jury in juries.values()]
+            for dimension in next(iter(juries.values()))
+        },
+    )
 
 
 def _contrast(score: WinShares) -> Contrast:

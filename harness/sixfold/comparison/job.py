@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import combinations
 
 from sixfold.comparison.choices import PairwiseChoices
 from sixfold.comparison.eligibility import EligibleJudges, Voter, members
 from sixfold.comparison.head_to_head import compare_choices
-from sixfold.comparison.omissions import Terms, omissions
+from sixfold.comparison.omissions import RULES, Terms, omissions
 from sixfold.comparison.plan import ComparisonPlan, Sides
 from sixfold.comparison.reasons import Appraisal, Caveat, Refusal, Skipped, UnequalGames
 from sixfold.comparison.result import Comparison
@@ -15,7 +16,6 @@ from sixfold.core.run import JudgeInfo
 from sixfold.core.transcript import Transcript
 from sixfold.engine.engine import Engine, gather
 from sixfold.engine.pairwise import add_pair, prefer
-from sixfold.judging.built_in import BUILT_IN
 from sixfold.judging.judge import Judge, Panel
 from sixfold.trust.standing import with_standing
 from sixfold.workspace.cache import Cache
@@ -36,8 +36,7 @@ class ComparisonJob:
     Args:
         workspace: Has the pinned models and their records.
         sides: What to compare.
-        assigned: The judges that `grade` would use.
-        only_assigned: The user named them, so no other may stand in.
+        assigned: The judges that `grade` would use. No other is ever sent a transcript.
         has_labels: There are labels to correct by, should no judge be fair.
     """
 
@@ -47,26 +46,35 @@ class ComparisonJob:
         sides: Sides,
         assigned: Sequence[Panel],
         *,
-        only_assigned: bool,
         has_labels: bool,
     ) -> None:
         self._workspace, self.sides, self._has_labels = workspace, sides, has_labels
-        self.panels = self._choose_panels(assigned, only_assigned=only_assigned)
-        self._judges = [judge for panel in self.panels for judge in panel.judges]
         self.caveats: list[Caveat] = []
         if sides.sideless:
             self.caveats.append(Skipped("no_side", sides.by, sides.sideless))
-        self.caveats += sides.share_keys([panel.judges[0].rubric for panel in self.panels])
+        self.caveats += sides.share_keys([panel.judges[0].rubric for panel in assigned])
+        offered = self._with_standing([judge.info for panel in assigned for judge in panel.judges])
+        self._infos = {(info.dimension, info.name): info for info in offered}
+        self.panels = self._useful(assigned, sides.eligible(offered))
+        self._judges = [judge for panel in self.panels for judge in panel.judges]
+        idle = sorted(set(workspace.models.names()) - _models(assigned))
+        if idle and self.obstacle:
+            _log.info("Pinned, but called only if named by --model: %s.", ", ".join(idle))
 
     @cached_property
     def refusal(self) -> Refusal | None:
         """Why nothing should be judged."""
         return self.sides.refusal(self._eligible, has_labels=self._has_labels)
 
+    @property
+    def obstacle(self) -> Refusal | None:
+        """Why judging will give rates, but no winner."""
+        is_stuck = self._eligible.method == "none" and not self._has_labels
+        return self._eligible.obstacle() if is_stuck else None
+
     def plan(self, cache: Cache, *, pairwise: bool) -> ComparisonPlan:
         """The tasks, judges and calls, but for the words of its `refusal`."""
-        judges = self._with_standing([judge.info for judge in self._judges])
-        plan = self.sides.plan(judges, has_labels=self._has_labels)
+        plan = self.sides.plan(self._standings, has_labels=self._has_labels)
         if self.refusal:
             return plan
         if pairwise:
@@ -83,7 +91,7 @@ class ComparisonJob:
 
     def refused(self) -> Appraisal:
         """The result when nothing is judged."""
-        plan = self.sides.plan([j.info for j in self._judges], has_labels=self._has_labels)
+        plan = self.sides.plan(self._standings, has_labels=self._has_labels)
         figures = Comparison(
             by=plan.by,
             method=plan.method,
@@ -119,7 +127,10 @@ class ComparisonJob:
             for judge, (forward, backward) in chosen[position].items():
                 choices.add(voters[judge], task, str(trial), (a, b), forward)
                 choices.add(voters[judge], task, str(trial), (b, a), backward)
-        appraisal = compare_choices(choices, self.sides.authorships, self.sides.by, unread)
+        sides = self.sides
+        appraisal = compare_choices(
+            choices, sides.authorships, sides.by, unread, sides.tasks_by_side()
+        )
         appraisal.caveats += [*self.caveats, *map(UnequalGames, sorted(unequal))]
         return appraisal
 
@@ -129,10 +140,19 @@ class ComparisonJob:
             loses = ("second", "first") if one.error is not None else ("first", "second")
             return dict.fromkeys(judges, ("tie", "tie") if crashed == 2 else loses)
         found = await gather([prefer(engine, judge, one, other) for judge in judges])
-        return {j: (p.a_first.choice, p.b_first.choice) for j, p in zip(judges, found, strict=True)}
+        # A side must not win by escaping the rules, so a game in which one did is undecided.
+        escaped = {
+            judge: ("undecided", "undecided")
+            for judge in self._fair_to(attempts)
+            if judge.dimension == RULES and not _holds_alike(judge, attempts)
+        }
+        pairs = zip(judges, found, strict=True)
+        return escaped | {j: (p.a_first.choice, p.b_first.choice) for j, p in pairs}
 
     def _fair_to(self, attempts: _Attempts) -> Iterator[Judge]:
-        fair = {(v.dimension, v.name) for v in members(self._eligible.for_pair(*attempts))}
+        a, b = attempts
+        panels = self._eligible.for_pair(a, b) or self._eligible.for_rates((a, b))
+        fair = {(voter.dimension, voter.name) for voter in members(panels)}
         return (judge for judge in self._judges if (judge.dimension, judge.name) in fair)
 
     def _judges_of(self, attempts: _Attempts) -> list[Judge]:
@@ -140,37 +160,29 @@ class ComparisonJob:
         fair = self._fair_to(attempts)
         return [judge for judge in fair if _crashed(attempts) or _holds_alike(judge, attempts)]
 
+    @property
+    def _standings(self) -> list[JudgeInfo]:
+        return [self._infos[judge.dimension, judge.name] for judge in self._judges]
+
     @cached_property
     def _eligible(self) -> EligibleJudges:
-        return self.sides.eligible([judge.info for judge in self._judges])
+        return self.sides.eligible(self._standings)
 
-    def _choose_panels(self, assigned: Sequence[Panel], *, only_assigned: bool) -> list[Panel]:
-        """The assigned ones if they will do, or else any that are pinned."""
-        sides = self.sides
-        is_enough = sides.method(assigned) in ("panel", "one_model") and BUILT_IN.keys().isdisjoint(
-            _models(assigned)
-        )
-        offered = assigned
-        if not (only_assigned or is_enough):
-            offered = [self._with_pinned(panel) for panel in assigned]
-        is_stuck = sides.method(offered) == "none" and not self._has_labels
-        falls_back = is_stuck and sides.method(assigned) != "none"
-        chosen = sides.useful(assigned if falls_back else offered)
-        if unused := sorted(_models(offered) - _models(chosen)):
-            _log.info("Not called, as not known to be outside the families: %s.", ", ".join(unused))
-        return chosen
-
-    def _with_pinned(self, panel: Panel) -> Panel:
-        """Every pinned model not refused, unless the user settled for exact checks alone."""
-        workspace = self._workspace
-        if all(judge.is_exact for judge in panel.judges):
-            return panel
-        pinned = [workspace.judge(name, panel.dimension) for name in workspace.models.names()]
-        standings = with_standing(workspace, [judge.info for judge in pinned])
-        usable = [
-            j for j, info in zip(pinned, standings, strict=True) if info.standing != "refused"
+    def _useful(self, panels: Sequence[Panel], eligible: EligibleJudges) -> list[Panel]:
+        """The panels, without the judges whose verdicts would count for no pair."""
+        if eligible.method == "none" or len(eligible.authors) == 1:
+            return list(panels)
+        sitting = members(*(eligible.for_pair(*pair) for pair in combinations(eligible.authors, 2)))
+        used = {(voter.dimension, voter.name) for voter in sitting}
+        kept = [
+            Panel(
+                p.dimension, tuple(j for j in p.judges if (j.dimension, j.name) in used), p.required
+            )
+            for p in panels
         ]
-        return Panel(panel.dimension, tuple(usable) or panel.judges, panel.required)
+        if unused := sorted(_models(panels) - _models(kept)):
+            _log.info("Not called, as refused or not known to be fair: %s.", ", ".join(unused))
+        return kept
 
     def _with_standing(self, judges: list[JudgeInfo]) -> list[JudgeInfo]:
         items = (item_of(transcript, {}) for transcript in self.sides)

@@ -15,16 +15,18 @@ from sixfold.judging.rubric import Rubric
 from sixfold.stats.differences import independent_difference
 
 POLICY = "the policy"
+RULES = "rules"
+"""The dimension that is never dropped because one side escaped it."""
 UNEQUAL_P = 0.01
 """Unpaired sides differ in what they are held to when chance would explain it less often."""
 
 _TOOLS = "the tools' schemas"
-_PARTS = {"references": "the reference", "expected_calls": "the expected calls"}
+_PARTS = {"references": "the reference", "expected_calls": "the expected calls", "policy": POLICY}
 _MOST_TEXTS = 30
 
 
 class TaskKey(NamedTuple):
-    """A value that belongs to the task, whoever attempts it: a reference, or a check's field."""
+    """A value that belongs to the task, whoever attempts it: a reference, a policy, a field."""
 
     name: str
     is_field: bool = False
@@ -35,6 +37,8 @@ class TaskKey(NamedTuple):
     def give(self, transcript: Transcript, value: Any) -> Transcript:
         if self.is_field:
             return replace(transcript, fields={**transcript.fields, self.name: value})
+        if self.name == "policy":
+            return replace(transcript, policy=value[0], rules=value[1])
         return replace(transcript, **{self.name: value})
 
 
@@ -63,8 +67,6 @@ class Terms(NamedTuple):
         has, binds = set(), set()
         for dimension, rubric in rubrics.items():
             binds |= {Omission(dimension, str(key)) for key, _ in _keys(transcript, rubric)}
-            if policy and "rules" in rubric.sees:
-                binds.add(Omission(dimension, POLICY))
             if any(tool.parameters for tool in transcript.tools):
                 has.add(Omission(dimension, _TOOLS))
                 if dimension in verdicts and _broke_a_schema(verdicts[dimension], rubric):
@@ -126,6 +128,8 @@ def _keys(transcript: Transcript, rubric: Rubric) -> Iterator[tuple[TaskKey, Any
                 reads.add(check.kind)
             elif (value := check.own_value(transcript, lambda cell: cell)) is not None:
                 yield TaskKey(str(check.field), is_field=True), value
+    if (transcript.policy or transcript.rules) and "rules" in rubric.sees:
+        yield TaskKey("policy"), (transcript.policy, transcript.rules)
     is_shown = "reference" in rubric.sees
     if transcript.references and (is_shown or "reference" in reads):
         yield TaskKey("references"), transcript.references

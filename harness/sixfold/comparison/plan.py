@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
 from sixfold.comparison.contrast import tasks_to_show
-from sixfold.comparison.eligibility import EligibleJudges, Voter, members
+from sixfold.comparison.eligibility import EligibleJudges, Voter
 from sixfold.comparison.omissions import TaskKey, share_keys
-from sixfold.comparison.reasons import Lent, NoSharedTask, Refusal
+from sixfold.comparison.reasons import Lent, NoOutsideJudge, NoSharedTask, Refusal
 from sixfold.comparison.result import Author, Method
 from sixfold.comparison.sides import authorships, default_sides, named_sides, number_tasks, side_of
 from sixfold.core.run import Item, JudgeInfo
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
-from sixfold.judging.judge import Judge, Panel
 from sixfold.judging.rubric import Rubric
 from sixfold.providers.family import Families
 from sixfold.ratings.matching import source_file
@@ -30,6 +29,8 @@ class ComparisonPlan(Forecast, kw_only=True):
     method: Method
     refusal: str | None = None
     """Why nothing would be graded."""
+    no_winner: str | None = None
+    """Why grading would give rates, but could name no winner."""
     authors: dict[str, Author]
     """Their families and tasks."""
     tasks: int
@@ -102,7 +103,7 @@ class Sides:
         return sum(len(trials) for own in self._trials.values() for trials in own.values())
 
     def share_keys(self, rubrics: Collection[Rubric]) -> list[Lent]:
-        """Hold all attempts at a task to its reference and fields, and say who lacked them."""
+        """Hold all attempts at a task to its reference, policy and fields; say who lacked them."""
         if not self.paired:
             return []
         lent: Counter[tuple[str, TaskKey]] = Counter()
@@ -129,35 +130,23 @@ class Sides:
         everyone = dict.fromkeys(self.authorships, 1.0)
         return EligibleJudges(self.authorships, {Voter.of(judge): everyone for judge in judges})
 
-    def method(self, panels: Sequence[Panel]) -> Method:
-        return self.eligible(_infos(panels)).method
-
-    def useful(self, panels: Sequence[Panel]) -> list[Panel]:
-        """The panels, without the judges whose verdicts would count for no pair."""
-        eligible = self.eligible(_infos(panels))
-        if eligible.method == "none":
-            return list(panels)
-        pairs = [eligible.for_pair(*pair) for pair in combinations(eligible.authors, 2)]
-        used = {
-            (r.dimension, r.name) for r in members(*pairs or [eligible.for_rates(eligible.authors)])
-        }
-
-        def kept(panel: Panel) -> tuple[Judge, ...]:
-            return tuple(judge for judge in panel.judges if (judge.dimension, judge.name) in used)
-
-        return [Panel(panel.dimension, kept(panel), panel.required) for panel in panels]
+    def tasks_by_side(self) -> dict[str, set[str]]:
+        return {side: {str(self._tasks[t]) for t in own} for side, own in self._trials.items()}
 
     def refusal(self, eligible: EligibleJudges, *, has_labels: bool) -> Refusal | None:
-        """Why grading by these judges could give no ranking."""
+        """Why nothing should be graded: no task is shared, or the judge is known to be unfair."""
         sides = self._trials.values()
         if self.paired and len(sides) > 1 and len(self._attempted()) == sum(map(len, sides)):
             return NoSharedTask(self.by)
-        return eligible.obstacle() if eligible.method == "none" and not has_labels else None
+        obstacle = eligible.obstacle() if eligible.method == "none" and not has_labels else None
+        return obstacle if isinstance(obstacle, NoOutsideJudge) else None
 
     def plan(self, judges: Sequence[JudgeInfo], *, has_labels: bool) -> ComparisonPlan:
         """The plan, with no call counted yet."""
         eligible, tasks, sides = self.eligible(judges), self._attempted(), self._trials
-        method = "corrected" if eligible.method == "none" and has_labels else eligible.method
+        method = eligible.method
+        if has_labels and method in ("none", "each_family"):
+            method = "corrected"
         deviation = (_DISCORDANCE if self.paired else 0.5) ** 0.5
         pairs = len(sides) * (len(sides) - 1) // 2
         return ComparisonPlan(
@@ -188,7 +177,3 @@ class Sides:
 
     def _attempted(self) -> list[int]:
         return sorted(set[int]().union(*self._trials.values()))
-
-
-def _infos(panels: Sequence[Panel]) -> list[JudgeInfo]:
-    return [judge.info for panel in panels for judge in panel.judges]

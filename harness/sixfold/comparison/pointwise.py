@@ -6,14 +6,16 @@ from statistics import fmean
 
 import numpy as np
 
-from sixfold.comparison.contrast import Contrast, decide, in_order, mean_gap, ranked
+from sixfold.comparison.contrast import Contrast, Measured, decide, in_order, mean_gap, ranked
 from sixfold.comparison.correction import corrected_contrast, corrected_rate
 from sixfold.comparison.eligibility import Panels, members, names_of
 from sixfold.comparison.reasons import (
     Appraisal,
     Caveat,
     PartlyRecorded,
+    TooManyUndecided,
     UnequalDimension,
+    UnequalTerms,
     UnjudgedDimension,
 )
 from sixfold.comparison.result import Author, AuthorPair, Comparison
@@ -24,11 +26,13 @@ from sixfold.comparison.votes import (
     OPEN,
     PASS,
     SPLIT,
+    States,
     VoteMatrix,
 )
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import Counts
-from sixfold.stats.differences import independent_difference
+from sixfold.stats.differences import Difference, independent_difference
+from sixfold.stats.draws import Floats
 from sixfold.stats.ranking import all_pass
 
 _MOST_K = 10
@@ -46,7 +50,7 @@ def compare_votes(matrix: VoteMatrix, unread: int = 0) -> Appraisal:
     attempted = {name: _attempted(matrix, name) for name in names}
     authors = {name: _author(tallies[name], name, attempted[name]) for name in names}
     method = eligible.method
-    if method == "none" and _correct(authors, tallies):
+    if method in ("none", "each_family") and _correct(authors, tallies):
         method = "corrected"
     caveats = [*matrix.skipped, *_price_passes(matrix, authors)]
     if method != "none":
@@ -54,9 +58,7 @@ def compare_votes(matrix: VoteMatrix, unread: int = 0) -> Appraisal:
     authors = in_order(authors, method)
 
     pairs = [
-        _corrected_pair(a, b, tallies, attempted[a] & attempted[b])
-        if method == "corrected"
-        else _pair(matrix, a, b)
+        _corrected_pair(a, b, tallies, attempted) if method == "corrected" else _pair(matrix, a, b)
         for a, b in combinations(authors, 2)
     ]
     alone = {
@@ -78,7 +80,14 @@ def compare_votes(matrix: VoteMatrix, unread: int = 0) -> Appraisal:
         views=eligible.views(alone),
         left_out=tallies[names[0]].left_out if method != "none" else {},
     )
-    return ranked(comparison, eligible.obstacle() if method == "none" else None, caveats, unread)
+    found = ranked(comparison, eligible.obstacle() if method == "none" else None, caveats, unread)
+    if matrix.shortfalls:
+        terms = UnequalTerms(list(matrix.shortfalls.values()), matrix.paired)
+        if isinstance(found.refusal, TooManyUndecided):
+            found.refusal = terms
+        else:
+            found.caveats.append(terms)
+    return found
 
 
 def _attempted(matrix: VoteMatrix, name: str) -> Mask:
@@ -87,19 +96,24 @@ def _attempted(matrix: VoteMatrix, name: str) -> Mask:
 
 def _author(counted: Tally, name: str, attempted: Mask) -> Author:
     matrix, shares = counted.matrix, counted.shares(name)
-    states = np.bincount(counted.overall[name], minlength=NOT_APPLICABLE).tolist()
     lacks = np.flatnonzero(~attempted).tolist() if matrix.paired else []
     return Author(
         pass_rate=shares.rate,
         families=matrix.eligible.lineages[name].known_families,
         tasks=int(attempted.sum()),
         lacks=[str(matrix.tasks[task]) for task in lacks],
-        counts=Counts(states[PASS], states[FAIL], states[OPEN] + states[SPLIT]),
+        counts=_counts(counted.overall[name]),
         crashed=int(matrix.entries[name].crashed.sum()),
         dimensions={d: counted.shares(name, d).rate for d in counted.dimensions},
+        dimension_counts={d: _counts(own[name]) for d, own in counted.dimensions.items()},
         # Several authors' attempts at a task are not trials of one agent.
         pass_k=_pass_k(shares) if len({i.author for i in matrix.entries[name].items}) < 2 else {},
     )
+
+
+def _counts(states: States) -> Counts:
+    each = np.bincount(states, minlength=NOT_APPLICABLE).tolist()
+    return Counts(each[PASS], each[FAIL], each[OPEN] + each[SPLIT])
 
 
 def _pass_k(shares: Shares) -> dict[int, Estimate]:
@@ -145,40 +159,61 @@ def _price_passes(matrix: VoteMatrix, authors: dict[str, Author]) -> list[Caveat
     return caveats
 
 
-def _pair(matrix: VoteMatrix, a: str, b: str) -> tuple[AuthorPair, Contrast | None]:
-    if not (panels := matrix.eligible.for_pair(a, b)):
-        return AuthorPair(a=a, b=b, result="no_judge"), None
-    counted = tally(matrix, (a, b), panels)
+def _pair(matrix: VoteMatrix, a: str, b: str) -> Measured:
+    if not (juries := matrix.eligible.juries(a, b)):
+        return Measured(AuthorPair(a=a, b=b, result="no_judge"))
+    tallies = {family: tally(matrix, (a, b), panels) for family, panels in juries.items()}
+    first = next(iter(tallies.values()))
+    trials = first.shares(a).trials, first.shares(b).trials
+    lacking = (_lacking(*trials), _lacking(*trials[::-1])) if matrix.paired else None
 
-    def measure(dimension: str | None = None) -> tuple[int, Contrast | None]:
-        one, other = counted.shares(a, dimension), counted.shares(b, dimension)
-        return _contrast(one, other, paired=matrix.paired)
+    def measure(counted: Tally, dimension: str | None = None) -> Contrast | None:
+        return _contrast(counted.shares(a, dimension), counted.shares(b, dimension), lacking)
 
-    tasks, contrast = measure()
+    attempted = np.array(trials) > 0
     pair = AuthorPair(
         a=a,
         b=b,
         result="no_tasks",
-        tasks=tasks,
-        judges=names_of(members(panels)),
-        dimensions={d: own.estimate for d in panels if (own := measure(d)[1])},
-        left_out=counted.left_out,
+        tasks=int(attempted.all(axis=0).sum() if matrix.paired else attempted.sum(axis=1).min()),
+        judges=names_of(members(*juries.values())),
+        left_out=first.left_out,
     )
-    return pair, contrast
+    return Measured(
+        pair,
+        {family: measure(counted) for family, counted in tallies.items()},
+        {d: [measure(counted, d) for counted in tallies.values()] for d in first.dimensions},
+    )
 
 
-def _contrast(one: Shares, other: Shares, *, paired: bool) -> tuple[int, Contrast | None]:
-    """The number of tasks compared, and the difference on them.
+def _lacking(own: Floats, rival: Floats) -> Floats:
+    """For each task, the trials that a rival made, and this side makes elsewhere but not here."""
+    return np.maximum(np.minimum(rival, own.max()) - own, 0)
+
+
+def _contrast(one: Shares, other: Shares, lacking: tuple[Floats, Floats] | None) -> Contrast | None:
+    """The difference, given the trials that each side lacks; or `None` for those, if unpaired."""
+    mine, theirs = one.trials > 0, other.trials > 0
+    if lacking:
+        mine = theirs = mine & theirs
+    if not (mine.any() and theirs.any()):
+        return None
+    gap = float(one.passed[mine].mean() - other.passed[theirs].mean())
+    extremes = _extremes(one.on(mine), other.on(theirs), paired=bool(lacking))
+    if not lacking or not (forfeits := lacking[gap < 0]).any():
+        return Contrast(gap, extremes)
+    sides = [one, other]
+    sides[gap < 0] = sides[gap < 0].with_failures(forfeits)
+    both = (sides[0].trials > 0) & (sides[1].trials > 0)
+    return Contrast(gap, extremes, _extremes(sides[0].on(both), sides[1].on(both), paired=True))
+
+
+def _extremes(one: Shares, other: Shares, *, paired: bool) -> list[Difference]:
+    """The difference at each extreme of the undecided.
 
     A fault or a doubt may fall against one side and for the other. An even vote is two judges
     who differ in strictness, so it goes the same way for both sides, and both ways are tried.
     """
-    mine, theirs = one.trials > 0, other.trials > 0
-    if paired:
-        mine = theirs = mine & theirs
-    one, other = one.on(mine), other.on(theirs)
-    if not (tasks := min(len(one.trials), len(other.trials))):
-        return 0, None
     leniencies = (0, 1) if one.split.any() or other.split.any() else (0,)
     lucks = (0, 1) if one.open.any() or other.open.any() else (0,)
     extremes = []
@@ -190,22 +225,27 @@ def _contrast(one: Shares, other: Shares, *, paired: bool) -> tuple[int, Contras
             if paired
             else independent_difference(float(x.sum()), len(x), float(y.sum()), len(y))
         )
-    return tasks, Contrast(float(one.passed.mean() - other.passed.mean()), extremes)
+    return extremes
 
 
 def _corrected_pair(
-    a: str, b: str, tallies: dict[str, Tally], shared: Mask
-) -> tuple[AuthorPair, Contrast | None]:
-    matrix = tallies[a].matrix
-    tasks = shared if matrix.paired else None
-    if tasks is not None and not tasks.any():
-        return AuthorPair(a=a, b=b, result="no_tasks"), None
-    one, other = (corrected_rate(tallies[name], name, tasks) for name in (a, b))
+    a: str, b: str, tallies: dict[str, Tally], attempted: dict[str, Mask]
+) -> Measured:
+    shared = attempted[a] & attempted[b] if tallies[a].matrix.paired else None
+    if shared is not None and not shared.any():
+        return Measured(AuthorPair(a=a, b=b, result="no_tasks"))
+    one, other = (corrected_rate(tallies[name], name, shared) for name in (a, b))
     if not (one and other):
-        return AuthorPair(a=a, b=b, result="no_judge"), None
-    count = shared.sum() if matrix.paired else min(_attempted(matrix, n).sum() for n in (a, b))
-    pair = AuthorPair(a=a, b=b, result="no_tasks", tasks=int(count))
-    return pair, corrected_contrast(one.rate, other.rate)
+        return Measured(AuthorPair(a=a, b=b, result="no_judge"))
+    contrast = corrected_contrast(one.rate, other.rate)
+    tasks = int(min(attempted[a].sum(), attempted[b].sum()) if shared is None else shared.sum())
+    if shared is not None:
+        contrast = contrast.forfeiting(
+            tasks, attempted[b].sum() - tasks, attempted[a].sum() - tasks
+        )
+    # Labels correct the whole, so a single dimension still has no fair judge.
+    unjudged = dict.fromkeys(tallies[a].dimensions, ())
+    return Measured(AuthorPair(a=a, b=b, result="no_tasks", tasks=tasks), {"": contrast}, unjudged)
 
 
 def _split_votes(matrix: VoteMatrix, panels: Panels) -> dict[str, int]:

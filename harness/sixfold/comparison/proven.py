@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from sixfold.comparison.result import AuthorPair, Comparison
 from sixfold.comparison.sides import named_sides, side_of
+from sixfold.core.estimate import Estimate
 from sixfold.core.run import Item
 from sixfold.proof.lookup import may_have_proof, proof_between, unfit
+from sixfold.proof.result import Proof
 from sixfold.reporting.reasons.proof import backing
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -30,7 +32,12 @@ def with_proofs(workspace: Workspace, comparison: Comparison, runs: Sequence[Run
     unread = sum(run.summary.unread for run in runs)
     for a, b in list(pairs or combinations(sides, 2)):
         proof = proof_between(workspace, {a: sides[a], b: sides[b]}, dimensions, unread)
-        if proof and proof.winner and proof.difference:
+        if (
+            proof
+            and proof.winner
+            and proof.difference
+            and _outlasts_forfeits(comparison, a, b, proof)
+        ):
             pairs[a, b] = replace(
                 pairs.get((a, b)) or AuthorPair(a=a, b=b, result="winner"),
                 difference=proof.difference,
@@ -48,6 +55,14 @@ def with_proofs(workspace: Workspace, comparison: Comparison, runs: Sequence[Run
     is_whole = sum(bool(pair.labels) for pair in pairs.values()) == len([*combinations(sides, 2)])
     refusal = None if is_whole else comparison.refusal
     return _ranked(replace(comparison, pairs=list(pairs.values()), refusal=refusal))
+
+
+def _outlasts_forfeits(comparison: Comparison, a: str, b: str, proof: Proof) -> bool:
+    """Whether the proven lead is left once the winner loses the tasks that only it lacks."""
+    winner, loser = (comparison.authors[side] for side in ((a, b) if proof.winner == a else (b, a)))
+    gap = proof.difference or Estimate()
+    least = min(abs(gap.low or 0), abs(gap.high or 0))
+    return least * proof.tasks >= len(set(winner.lacks) - set(loser.lacks))
 
 
 def _sides(runs: Sequence[Run], by: str) -> dict[str, list[Item]]:

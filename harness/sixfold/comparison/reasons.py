@@ -24,6 +24,17 @@ class UnknownFamily(Struct, frozen=True):
     """No judge can be known to be outside these sides."""
 
     sides: list[str]
+    judge_families: list[str]
+    """Those that judged every dimension, and are too few to stand in for an outside judge."""
+    needed: int
+    """How many more would do."""
+
+
+class RefusedJudges(Struct, frozen=True):
+    """The judges that could decide have failed their tests, on these dimensions."""
+
+    judges: list[str]
+    dimensions: list[str]
 
 
 class NoOutsideJudge(Struct, frozen=True):
@@ -55,6 +66,12 @@ class TooManyUnread(Struct, frozen=True):
     count: int
 
 
+class TasksMissing(Struct, frozen=True):
+    """The only leads are those of these sides, and rest on the attempts that they left out."""
+
+    sides: list[str]
+
+
 class Disconnected(Struct, frozen=True):
     """Some groups of authors never met, even through third parties."""
 
@@ -75,11 +92,6 @@ class UnequalTerms(Struct, frozen=True):
 
     shortfalls: list[Shortfall]
     paired: bool
-
-    @property
-    def withholds_passes(self) -> bool:
-        """A missing policy only takes a dimension out. Anything else leaves passes undecided."""
-        return not all(shortfall.is_policy for shortfall in self.shortfalls)
 
 
 class Lent(Struct, frozen=True):
@@ -138,13 +150,14 @@ class OneOrder(Struct, frozen=True):
     judges: list[str]
 
 
-NoFairJudge = NoSharedDimension | NoSharedJudge | UnknownFamily | NoOutsideJudge
+NoFairJudge = NoSharedDimension | NoSharedJudge | UnknownFamily | NoOutsideJudge | RefusedJudges
 Refusal = (
     NoFairJudge
     | NoSharedTask
     | NothingApplies
     | TooManyUndecided
     | TooManyUnread
+    | TasksMissing
     | Disconnected
     | UnequalTerms
 )

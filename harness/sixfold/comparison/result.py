@@ -10,8 +10,10 @@ from sixfold.core.estimate import Estimate
 from sixfold.core.run import Counts, JudgeInfo, Spend
 
 Design = Literal["paired", "unpaired", "head_to_head"]
-Method = Literal["panel", "one_model", "pairs", "corrected", "none"]
-Outcome = Literal["winner", "too_close", "undecided", "no_judge", "no_tasks"]
+Method = Literal["panel", "one_model", "pairs", "each_family", "corrected", "none"]
+Outcome = Literal[
+    "winner", "too_close", "undecided", "judges_differ", "tasks_missing", "no_judge", "no_tasks"
+]
 
 
 class Author(Struct, kw_only=True):
@@ -31,6 +33,10 @@ class Author(Struct, kw_only=True):
     crashed: int = 0
     dimensions: dict[str, Estimate] = {}
     """Each one's pass rate, on the attempts that it applies to."""
+    dimension_counts: dict[str, Counts] = {}
+    """Of attempts, by dimension."""
+    failures: dict[str, int] = {}
+    """Its commonest failure modes, or else `DIMENSION/CRITERION`, and the attempts with each."""
     pass_k: dict[int, Estimate] = {}
     """By k, the chance that k trials of a task all pass. Empty without repeated trials."""
     cost_per_pass_usd: float | None = None
@@ -68,7 +74,11 @@ class AuthorPair(Struct, kw_only=True):
     """When too close: the tasks in all that would show a true gap of this size 4 times in 5."""
     judges: list[str] = []
     dimensions: dict[str, Estimate] = {}
-    """Each one's difference. These are exploratory: no winner is declared on them."""
+    """Each one's difference."""
+    dimension_winners: dict[str, str | None] = {}
+    """After Holm's correction for the number of pairs and dimensions."""
+    by_family: dict[str, Estimate] = {}
+    """Where a side's family is unknown, the difference under each family of judges alone."""
     left_out: dict[str, int] = {}
     """By dimension, the tasks on which it counts for neither, as it did not apply to both."""
     labels: int = 0
@@ -123,9 +133,13 @@ class Comparison(Struct, kw_only=True):
     spend: Spend | None = None
     """What judging cost, if this comparison called judges."""
 
-    def beaten_by(self, name: str) -> list[str]:
-        """The authors that this one is shown to be better than."""
-        return [pair.b if pair.a == name else pair.a for pair in self.pairs if pair.winner == name]
+    def beaten_by(self, name: str, dimension: str | None = None) -> list[str]:
+        """The authors that this one is shown to be better than, overall or on one dimension."""
+        return [
+            pair.b if pair.a == name else pair.a
+            for pair in self.pairs
+            if name == (pair.dimension_winners.get(dimension) if dimension else pair.winner)
+        ]
 
     @property
     def is_proven(self) -> bool:

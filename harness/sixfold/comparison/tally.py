@@ -39,6 +39,11 @@ class Shares(NamedTuple):
     def on(self, tasks: Mask) -> "Shares":
         return Shares(*(values[tasks] for values in self))
 
+    def with_failures(self, more: Floats) -> "Shares":
+        """With so many more trials of each task, all failed."""
+        kept = self.trials / np.maximum(self.trials + more, 1)
+        return Shares(self.trials + more, self.passed * kept, self.split * kept, self.open * kept)
+
     @property
     def rate(self) -> Estimate:
         done = self.on(self.trials > 0)

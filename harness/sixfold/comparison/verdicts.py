@@ -6,12 +6,10 @@ from sixfold.analysis.rates import judges_now
 from sixfold.comparison.choices import PairwiseChoices
 from sixfold.comparison.discounts import discount_omissions
 from sixfold.comparison.eligibility import Authorship
+from sixfold.comparison.faults import commonest_faults
 from sixfold.comparison.head_to_head import compare_choices
 from sixfold.comparison.pointwise import compare_votes
-from sixfold.comparison.reasons import (
-    Appraisal,
-    TooManyUndecided,
-)
+from sixfold.comparison.reasons import Appraisal
 from sixfold.comparison.sides import default_sides
 from sixfold.comparison.tables import TableVoters
 from sixfold.comparison.votes import VoteCollector
@@ -75,16 +73,13 @@ def compare_ratings(
     collector.add_ratings(_on(labels, dimensions), new=False)
     matrix = collector.count(paired=paired)
 
-    terms = None
     if judged:
         rubrics = {name: rubric for name, rubric in workspace.rubrics.items() if name in judged}
-        terms = discount_omissions(matrix, ratings.runs, rubrics)
+        discount_omissions(matrix, ratings.runs, rubrics)
     appraisal = compare_votes(matrix, unread + sum(run.summary.unread for run in ratings.runs))
     appraisal.figures.runs = [run.id for run in ratings.runs]
-    if terms and terms.withholds_passes and isinstance(appraisal.refusal, TooManyUndecided):
-        appraisal.refusal = terms
-    elif terms:
-        appraisal.caveats.append(terms)
+    for side, faults in commonest_faults(workspace, matrix, ratings.runs, judged).items():
+        appraisal.figures.authors[side].failures = faults
     appraisal.caveats += ratings.gaps
     return appraisal
 

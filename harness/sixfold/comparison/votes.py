@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sixfold.comparison.eligibility import EligibleJudges, Voter
-from sixfold.comparison.reasons import SkipCause, Skipped
+from sixfold.comparison.omissions import POLICY, RULES, UNEQUAL_P
+from sixfold.comparison.reasons import Shortfall, SkipCause, Skipped
 from sixfold.comparison.sides import authorships, named_sides, number_tasks, side_of
 from sixfold.comparison.tables import TableVoters, own_votes
 from sixfold.core.rating import OVERALL, Rating
@@ -21,6 +22,7 @@ from sixfold.providers.family import Families
 from sixfold.ratings.runs import in_outline
 from sixfold.ratings.truth import settled_labels
 from sixfold.readers.labels import parse_number
+from sixfold.stats.differences import independent_difference
 from sixfold.stats.ranking import Integers
 
 States = NDArray[np.int8]
@@ -65,6 +67,8 @@ class VoteMatrix:
     labellers: list[Voter]
     """People and programs, on single dimensions or on all together."""
     skipped: list[Skipped]
+    shortfalls: dict[tuple[str, str], Shortfall]
+    """By side and what it lacks, the passes that were withheld from it."""
 
 
 class VoteCollector:
@@ -163,6 +167,7 @@ class VoteCollector:
             for side, own in items.items()
             for index in [np.array(rows[side])]
         }
+        shortfalls = _hold_to_rules(entries, len(tasks), paired=paired)
         # Beside single dimensions, a rating of the whole is a label to correct by, not one more.
         voters = [voter for voter in votes if voter.dimension != OVERALL] or list(votes)
         return VoteMatrix(
@@ -173,6 +178,7 @@ class VoteCollector:
             eligible=EligibleJudges(authorships(items, self._families), _coverage(voters, entries)),
             labellers=[voter for voter in votes if voter.info is None],
             skipped=[Skipped(cause, self.by, n) for cause, n in self._skipped.items()],
+            shortfalls={(lack.side, lack.what): lack for lack in shortfalls},
         )
 
     def _add(self, item: Item, side: str) -> int:
@@ -220,6 +226,40 @@ class VoteCollector:
         else:
             self._skipped["no_attempt"] += 1
         return None
+
+
+def _hold_to_rules(entries: dict[str, SideVotes], tasks: int, *, paired: bool) -> list[Shortfall]:
+    """Leave `rules` undecided on the attempts that escaped it where a rival's did not.
+
+    To drop it for both would reward the side that breaks rules.
+    """
+    voters = [v for v in next(iter(entries.values())).votes if v.dimension == RULES]
+    # People's labels may be a mere sample, so their absence says nothing beside a judge's votes.
+    if not (voters := [voter for voter in voters if voter.info] or voters):
+        return []
+    held, escaped = {}, {}
+    for side, entry in entries.items():
+        held[side] = np.any([entry.votes[voter] < NOT_APPLICABLE for voter in voters], axis=0)
+        escaped[side] = np.any(list(entry.rated.values()), axis=0) & ~entry.crashed & ~held[side]
+    shortfalls = []
+    for side, entry in entries.items():
+        is_due = np.zeros(tasks, bool)
+        for rival in entries.keys() - {side}:
+            if paired:
+                is_due[entries[rival].task[held[rival]]] = True
+            else:
+                is_due |= _is_held_less(held[side], held[rival])
+        if (rows := escaped[side] & is_due[entry.task]).any():
+            for voter in voters:
+                entry.votes[voter][rows] = OPEN
+            entry.rated[RULES] |= rows
+            shortfalls.append(Shortfall(side, POLICY, True, [RULES], int(rows.sum()), len(rows)))
+    return shortfalls
+
+
+def _is_held_less(own: NDArray[np.bool_], rival: NDArray[np.bool_]) -> bool:
+    gap = independent_difference(own.sum(), len(own), rival.sum(), len(rival))
+    return (gap.value or 0) < 0 and (not own.any() or gap.p < UNEQUAL_P)
 
 
 def _coverage(voters: list[Voter], entries: dict[str, SideVotes]) -> dict[Voter, dict[str, float]]:

@@ -1,16 +1,24 @@
 """A comparison in words, the same in every output."""
 
+import shlex
+
 from sixfold.comparison.plan import ComparisonPlan
-from sixfold.comparison.result import AuthorPair, Comparison, Method, Outcome
+from sixfold.comparison.result import Author, AuthorPair, Comparison, Method, Outcome
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import JudgeInfo, Standing
+from sixfold.reporting.numbers import percent
 from sixfold.reporting.text import in_series
 
+ASSUMPTION = (
+    "Where a side's model is unknown, a win must hold under each family of judges alone. This "
+    "assumes that each side runs on one family, so that some judge is outside both."
+)
 _METHODS: dict[Method, str] = {
     "panel": "The same judges, from outside every compared model family, judge all.",
     "one_model": "All ran on one model, so a judge of any family is fair.",
-    "pairs": "No judge is outside every family, so each pair has judges from outside both. "
-    "Such results can go in a circle, and give no ranking.",
+    "pairs": "Each pair has its own judges, from outside both sides' model families, so there are "
+    "winners but no ranks.",
+    "each_family": ASSUMPTION,
     "corrected": "No judge is outside every family, so each rate is corrected by that author's "
     "own labels. This holds only if they were sampled at random.",
     "none": "No fair comparison is possible with these judges.",
@@ -19,6 +27,8 @@ _OUTCOMES: dict[Outcome, str] = {
     "winner": "wins",
     "too_close": "too close to call",
     "undecided": "left open by what is undecided",
+    "judges_differ": "depends on who judges",
+    "tasks_missing": "no win, as the leader's missing attempts could undo it",
     "no_judge": "no fair judge",
     "no_tasks": "no shared task",
 }
@@ -41,9 +51,12 @@ def describe_plan(plan: ComparisonPlan) -> str:
     judges = ", ".join({f"{j.name} ({j.standing})": None for j in plan.judges})
     gaps = ", ".join(f"{tasks:,} for {gap} points" for gap, tasks in plan.tasks_needed.items())
     shared = f"Tasks that all attempted: {plan.shared_tasks:,}. " if plan.shared_tasks else ""
+    fairness = _why_fair(plan.method, plan.judges)
+    if plan.no_winner:
+        fairness = f"They can give rates, but no winner. {plan.no_winner}"
     return (
         f"Comparing {sides}.\n"
-        f"Judges: {judges}. {_why_fair(plan.method, plan.judges)}\n"
+        f"Judges: {judges}. {fairness}\n"
         f"{shared}Tasks needed to show a gap: about {gaps}.\n"
         f"{plan.items:,} transcripts: {plan}; {plan.cached_verdicts:,} verdicts are cached."
     )
@@ -64,26 +77,98 @@ def _judged_headline(comparison: Comparison) -> str:
     if comparison.refusal:
         return f"No ranking. {comparison.refusal}"
     authors, pairs = comparison.authors, comparison.pairs
-    beaten = {loser for name in authors for loser in comparison.beaten_by(name)}
-    leaders = [name for name in authors if name not in beaten]
-    best = [name for name in leaders if all(p.winner for p in pairs if name in (p.a, p.b))]
     if len(authors) == 1:
-        return f"{leaders[0]} is the only {comparison.by}, so there is nothing to rank."
-    if best:
-        answer = f"{best[0]} beats {'every other' if len(pairs) > 1 else min(beaten)}"
-    elif not beaten:
-        answer = "Too close to call: none is shown to be better than another"
-    elif len(leaders) > 1:
-        answer = f"Too close to call at the top, between {in_series(leaders)}"
-    else:
-        answer = f"{leaders[0] if leaders else 'None'} is unbeaten, and none beats every other"
-    if comparison.design != "unpaired" and comparison.shared_tasks < comparison.tasks:
-        counted = f"on the {comparison.shared_tasks:,} of {comparison.tasks:,}"
-        which = counted if len(pairs) == 1 else "each pair on the"
-        answer += f", {which} tasks that both attempted"
+        return f"{next(iter(authors))} is the only {comparison.by}, so there is nothing to rank."
+    answer = _who_wins(comparison)
+    is_partial = comparison.design != "unpaired" and comparison.shared_tasks < comparison.tasks
+    if is_partial and len(pairs) == 1:
+        counted = f"{comparison.shared_tasks:,} of {comparison.tasks:,}"
+        answer += f", on the {counted} tasks that both attempted"
     if comparison.left_out:
         answer += f", leaving out {in_series(list(comparison.left_out))} where a side lacks it"
     return f"{answer}."
+
+
+def _who_wins(comparison: Comparison) -> str:
+    leader, *others = in_order_of_wins(comparison)
+    beaten = comparison.beaten_by(leader)
+    if len(beaten) == len(others):
+        return f"{leader} beats {'every other' if len(others) > 1 else others[0]}"
+    if beaten:
+        rest = _few([name for name in others if name not in beaten])
+        counted = f"{len(beaten)} of the other {len(others)}"
+        return f"{leader} beats {counted}, but is not shown to beat {rest}"
+    results = {pair.result for pair in comparison.pairs}
+    if "judges_differ" in results:
+        return "No overall winner: who leads depends on who judges"
+    if "tasks_missing" in results:
+        return "No overall winner: attempts are missing that could undo the lead"
+    if by_dimension(comparison):
+        return "No overall winner"
+    return "Too close to call: none is shown to be better than another"
+
+
+def in_order_of_wins(comparison: Comparison) -> list[str]:
+    """The authors, those that beat most others first."""
+    return sorted(comparison.authors, key=lambda name: -len(comparison.beaten_by(name)))
+
+
+def best_on(comparison: Comparison, dimension: str) -> str | None:
+    """The author that beats every other on a dimension."""
+    rivals = len(comparison.authors) - 1
+    best = (n for n in comparison.authors if len(comparison.beaten_by(n, dimension)) == rivals)
+    return next(best, None) if rivals else None
+
+
+def dimension_answer(comparison: Comparison, dimension: str) -> str:
+    """Such as `acme wins`. Nothing if there was no fair way to tell."""
+    if best := best_on(comparison, dimension):
+        return f"{best} wins"
+    if behind := _behind_on(comparison, dimension):
+        return f"{_few(behind)} {'trails' if len(behind) == 1 else 'trail'}"
+    return "no winner" if any(dimension in pair.dimensions for pair in comparison.pairs) else ""
+
+
+def by_dimension(comparison: Comparison) -> str:
+    """Such as `acme wins on rules; bolt wins on format.` It goes with the headline."""
+    found: dict[str, list[str]] = {}
+    for dimension in comparison.dimensions if len(comparison.dimensions) > 1 else ():
+        if _behind_on(comparison, dimension):
+            found.setdefault(dimension_answer(comparison, dimension), []).append(dimension)
+    said = "; ".join(f"{answer} on {in_series(names)}" for answer, names in found.items())
+    return said and f"{said}."
+
+
+def _behind_on(comparison: Comparison, dimension: str) -> list[str]:
+    beaten = {loser for n in comparison.authors for loser in comparison.beaten_by(n, dimension)}
+    return [name for name in comparison.authors if name in beaten]
+
+
+def _few(names: list[str]) -> str:
+    return in_series(names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"])
+
+
+def dimension_rate(author: Author, dimension: str) -> str:
+    """Such as `57.1%`, or `≥57.1%` where undecided attempts could raise it."""
+    rate, counts = author.dimensions.get(dimension), author.dimension_counts.get(dimension)
+    return ("≥" if counts and counts.undecided else "") + percent(rate.value if rate else None)
+
+
+def fault(name: str) -> str:
+    """A mode, or `DIMENSION/CRITERION`, in words."""
+    dimension, _, criterion = name.replace("_", " ").rpartition("/")
+    return f"{criterion} ({dimension})" if dimension else criterion
+
+
+def verify_command(comparison: Comparison) -> str:
+    """What would have people settle the two leaders, if judges have not and it can be done."""
+    names, runs = in_order_of_wins(comparison), comparison.runs
+    if comparison.design != "paired" or (comparison.by, len(runs)) != ("author", 1):
+        return ""
+    for pair in comparison.pairs:
+        if names[0] in (pair.a, pair.b) and pair.result in ("no_judge", "judges_differ"):
+            return shlex.join(["sixfold", "verify", runs[0], "--sides", pair.a, pair.b])
+    return ""
 
 
 def scope(comparison: Comparison) -> str:
@@ -110,6 +195,11 @@ def method(comparison: Comparison) -> str:
     is_judged = not (comparison.refusal or comparison.is_proven)
     if len(comparison.authors) > 1 and is_judged and comparison.deciders:
         lines.append(_why_fair(comparison.method, comparison.deciders))
+    is_partial = comparison.design != "unpaired" and comparison.shared_tasks < comparison.tasks
+    if is_partial and is_judged:
+        lines.append("A win also holds if the winner failed the tasks that it lacks.")
+    if comparison.method == "none" and comparison.deciders and not comparison.is_proven:
+        lines.append("The rates are the judges' opinion, and do not rank.")
     if comparison.labellers:
         lines.append(f"The labels of {in_series(comparison.labellers)} are taken as true.")
     if len(comparison.dimensions) > 1 and comparison.design != "head_to_head":

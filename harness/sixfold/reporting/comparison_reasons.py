@@ -7,8 +7,10 @@ from msgspec.structs import replace
 from sixfold.comparison import reasons
 from sixfold.comparison.result import Comparison
 from sixfold.ratings.runs import Gap
+from sixfold.reporting.text import in_series
 
 _WELL_KNOWN_FAMILIES = ("anthropic", "openai", "google", "mistral", "deepseek", "xai", "alibaba")
+_ASK_PEOPLE = "or let people settle it with `sixfold verify --sides`."
 
 
 def in_words(appraisal: reasons.Appraisal) -> Comparison:
@@ -30,12 +32,19 @@ def refusal_text(refusal: reasons.Refusal) -> str:
                 f"No one judge rated both {' and '.join(sides)} on {', '.join(dimensions)}, and "
                 "judges differ in strictness. Have the same judge, with the same rubric, rate all."
             )
-        case reasons.UnknownFamily(unknown):
-            entries = ", ".join(f"{side}: FAMILY" for side in unknown)
+        case reasons.UnknownFamily():
+            return _unknown_family(refusal)
+        case reasons.RefusedJudges(judges, dimensions):
             return (
-                f"The model family of {', '.join(unknown)} is unknown, so no judge is known to be "
-                f"outside it. Add `families: {{{entries}}}` to sixfold.yaml. If all ran "
-                "on one model, record it as each transcript's `model`."
+                f"{in_series(judges)} failed the tests of a judge on {in_series(dimensions)}, and "
+                "so can name no winner. Use another with --model ID, leave that out with "
+                f"--dimension, {_ASK_PEOPLE}"
+            )
+        case reasons.TasksMissing(sides):
+            return (
+                f"The lead of {in_series(sides)} is gone if the attempts missing from its records "
+                "were failures. Get those attempts. If they were never asked for, remove those "
+                "tasks from every side."
             )
         case reasons.NoOutsideJudge():
             return _no_outside_judge(refusal)
@@ -125,6 +134,18 @@ def _lines(caveat: reasons.Caveat) -> list[str]:
             ]
 
 
+def _unknown_family(refusal: reasons.UnknownFamily) -> str:
+    sides, have = refusal.sides, refusal.judge_families
+    named = in_series(sides) if len(sides) <= 3 else f"{sides[0]} and {len(sides) - 1} others"
+    free = [family for family in _WELL_KNOWN_FAMILIES if family not in have][: refusal.needed]
+    more = "1 more family" if refusal.needed == 1 else f"{refusal.needed} more families"
+    return (
+        f"The model family of {named} is unknown, so a judge may be favouring its own. Add judges "
+        f"of {more} (such as {in_series(free)}) by repeating --model, name each side's family "
+        f"under `families` in sixfold.yaml, {_ASK_PEOPLE}"
+    )
+
+
 def _no_outside_judge(refusal: reasons.NoOutsideJudge) -> str:
     free = [family for family in _WELL_KNOWN_FAMILIES if family not in refusal.families][:3]
     such = f" (such as {' or '.join(free)})" if free else ""
@@ -141,19 +162,14 @@ def _no_outside_judge(refusal: reasons.NoOutsideJudge) -> str:
 
 
 def _unequal_terms(terms: reasons.UnequalTerms) -> list[str]:
-    lines = []
-    for lack in terms.shortfalls:
-        names = ", ".join(lack.dimensions)
-        effect = (
-            f"{names} counts there for neither. Give it to all with --policy FILE"
-            if lack.is_policy
-            else f"they can fail {names} but not pass it"
-        )
-        lines.append(
-            f"{lack.attempts:,} of {lack.side}'s {lack.total:,} attempts lack {lack.what} that a "
-            f"rival was held to, so {effect}."
-        )
-    if terms.withholds_passes:
+    lines = [
+        f"{lack.attempts:,} of {lack.side}'s {lack.total:,} attempts lack {lack.what} that a "
+        f"rival was held to, so they can fail {', '.join(lack.dimensions)} but not pass it."
+        for lack in terms.shortfalls
+    ]
+    if any(lack.is_policy for lack in terms.shortfalls):
+        lines[-1] += " Hold all to one policy with --policy FILE, and grade again."
+    if not all(lack.is_policy for lack in terms.shortfalls):
         lines[-1] += " Supply what is missing with --join FILE, and grade again."
         if terms.paired:
             lines[-1] += " Or add --model, and the sides share each task's reference and fields."

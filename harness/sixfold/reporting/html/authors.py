@@ -32,8 +32,11 @@ def comparison_in(contents: Contents) -> tuple[Comparison | None, str]:
         except InputError as error:
             return None, str(error) if contents.has_text else f"{command} says why."
     comparison = with_proofs(contents.workspace, comparison, [contents.run])
-    # A warning may quote a task.
-    return comparison if contents.has_text else replace(comparison, warnings=[]), ""
+    if contents.has_text:
+        return comparison, ""
+    # A warning may quote a task, and a mode's name is drawn from the transcripts.
+    bare = {name: replace(author, failures={}) for name, author in comparison.authors.items()}
+    return replace(comparison, warnings=[], authors=bare), ""
 
 
 def _stored(contents: Contents) -> Comparison | None:
@@ -52,5 +55,7 @@ def _stored(contents: Contents) -> Comparison | None:
         values = {item.tags.get(stored.by) for item in contents.outlines}
         if contents.has_text or values == {None} or values >= stored.authors.keys():
             judges = [today.get((judge.name, judge.fingerprint), judge) for judge in stored.judges]
-            return replace(stored, judges=judges).without_idle_judges()
+            stored = replace(stored, judges=judges).without_idle_judges()
+            is_refused = any(judge.standing == "refused" for judge in stored.deciders)
+            return None if is_refused and stored.method != "corrected" else stored
     return None
