@@ -49,7 +49,7 @@ def test_one_command_picks_the_outside_judge_grades_and_ranks(cli, logs, pin, pr
     outcome = cli("compare", logs)
     assert outcome.code == 0
     answer, basis, *rest = outcome.out.splitlines()
-    assert answer.startswith(f"{GPT} beats {CLAUDE}. {GPT} wins on outcome, process")
+    assert answer.startswith(f"{GPT} beats {CLAUDE}. {GPT} wins on cost, format")
     assert len(rest) <= 22
     assert basis.startswith("Checked: outcome, process")
     assert basis.endswith("Standing of the judges: unproven.")

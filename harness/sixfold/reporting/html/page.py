@@ -74,7 +74,8 @@ def _render(
         "weakest": weakest,
         "today": today(),
     }
-    style, script = bundle("theme.css", "page.css", *styles), bundle("controls.js", *scripts)
+    style = bundle("theme.css", "page.css", "comparison.css", *styles)
+    script = bundle("controls.js", *scripts)
     return environment.get_template(template).generate(
         style=Markup(style), script=Markup(script), policy=content_policy(style, script), **data
     )
