@@ -233,7 +233,7 @@ class EligibleJudges:
 
             return self._choose(authors, sits)
 
-        return {" + ".join(sorted(clan)): own for clan in clans if (own := jury(clan))}
+        return {" + ".join(sorted(clan)): seats for clan in clans if (seats := jury(clan))}
 
     def _families_lacking(self, authors: Sequence[str]) -> int:
         """How many more families of judges it takes for one to be surely outside these sides."""

@@ -188,7 +188,7 @@ def _pair(matrix: VoteMatrix, a: str, b: str) -> Measured:
 
 def _lacking(own: Floats, rival: Floats) -> Floats:
     """For each task, the trials that a rival made, and this side makes elsewhere but not here."""
-    return np.maximum(np.minimum(rival, own.max()) - own, 0)
+    return np.asarray(np.maximum(np.minimum(rival, own.max()) - own, 0))
 
 
 def _contrast(one: Shares, other: Shares, lacking: tuple[Floats, Floats] | None) -> Contrast | None:
