@@ -113,6 +113,7 @@ class Contents:
 
     @cached_property
     def timeline(self) -> Timeline | None:
+        """Ask for it first: it reads whole runs, and `outlines` stay in memory once read."""
         return timeline_of(self.workspace, self.run)
 
     def _meanings(self) -> dict[str, str]:

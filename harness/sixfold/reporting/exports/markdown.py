@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from sixfold.analysis.timeline import Timeline
 from sixfold.core.verdict import CAUSES
 from sixfold.reporting.contents import Contents
 from sixfold.reporting.headline import headline, unchecked
@@ -23,8 +24,17 @@ _MENTION = re.compile(r"(?<!&)[@#]\w+")
 
 
 def render_markdown(contents: Contents) -> Iterator[str]:
-    sections = (_headline, _modes, _dimensions, _trend, _rules, _categories, _undecided, _judges)
-    blocks = ("\n".join(section(contents)) for section in sections)
+    sections = (
+        _headline(contents),
+        _modes(contents),
+        _dimensions(contents),
+        _trend(contents.timeline),
+        _rules(contents),
+        _categories(contents),
+        _undecided(contents),
+        _judges(contents),
+    )
+    blocks = ("\n".join(section) for section in sections)
     yield "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -96,8 +106,8 @@ def _first(names: list[str]) -> str:
     return ", ".join(names[:_MOST_ROWS]) + more
 
 
-def _trend(contents: Contents) -> Iterator[str]:
-    if (timeline := contents.timeline) is None:
+def _trend(timeline: Timeline | None) -> Iterator[str]:
+    if timeline is None:
         return
     yield "### Trend\n"
     yield _row("As judged", f"The run before ({when(timeline.runs[-2])})", "This run")

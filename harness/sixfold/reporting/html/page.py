@@ -27,6 +27,7 @@ _ITEM_SCRIPTS = ("dom.js", "transcript.js", "evidence.js", "data.js", "item.js",
 
 def render_html(contents: Contents) -> Iterator[str]:
     """The report on a run."""
+    over_time = contents.timeline
     comparison, why_not_compared = comparison_in(contents)
     return _render(
         "report.html",
@@ -35,6 +36,7 @@ def render_html(contents: Contents) -> Iterator[str]:
         contents=contents,
         summary=contents.summary,
         cards=[card_of(contents.workspace, judge) for judge in contents.judges],
+        timeline=over_time,
         comparison=comparison,
         why_not_compared=why_not_compared,
         payload=payload(contents),
