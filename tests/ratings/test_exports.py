@@ -68,6 +68,13 @@ def test_langfuse_annotators_with_no_name_are_each_a_vote():
     assert brief(scores) == ["t annotation human pass", "t annotation 2 human fail"]
 
 
+def test_langfuse_csv_whose_cells_are_json():
+    cells = ["t", "ANNOTATION", "ok", "BOOLEAN", 1, "True", ""]
+    row = ",".join('"{}"'.format(json.dumps(cell).replace('"', '""')) for cell in cells)
+    text = f"traceId,source,name,dataType,value,stringValue,observationId\n{row}\n"
+    assert brief(text) == ["t annotation human pass"]
+
+
 def result(name, kind, value, **more):
     return {"from_name": name, "type": kind, "value": {kind.replace("area", ""): value, **more}}
 

@@ -9,7 +9,7 @@ import msgspec
 
 from sixfold.core.errors import InputError
 from sixfold.ratings.layout import HEADERS, ask_for_columns, describes_item, header_named
-from sixfold.readers.labels import cell_text
+from sixfold.readers.labels import cell_text, folded
 from sixfold.readers.tables import Row, column_key
 
 _Reader = Callable[[Row], Iterator[Row]]
@@ -45,7 +45,10 @@ def long_rows(
                 f"{path}:{line}: this record is not as the tool exports it ({error!r}). "
                 "Export it again, as JSON."
             ) from error
-    questions = list(dict.fromkeys(row["dimension"] for _, row in found))
+    spellings: dict[str, str] = {}
+    for _, row in found:
+        row["dimension"] = spellings.setdefault(folded(row["dimension"]), row["dimension"])
+    questions = list(spellings.values())
     if not questions:
         raise InputError(f"{path}: this export holds no submitted choice, rating or score.")
     if read is _label_studio_table and len(questions) > 1 and not columns:
@@ -92,7 +95,7 @@ def _own_id(data: Row, tools_id: Any) -> Any:
 
 def _langfuse(row: Row) -> Iterator[Row]:
     for listed in row["data"] if "meta" in row else [row]:
-        score = {column_key(key): None if v == "\\N" else v for key, v in listed.items()}
+        score = {column_key(key): _unquoted(cell) for key, cell in listed.items()}
         kind, source = (cell_text(score[key]).casefold() for key in ("data_type", "source"))
         if kind not in ("numeric", "boolean", "categorical"):
             continue
@@ -102,6 +105,13 @@ def _langfuse(row: Row) -> Iterator[Row]:
         origin = _LANGFUSE_SOURCES.get(source)
         rating = _rating(_scored(score), score["name"], rater, origin, label, score.get("comment"))
         yield rating | {"timestamp": score.get("timestamp")}
+
+
+def _unquoted(cell: Any) -> Any:
+    """Some releases write each cell of a CSV file as JSON, and blob exports write null as `\\N`."""
+    if cell in ("\\N", "null"):
+        return None
+    return _decoded(cell) if isinstance(cell, str) and cell.startswith('"') else cell
 
 
 def _scored(score: Row) -> str:

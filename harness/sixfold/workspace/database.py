@@ -63,8 +63,10 @@ def _connect(path: Path) -> sqlite3.Connection:
             database.execute("PRAGMA wal_autocheckpoint = 8000")  # A checkpoint does wait for it.
         database.execute("PRAGMA cache_size = -32000")
         migrate(database, path, read_only=read_only)
-    except BaseException:
+    except BaseException as error:
         database.close()
+        if isinstance(error, UnicodeDecodeError):  # SQLite's message quotes the damage.
+            raise sqlite3.DatabaseError("malformed database schema") from error
         raise
     return database
 

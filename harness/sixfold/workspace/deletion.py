@@ -161,11 +161,10 @@ class _Deletion:
             self._from_run(number, name, summary, shown)
         still_shown = self._kept.hashes
         self.deleted.kept = sum(shown.get(key) in still_shown for key in self._gone.transcripts)
-        unused = [(key,) for key in shown.keys() - self._kept.transcripts]
+        rows = database.execute("SELECT rowid, key FROM transcripts NOT INDEXED")
+        unused = [(row,) for row, key in rows if key not in self._kept.transcripts]
         self.deleted.transcripts = len(unused)
-        # By the list of those that stay, since a damaged key cannot be named.
-        database.create_function("is_kept", 1, self._kept.transcripts.__contains__)
-        database.execute("DELETE FROM transcripts WHERE NOT is_kept(key)")
+        database.executemany("DELETE FROM transcripts WHERE rowid = ?", unused)
 
     def _from_run(self, number: int, name: str, summary: bytes, shown: dict[str, str]) -> None:
         database, chosen = self._database, self._chosen
@@ -230,10 +229,15 @@ class _Deletion:
             return True
 
         def remove(table: str, key: str) -> int:
-            query = f"DELETE FROM {table} WHERE is_unwanted({key}, shown_hash, created)"
-            return database.execute(query).rowcount
+            query = f"SELECT rowid, {key}, shown_hash, CAST(created AS REAL) FROM {table}"
+            rows = [
+                (row,)
+                for row, name, shown_hashes, created in database.execute(query)
+                if is_unwanted(str(name), str(shown_hashes), created or 0)  # Damage changes types.
+            ]
+            database.executemany(f"DELETE FROM {table} WHERE rowid = ?", rows)
+            return len(rows)
 
-        database.create_function("is_unwanted", 3, is_unwanted)
         self.deleted.cached_verdicts = remove("verdicts", "key")
         self.deleted.calls = remove("calls", "verdict") + remove("batch_calls", "key")
         database.execute(
