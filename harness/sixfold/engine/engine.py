@@ -124,8 +124,9 @@ class Engine:
         # A twin of a call in progress waits for its result, so the two cannot differ.
         while twins := self._in_progress.keys() & by_key.keys():
             await self._in_progress[twins.pop()].wait()
-        self.cache.add_subjects(one for call in calls for one in call.subjects)
         results = self._cached(calls)
+        if len(results) < len(by_key) or not self.cache.run:  # Or the run has the item at once.
+            self.cache.add_subjects(one for call in calls for one in call.subjects)
         self.spend.cached_verdicts += len(results)
         if missing := {key: call for key, call in by_key.items() if key not in results}:
             finished = asyncio.Event()
