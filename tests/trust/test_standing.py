@@ -201,7 +201,12 @@ def test_a_retirement_is_announced_in_good_time(lab, monkeypatch):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("<<<<<<< HEAD", "damaged"), ('{"version": 1}', "damaged"), ('{"version": 2}', "Upgrade")],
+    [
+        ("<<<<<<< HEAD", "merge conflict"),
+        ("{", "damaged"),
+        ('{"version": 1}', "damaged"),
+        ('{"version": 2}', "Upgrade"),
+    ],
 )
 def test_a_record_that_cannot_be_read_is_named(lab, content, message):
     (lab.root / "judges" / "mock" / "outcome.json").write_text(content)
