@@ -85,7 +85,7 @@ def compare(
         else:
             from sixfold.reporting.terminal.comparison import print_comparison
 
-            print_comparison(comparison)
+            print_comparison(comparison, has_page=output is not None)
     if refusal:
         if dry_run or as_json:
             tell(f"No ranking. {refusal}")

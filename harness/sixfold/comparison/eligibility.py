@@ -101,6 +101,7 @@ class EligibleJudges:
         for voter in rated:
             self._voters[voter.dimension].append(voter)
         self._for_all = self._fair(self.authors)
+        self._juries: dict[tuple[str, str], dict[str, Panels]] = {}
 
     @property
     def method(self) -> Method:
@@ -117,10 +118,13 @@ class EligibleJudges:
 
         It is one unnamed jury from outside both sides, or else one for each family of judges.
         """
-        # A third author's lack of a dimension takes nothing from these two.
-        if fair := self._fair((a, b)) | self._for_all:
-            return {"": fair}
-        return {} if self._families_lacking((a, b)) else self._by_family((a, b))
+        if (pair := (a, b)) not in self._juries:
+            # A third author's lack of a dimension takes nothing from these two.
+            if fair := self._fair(pair) | self._for_all:
+                self._juries[pair] = {"": fair}
+            else:
+                self._juries[pair] = {} if self._families_lacking(pair) else self._by_family(pair)
+        return self._juries[pair]
 
     def for_pair(self, a: str, b: str) -> Panels:
         """All the voters of a difference."""

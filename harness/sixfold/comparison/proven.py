@@ -43,12 +43,15 @@ def with_proofs(workspace: Workspace, comparison: Comparison, runs: Sequence[Run
                 difference=proof.difference,
                 winner=proof.winner,
                 result="winner",
+                by_family={},
                 p=None,
                 tasks=proof.tasks,
                 tasks_needed=None,
                 labels=proof.labels,
                 backing=backing(proof.labels, proof.raters, by_people=proof.by_people),
             )
+            if len(dimensions) == 1:
+                pairs[a, b].dimension_winners = {dimensions[0]: proof.winner}
     if not any(pair.labels for pair in pairs.values()):
         return comparison
     # People need no fair judge, so a refusal ends once they have settled every pair.

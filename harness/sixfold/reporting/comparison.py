@@ -126,7 +126,19 @@ def dimension_answer(comparison: Comparison, dimension: str) -> str:
         return f"{best} wins"
     if behind := _behind_on(comparison, dimension):
         return f"{_few(behind)} {'trails' if len(behind) == 1 else 'trail'}"
-    return "no winner" if any(dimension in pair.dimensions for pair in comparison.pairs) else ""
+    tested = (pair.dimensions.keys() & pair.dimension_winners for pair in comparison.pairs)
+    return "no winner" if any(dimension in own for own in tested) else ""
+
+
+def telling_first(comparison: Comparison) -> list[str]:
+    """The dimensions, those on which some side beats another first."""
+    return sorted(comparison.dimensions, key=lambda name: not _behind_on(comparison, name))
+
+
+def rests_on_judges(comparison: Comparison) -> bool:
+    """Whether the answer needs the judges' standing beside it."""
+    is_theirs = not (comparison.refusal or comparison.is_proven) or by_dimension(comparison)
+    return bool(comparison.deciders and is_theirs)
 
 
 def by_dimension(comparison: Comparison) -> str:

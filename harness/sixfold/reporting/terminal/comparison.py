@@ -15,9 +15,9 @@ _MOST_IN_DETAIL = 3
 """With more sides than this, their pairs and failures are left to the page."""
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: Comparison, *, has_page: bool) -> None:
     say(f"{words.headline(comparison)} {words.by_dimension(comparison)}".strip(), "bold")
-    judges = [] if comparison.refusal or comparison.is_proven else comparison.deciders
+    judges = comparison.deciders if words.rests_on_judges(comparison) else []
     standing = f"Standing of the judges: {weakest(judges)}." if judges else ""
     if basis := f"{words.scope(comparison)} {standing}".strip():
         say(basis)
@@ -34,7 +34,7 @@ def print_comparison(comparison: Comparison) -> None:
         print_spend(comparison.spend)
     if command := words.verify_command(comparison):
         say(f"Next, have people settle it: {command}")
-    else:
+    elif not has_page:
         say("For every pair, judge and interval, add --output page.html.")
 
 
