@@ -154,3 +154,12 @@ def test_each_side_has_its_commonest_failures(workspace, cli):
         authors = sixfold.compare(records, model=OUTSIDER, dimensions="outcome").authors
     assert [a.failures for a in authors.values()] == [{"outcome/other": 3}, {"outcome/other": 10}]
     assert f"Commonest failure of {CLAUDE}: other (outcome), in 10 attempts." in cli("compare").out
+
+
+def test_an_attempt_that_gave_the_rules_nothing_to_test_has_kept_them():
+    items = [item(GPT, t, {"rules": {OUTSIDER: "fail"}}, rules_hash="r") for t in range(20)]
+    items += [
+        item(CLAUDE, t, {"rules": {OUTSIDER: "not_applicable"}}, rules_hash="r") for t in range(20)
+    ]
+    comparison = compare_items(items, [judge(OUTSIDER, "rules")])
+    assert (comparison.pairs[0].winner, comparison.warnings) == (CLAUDE, [])

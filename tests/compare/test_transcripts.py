@@ -51,7 +51,7 @@ def test_one_command_picks_the_outside_judge_grades_and_ranks(cli, logs, pin, pr
     answer, basis, *rest = outcome.out.splitlines()
     assert answer.startswith(f"{GPT} beats {CLAUDE}. {GPT} wins on cost, format")
     assert len(rest) <= 22
-    assert basis.startswith("Checked: outcome, process")
+    assert basis.startswith("Checked: cost, format")
     assert basis.endswith("Standing of the judges: unproven.")
     assert called(provider) == {OUTSIDER}
     assert f"{len(provider.requests)} model calls, about $" in outcome.err

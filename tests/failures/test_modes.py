@@ -117,6 +117,8 @@ def test_a_mode_joins_its_findings_and_shows_without_a_model(grader, namer, cli)
     assert (
         "12 of 30 items; the first fault in 12; breaks process and outcome" in cli("failures").out
     )
+    (side,) = sixfold.compare(run, by="run").authors.values()
+    assert side.failures == {"skipped_the_lookup": 12, "guessed_the_fee": 9}
     bare = Contents(Workspace.find(), run, has_text=False).failures
     assert (bare.incidents, counts(bare)) == (21, counts(sixfold.failures()))
     assert {example.comment for example in bare.modes[0].examples} == {""}

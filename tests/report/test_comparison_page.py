@@ -25,8 +25,8 @@ def show(page, comparison, width=1280):
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_opposite_strengths_are_named_in_the_first_screen(page, width):
-    show(page, compare_items(*opposites(("Acme", "<i>Bolt"), OWN_JUDGES)), width)
-    for text in ("Acme wins on rules; <i>Bolt wins on format.", "each side runs on one family"):
+    show(page, compare_items(*opposites(("Acme", "Bolt<i>"), OWN_JUDGES)), width)
+    for text in ("Acme wins on rules; Bolt<i> wins on format.", "each side runs on one family"):
         expect(page.get_by_text(text)).to_be_in_viewport(ratio=1)
     chart = page.locator("#by-dimension figure").first
     expect(chart.locator("figcaption")).to_have_text("rules Acme wins")

@@ -242,6 +242,12 @@ def test_compare_and_the_report_take_peoples_word_over_the_judges(graded, reader
     assert "ada beats bob" in (workspace / "report.html").read_text()
 
 
+def test_compare_takes_no_proof_that_the_winners_missing_tasks_could_undo(graded, reader):
+    run = graded({"ada": one_in(10, 60), "bob": one_in(2, 120)}, (0.1, 0.05))
+    assert sixfold.verify(run, sides=("ada", "bob"), ask=reader, rater="ann").winner == "ada"
+    assert sixfold.compare(run).pairs[0].winner is None
+
+
 def test_the_gate_holds_on_peoples_word_for_that_floor_and_run(graded, reader, cli):
     run = graded([True] * 50, (0.1, 0.05))
     assert cli("gate", "--min-pass-rate", 0.8).code != 0

@@ -21,12 +21,15 @@ def commonest_faults(
     found = {}
     for side, entry in matrix.entries.items():
         counts: Counter[str] = Counter()
-        for item in (item for item in entry.items if item.status == "fail"):
-            if modes:
-                counts.update(modes.get(item.transcript_key, ()))
-            else:
-                cited = blocking_findings(item)
-                counts.update({one.category for one in cited if one.dimension in dimensions})
+        failed = [item for item in entry.items if item.status == "fail"]
+        if modes:
+            counts.update(mode for item in failed for mode in modes.get(item.transcript_key, ()))
+        else:
+            # Outlines that fail alike share their verdicts, so each kind is read once.
+            kinds = {id(item.verdicts): item for item in failed}
+            for kind, count in Counter(id(item.verdicts) for item in failed).items():
+                cited = [c for c in blocking_findings(kinds[kind]) if c.dimension in dimensions]
+                counts.update({one.category: count for one in cited})
         found[side] = dict(sorted(counts.items(), key=lambda both: (-both[1], both[0]))[:_SHOWN])
     return found
 

@@ -249,11 +249,17 @@ def _hold_to_rules(entries: dict[str, SideVotes], tasks: int, *, paired: bool) -
                 is_due[entries[rival].task[held[rival]]] = True
             else:
                 is_due |= _is_held_less(held[side], held[rival])
-        if (rows := escaped[side] & is_due[entry.task]).any():
-            for voter in voters:
-                entry.votes[voter][rows] = OPEN
-            entry.rated[RULES] |= rows
-            shortfalls.append(Shortfall(side, POLICY, True, [RULES], int(rows.sum()), len(rows)))
+        rows = escaped[side] & is_due[entry.task]
+        if not rows.any():
+            continue
+        # One that has the rules, but did nothing that their checks test, has kept them.
+        kept = np.array([bool(item.rules_hash) and RULES in item.verdicts for item in entry.items])
+        for voter in voters:
+            is_kept = kept & (entry.votes[voter] == NOT_APPLICABLE)
+            entry.votes[voter][rows] = np.where(is_kept, PASS, OPEN)[rows]
+        entry.rated[RULES] |= rows
+        if count := int((rows & ~kept).sum()):
+            shortfalls.append(Shortfall(side, POLICY, True, [RULES], count, len(rows)))
     return shortfalls
 
 

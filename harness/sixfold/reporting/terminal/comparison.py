@@ -103,7 +103,7 @@ def _print_failures(comparison: Comparison, names: list[str]) -> None:
 
 def _print_method(comparison: Comparison) -> None:
     deciders = comparison.deciders
-    judges = in_series(list({judge.name: None for judge in deciders}))
+    judges = in_series(list({judge.name: None for judge in deciders if not judge.is_exact}))
     say(f"{judges and f'Judged by {judges}.'} {words.method(comparison)}".strip())
     # The standing is in the second line, and the reasons for it are on the page.
     print_judge_notes(deciders, said=" ".join(judge.reason for judge in deciders))
