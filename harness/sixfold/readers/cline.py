@@ -9,7 +9,7 @@ from sixfold.core.transcript import Step, ToolCall
 from sixfold.readers.parts import read_result
 from sixfold.readers.values import as_dict
 
-_HEADING = re.compile(r"\[(\w+)(?: [^\n]*?)?\] Result:")
+_HEADING = re.compile(r"\[(\w+)(?: .*?)?\] Result:", re.DOTALL)
 
 
 def add_cline_results(steps: list[Step], content: list[Any]) -> bool:

@@ -12,6 +12,7 @@ Voice = Literal["agent", "tool", "anyone"]
 
 _RUN = re.compile(r"[ !#-;=?-\[\]-~]{12,}")
 """Text that stays the same when it is escaped as JSON, or split at tags and lines."""
+_SHORT_RUN = re.compile(r'[^\x00-\x1f"\\<>]+')
 _UNIQUE_ID_LENGTH = 16
 _ABOUT_A_PART = frozenset(
     (
@@ -30,10 +31,9 @@ class _Texts:
         if text in self._known:
             return True
         self._joined = self._joined or "\n".join(self._texts)
-        if len(text) < 200 and self._find(text):
-            return True
-        runs = _RUN.findall(text) or [text]
-        found = all(self._find(runs[at].strip()) for at in {0, len(runs) // 2, len(runs) - 1})
+        runs = _RUN.findall(text) or _SHORT_RUN.findall(text) or [text]
+        some = runs if len(runs) < 4 else (runs[0], runs[len(runs) // 2], runs[-1])
+        found = all(self._find(run.strip()) for run in some)
         if found:
             self._known.add(text)
         return found

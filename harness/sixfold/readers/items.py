@@ -119,10 +119,9 @@ def _add_amounts(draft: Draft, columns: Columns) -> None:
     named = columns.named
     counts = {name: _amount(columns, name) for name in _TOKEN_COLUMNS if name in named}
     calls = [counts] if counts else map(maybe_json, listed(named.get("usage")))
-    stated = (read_usage(call, as_name(as_dict(call).get("model"))) for call in calls)
-    totals = list(filter(None, stated))
+    totals = [u for call in calls if (u := read_usage(call, as_name(as_dict(call).get("model"))))]
     # Where both give the same sums, only the calls may tell what was cached.
-    cached = any(call.cache_read_tokens or call.cache_write_tokens for call in draft.usage)
+    cached = draft.usage and any(u.cache_read_tokens or u.cache_write_tokens for u in draft.usage)
     if totals and not (cached and _summed(totals) == _summed(draft.usage)):
         draft.usage = totals
     if (cost := _amount(columns, "cost_usd")) is not None:

@@ -36,6 +36,7 @@ _Found = tuple[str, ...]
 _Within = Voice | Literal["", "metadata", "unknown"]
 """Whose words a value holds. In metadata only calls count; in an unknown record, any prose."""
 
+_MAY_HOLD_WORDS = frozenset((str, list, dict))
 _TOP, _TEXT = Key(), key_of("content")
 _OF_A_CALL = re.compile(r'"id": ?"(call|toolu)_')
 _OF_AN_ENVELOPE = re.compile(r'"(role|type|content|parts|text|messages?|name)"')
@@ -102,7 +103,7 @@ def log_columns(draft: Draft, columns: Columns) -> None:
         logged.append(Logged("", value[:1], keys.get("tools", "")))
     if not columns.rest or "messages" in columns.mapped:
         return
-    rest = {key: item for key, item in columns.rest.items() if type(item) in (str, list, dict)}
+    rest = {key: item for key, item in columns.rest.items() if type(item) in _MAY_HOLD_WORDS}
     for path in columns.mapped.values():  # The user has said what that is.
         rest.pop(path.partition(".")[0], None)
     if rest:
@@ -224,10 +225,12 @@ def _as_tool_use(node: Record, shape: Shape, key: Key, like: Likeness, held: Hel
     if is_schema and ("description" in body or "properties" in as_dict(body[given or ""])):
         return ()  # A tool on offer.
     if like == "call" and "role" not in node:
+        if "content" in node and not named:
+            return None  # A message that holds calls.
         if not (named or call_id or given):  # Unless it wraps a call, nothing could read it.
             inner = [own for own, value in node.items() if type(value) is dict]
             return (_CALL,) if inner and not any(map(LIKE_A_CALL.search, inner)) else None
-        is_call = bool(named or (call_id and "content" not in node))
+        is_call = bool(named or call_id)
     elif named and given:
         is_call = given == "arguments" or named != "name" or bool(LIKE_A_CALL.search(key.name))
     else:

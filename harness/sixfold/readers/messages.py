@@ -42,6 +42,8 @@ _TURN = re.compile(
 def is_message(value: Any) -> bool:
     if type(value) is not dict:
         return False
+    if type(value.get("role")) is str and value.get("content") is not None and len(value) == 2:
+        return True
     message = unwrapped(value)
     if is_item(message):
         return True
@@ -201,14 +203,14 @@ def _add_message(draft: Draft, message: Record) -> None:
         return
     speaker = _speaker(message)
     content = first(message, *_CONTENT)
-    is_sent = content is not None and _sender(message)
-    if not (speaker.lower() in ROLES or is_sent or first(message, *_SPEAKER, "parts")):
+    is_known = speaker.lower() in ROLES or first(message, *_SPEAKER, "parts")
+    if not (is_known or (content is not None and _sender(message))):
         if "type" not in message:
             raise BadRecordError("a message has no `role`")
         # Mostly bookkeeping among Responses items, such as `mcp_list_tools`.
         draft.log_unknown(message["type"], message)
         return
-    role = _role(speaker)
+    role = ROLES.get(speaker) or _role(speaker)
     if role == "user" and type(content) is list and add_cline_results(steps, content):
         return
     if role == "tool" and not _holds_results(content):
@@ -235,8 +237,10 @@ def _add_message(draft: Draft, message: Record) -> None:
         _add_reply_keys(parts, message)
         _count_reply(draft, message)
         # DeepEval lists on a turn what the agent did and found before it spoke.
-        add_finished_calls(draft, as_list(first(message, "tools_called", "toolsCalled")))
-        draft.context += read_documents(first(message, "retrieval_context", "retrievalContext"))
+        if called := first(message, "tools_called", "toolsCalled"):
+            add_finished_calls(draft, as_list(called))
+        if found := first(message, "retrieval_context", "retrievalContext"):
+            draft.context += read_documents(found)
     _extend(steps, parts.steps() or [Step(role, name=name)], same_turn=False)
 
 
@@ -263,8 +267,9 @@ def _add_reply_keys(parts: Parts, message: Record) -> None:
         parts.add(as_dict(message["audio"]).get("transcript"))
         parts.unseen.append("audio")
     for key in ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call"):
-        _add_calls(parts, message.get(key))
-    if not parts.calls:
+        if key in message:
+            _add_calls(parts, message[key])
+    if extra and not parts.calls:
         _add_calls(parts, first(extra, "tool_calls", "function_call"))
 
 

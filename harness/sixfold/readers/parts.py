@@ -31,7 +31,12 @@ _WRAPPED = (
     *("tool_use", "tool_result", "reasoning_content", "inline_data", "file_data"),
     *("image", "document", "video"),
 )
-_CAMEL_KINDS = {"toolCall": "tool_call", "toolUse": "tool_use", "toolResult": "tool_result"}
+_OTHER_SPELLINGS = {
+    "TEXT": "text",
+    "toolCall": "tool_call",
+    "toolUse": "tool_use",
+    "toolResult": "tool_result",
+}
 _NAME = ("name", "tool_name", "toolName", "function_name", "tool")
 _ARGUMENTS = ("arguments", "args", "input", "kwargs", "parameters", "input_parameters")
 _MORE_ARGUMENTS = ("inputParameters", "tool_input", "action", "queries", "code", "operation")
@@ -204,7 +209,7 @@ class Parts:
 def _kind(part: Record) -> tuple[str, Record]:
     kind = part.get("type") or part.get("part_kind") or part.get("kind")
     if type(kind) is str:
-        return _CAMEL_KINDS.get(kind) or kind.replace("-", "_"), part
+        return _OTHER_SPELLINGS.get(kind) or kind.replace("-", "_"), part
     if type(part.get("text")) is str:
         return "text", part
     keys = snake_keys(part)

@@ -36,10 +36,10 @@ def read_conversation(draft: Draft, columns: Columns, mapping: FieldMap) -> None
     history = _history(draft, columns)
     if history:
         draft.format = draft.format or "messages"
-        if "input" not in named and any(step.name for step in draft.steps[:2]):
+        if "input" not in named and draft.steps and (draft.steps[0].name or draft.steps[-1].name):
             find_the_user(draft.steps)
         _add_opening(draft, columns)
-        if "output" not in named and all(step.role == "system" for step in draft.steps):
+        if "output" not in named and _is_only_a_prompt(draft):
             raise NoConversationError("it holds only a system prompt; give a log of a conversation")
     else:
         _add_input(draft, columns)
@@ -65,6 +65,14 @@ def _input_is_whole(steps: list[Step], named: Record) -> bool:
 
 def _agent_speaks(steps: list[Step]) -> bool:
     return any(step.role == "assistant" for step in steps)
+
+
+def _is_only_a_prompt(draft: Draft) -> bool:
+    if not draft.steps or draft.steps[-1].role != "system":
+        return False
+    return all(s.role == "system" for s in draft.steps) and not any(
+        piece.is_unknown for piece in draft.logged
+    )
 
 
 def _is_text(value: Any) -> bool:

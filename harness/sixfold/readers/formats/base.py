@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ class Neighbours:
         """By real path, each one's name as it was given."""
         self.claimed: set[Path] = set()
         """Those already read as part of another's transcript."""
+        self.searched: set[tuple[Path, object]] = set()
+        """Each folder, with each format whose files have been gathered from it."""
         self._indexes: dict[Scan, dict[str, list[tuple[Path, Record]]]] = {}
 
     @cached_property
@@ -110,7 +113,10 @@ class ReadContext(Struct):
         for last, record in lines:
             yield last, record
         neighbours = self.neighbours
-        beside = neighbours.by_folder.get(self.path.parent, []) if self.path else []
+        if self.path is None or (self.path.parent, recognises) in neighbours.searched:
+            return
+        neighbours.searched.add((self.path.parent, recognises))
+        beside = neighbours.by_folder.get(self.path.parent, [])
         later = beside[beside.index(self.path) + 1 :] if self.path in beside else []
         for path in filter(Path.is_file, later):
             if path not in neighbours.claimed:
@@ -126,12 +132,14 @@ class ReadContext(Struct):
                 if not looks_like_json(content.head):
                     return
                 values = json_values(content, lambda n, why: problems.append(f"{name}:{n}: {why}."))
-                for line, value in values:
-                    if path not in claimed:
-                        if not recognises(as_dict(value)):
-                            return
-                        claimed.add(path)
-                        self.source.parts.append((before, name))
+                head = list(islice(values, 1))
+                if not any(recognises(as_dict(value)) for _, value in head):
+                    head += islice(values, 1)  # A trace's own record may come before its spans.
+                    if not any(recognises(as_dict(value)) for _, value in head[1:]):
+                        return
+                claimed.add(path)
+                self.source.parts.append((before, name))
+                for line, value in chain(head, values):
                     if type(value) is dict:
                         yield line, value
                     else:

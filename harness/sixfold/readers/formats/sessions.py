@@ -21,6 +21,48 @@ class Turn(NamedTuple):
     file: str
 
 
+class _Conversation:
+    def __init__(self, first: Turn) -> None:
+        self.draft, self.file = first.draft, first.file
+        self.said = _spoken(first.draft.steps)
+        self._known = set(map(step_key, first.draft.steps))
+
+    def is_repeated_by(self, said: list[Step]) -> bool:
+        return repeated(self.said, said) == len(self.said) < len(said)
+
+    def append(self, later: Draft) -> None:
+        start = self._end_of_history(later.steps)
+        new = [
+            step
+            for at, step in enumerate(later.steps)
+            if (
+                step_key(step) not in self._known
+                if step.role == "system"
+                else at >= start or step.subagent
+            )
+        ]
+        self.said += _spoken(new)
+        self._known.update(map(step_key, new))
+        draft = self.draft
+        draft.steps += new
+        draft.absorb(later)
+        draft.record = later.record | draft.record
+        draft.seconds, draft.error = total((draft.seconds, later.seconds)), later.error
+        draft.is_one_call = False
+
+    def _end_of_history(self, steps: list[Step]) -> int:
+        places = [at for at, step in enumerate(steps) if _spoken([step])]
+        start = 0
+        if self.is_repeated_by(_spoken(steps)):
+            start = places[len(self.said)]
+        else:  # It may still open with part of the history, as far as its own request.
+            for at in places:
+                start = at if steps[at].role == "user" else start
+                if steps[at].role != "tool" and step_key(steps[at]) not in self._known:
+                    break
+        return start
+
+
 def join_sessions(turns: Iterable[Turn]) -> Iterator[Draft]:
     """A trace that is alone in its session keeps its own id."""
     sessions: dict[str, list[Turn]] = {}
@@ -30,55 +72,27 @@ def join_sessions(turns: Iterable[Turn]) -> Iterator[Draft]:
         else:
             sessions.setdefault(turn.session, []).append(turn)
     for name, session in sessions.items():
-        conversations: list[Turn] = []
+        conversations: list[_Conversation] = []
         for turn in sorted(session, key=lambda turn: turn.start):
-            if earlier := _continued_by(turn, conversations[-_MOST_ATTEMPTS:]):
-                _append(earlier.draft, turn.draft)
+            if earlier := _continued_by(turn, conversations[-_MOST_ATTEMPTS:][::-1]):
+                earlier.append(turn.draft)
             else:
-                conversations.append(turn)
+                conversations.append(_Conversation(turn))
         if len(conversations) == 1 < len(session):
             conversations[0].draft.record["id"] = name
-        yield from (turn.draft for turn in conversations)
+        yield from (each.draft for each in conversations)
 
 
-def _spoken(draft: Draft) -> list[Step]:
-    return [step for step in draft.steps if step.role != "system" and not step.subagent]
+def _spoken(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if step.role != "system" and not step.subagent]
 
 
-def _repeats(earlier: list[Step], later: list[Step]) -> bool:
-    return repeated(earlier, later) == len(earlier) < len(later)
-
-
-def _continued_by(turn: Turn, conversations: list[Turn]) -> Turn | None:
+def _continued_by(turn: Turn, latest: list[_Conversation]) -> _Conversation | None:
     """Runs of a test often share a session's name, so one that starts over is another attempt."""
-    steps = _spoken(turn.draft)
-    earlier = [(each, _spoken(each.draft)) for each in reversed(conversations)]
-    if found := next((each for each, said in earlier if _repeats(said, steps)), None):
+    said = _spoken(turn.draft.steps)
+    if found := next((each for each in latest if each.is_repeated_by(said)), None):
         return found
-    is_first_turn = sum(step.role == "user" for step in steps) == 1
-    if is_first_turn and any(repeated(said[:1], steps) for _, said in earlier):
+    is_first_turn = sum(step.role == "user" for step in said) == 1
+    if is_first_turn and any(repeated(each.said[:1], said) for each in latest):
         return None
-    return max((each for each, _ in earlier), key=lambda each: each.file == turn.file, default=None)
-
-
-def _append(draft: Draft, later: Draft) -> None:
-    known, said = set(map(step_key, draft.steps)), _spoken(draft)
-    places = [at for at, s in enumerate(later.steps) if s.role != "system" and not s.subagent]
-    start = 0
-    if _repeats(said, _spoken(later)):
-        start = places[len(said)]
-    else:  # It may still open with part of the history, as far as its own request.
-        for at in places:
-            step = later.steps[at]
-            start = at if step.role == "user" else start
-            if step.role != "tool" and step_key(step) not in known:
-                break
-    draft.steps += [
-        step
-        for at, step in enumerate(later.steps)
-        if (step_key(step) not in known if step.role == "system" else at >= start or step.subagent)
-    ]
-    draft.absorb(later)
-    draft.record = later.record | draft.record
-    draft.seconds, draft.error = total((draft.seconds, later.seconds)), later.error
-    draft.is_one_call = False
+    return max(latest, key=lambda each: each.file == turn.file, default=None)
