@@ -17,7 +17,8 @@ _MOST_AUTHORS = 20
 
 def comparison_in(contents: Contents) -> tuple[Comparison | None, str]:
     """The run's stored comparison, or else one of its authors; or why several are not compared."""
-    authors = {item.author for item in contents.outlines if item.author}
+    # Not from `outlines`, which would then be held while the comparison reads its own.
+    authors = {item.author for item in contents.run if item.author}
     comparison = _stored(contents)
     if comparison is None:
         if len(authors) < 2:
