@@ -178,13 +178,15 @@ def _with_subagents(
 def _add_turns(draft: Draft, turns: list[Record], speakers: dict[int, str]) -> None:
     replies: dict[Any, tuple[bool, Record]] = {}
     merged: list[tuple[Record, str | None, list[Any]]] = []
-    seen = set()
+    seen: dict[str | int, list[Any]] = {}
     for entry in turns:
         message, speaker = entry["message"], speakers.get(id(entry))
-        if (uuid := as_name(entry.get("uuid")) or id(entry)) in seen:
-            continue
-        seen.add(uuid)
         blocks = list(one_or_many(first(message, "content", "parts")))
+        # A resumed session repeats lines. Qwen Code gives all the lines of a reply one id.
+        earlier = seen.setdefault(as_name(entry.get("uuid")) or id(entry), [])
+        if earlier and (entry["type"] == "user" or blocks in earlier):
+            continue
+        earlier.append(blocks.copy())
         if entry["type"] == "assistant" and message.get("model") != "<synthetic>":
             # Each block of a reply has a line of its own, and the last has the final usage.
             key = as_name(message.get("id")) or id(message)
