@@ -177,6 +177,7 @@ def test_hostile_text_adds_no_element_to_rendered_markdown(grader, text):
         assert page.count("<code>") == page.count("</code>")
         return re.findall(r"</?(?!code)\w+", page)
 
+    elements("earlier")  # So that both of the reports have a trend.
     assert elements(text) == elements("plain")
     assert not re.search(r"www\.|http:", sixfold.report("previous", format="md").text)
 
