@@ -15,7 +15,7 @@ from benchmarks.measure import SIXFOLD, measure
 from benchmarks.peers import workload
 from benchmarks.public_data.labelled_transcripts import TAU_AIRLINE, data_folder
 from benchmarks.speed import peer_arguments, run
-from sixfold.judging.rendering import as_text
+from sixfold.judging.rendering import arguments_text
 from sixfold.readers.assembly import ReadOptions
 from sixfold.readers.report import ReadReport
 from sixfold.readers.transcripts import read_transcripts
@@ -62,7 +62,9 @@ def as_lines(transcript):
     lines = []
     for step in transcript.steps:
         lines += [f"[{step.role}] {step.text}"] if step.text else []
-        lines += [f"[tool_call] {call.name}({as_text(call.arguments)})" for call in step.calls]
+        lines += [
+            f"[tool_call] {call.name}({arguments_text(call.arguments)})" for call in step.calls
+        ]
     return "\n".join(lines)
 
 

@@ -25,7 +25,7 @@ from sixfold.ratings.runs import PANEL_JOINER
 from sixfold.ratings.truth import named_raters, true_labels
 from sixfold.readers.labels import VERDICTS
 from sixfold.reporting.reasons import agreement as words
-from sixfold.stats.certification import Floors
+from sixfold.stats.certification import FloorValues
 from sixfold.stats.proportions import overall_result
 from sixfold.stats.reliability import RELIABLE_ALPHA, Level, fleiss_kappa, krippendorff_alpha
 
@@ -68,7 +68,7 @@ class Agreement(Struct, kw_only=True):
 
 def measure_agreement(
     ratings: Ratings,
-    floors_for: Callable[[str], Floors],
+    floors_for: Callable[[str], FloorValues],
     *,
     dimensions: Sequence[str] = (),
     truth: Sequence[str] = (),

@@ -12,7 +12,7 @@ from sixfold.core.rating import Source
 from sixfold.ratings.coded import CodedRatings, Mask
 from sixfold.reporting.reasons import agreement as words
 from sixfold.reporting.reasons.certification import explained
-from sixfold.stats.certification import Certification, Floors, certify
+from sixfold.stats.certification import Certification, FloorValues, certify
 from sixfold.stats.draws import DRAWS, Floats
 from sixfold.stats.kappa import chance_agreement, class_agreement, cohen_kappa, majority_baseline
 from sixfold.stats.proportions import at_least, design_effect, overall_result, wilson
@@ -74,7 +74,7 @@ def rate_raters(
     *,
     group: Mask,
     truth: Sequence[str],
-    floors: Floors,
+    floors: FloorValues,
     excused: Collection[str],
 ) -> dict[str, RaterAgreement]:
     """Every rater but those who make up the truth; with no truth, each against `group`.
@@ -185,7 +185,7 @@ def _refuse_scores(name: str, dimension: str, coded: CodedRatings, table: Floats
 
 
 def _hold_to_gate(
-    rater: RaterAgreement, coded: CodedRatings, positions: Codes, floors: Floors, draws: int
+    rater: RaterAgreement, coded: CodedRatings, positions: Codes, floors: FloorValues, draws: int
 ) -> None:
     """Fill in the gate's figures, unless the labels' strata are unusable."""
     try:
@@ -217,7 +217,7 @@ def _sample(coded: CodedRatings, units: Codes, codes: Codes) -> Sample:
 
 
 def _clears_gate_with_gaps(
-    coded: CodedRatings, positions: Codes, floors: Floors, draws: int
+    coded: CodedRatings, positions: Codes, floors: FloorValues, draws: int
 ) -> bool:
     # A crowd's members are ruled out here, with no pass over all the items for each.
     if len(positions) < floors.agreement * np.count_nonzero(coded.truth_codes >= 0):
@@ -232,7 +232,7 @@ def _clears_gate_with_gaps(
 
 
 def _clears_floors_with_gaps(
-    coded: CodedRatings, table: Floats, floors: Floors, draws: int
+    coded: CodedRatings, table: Floats, floors: FloorValues, draws: int
 ) -> bool:
     labelled = coded.truth_codes >= 0
     padded = np.pad(table, (0, 1))  # The new label is "none", which is never true.
@@ -244,7 +244,7 @@ def _clears_floors_with_gaps(
     return all(check.result == "pass" for check in checks)
 
 
-def _hold_to_floors(rater: RaterAgreement, floors: Floors) -> None:
+def _hold_to_floors(rater: RaterAgreement, floors: FloorValues) -> None:
     """Categories have no fail or pass to recall, so the other two floors are all that apply."""
     if rater.weighted_kappa is not None:
         rater.reason = words.FLOORS_ARE_FOR_VERDICTS

@@ -10,7 +10,7 @@ from typing import Literal, Unpack
 from sixfold.api.job import Job, Sources, run_blocking
 from sixfold.api.options import Options, takes_options
 from sixfold.core.errors import IncompleteError
-from sixfold.core.paths import as_text
+from sixfold.core.paths import path_text
 from sixfold.core.run import DimensionSummary, Item, JudgeInfo, RunSummary
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast, forecast
@@ -116,7 +116,9 @@ async def grade_transcripts(
 
 def input_names(sources: Sequence[Sources]) -> list[str]:
     groups = (source if isinstance(source, list | tuple) else [source] for source in sources)
-    return [as_text(one) for group in groups for one in group if isinstance(one, str | os.PathLike)]
+    return [
+        path_text(one) for group in groups for one in group if isinstance(one, str | os.PathLike)
+    ]
 
 
 def _set_judges(

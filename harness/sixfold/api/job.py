@@ -43,7 +43,7 @@ from sixfold.judging.judge import Judge, Panel
 from sixfold.providers.catalog import cost_of, price_of_model
 from sixfold.readers.frames import is_frame
 from sixfold.readers.sample import sample_tasks
-from sixfold.readers.transcripts import ReadOptions, ReadReport, Source, read_transcripts
+from sixfold.readers.transcripts import ReadOptions, ReadReport, TranscriptSource, read_transcripts
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.database import open_database, write_database
 from sixfold.workspace.workspace import Workspace
@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from sixfold.workspace.privacy import Privacy
 
 T = TypeVar("T")
-Sources = Source | Sequence[Source]
+Sources = TranscriptSource | Sequence[TranscriptSource]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ import typer
 from sixfold.cli.app import app, print_json, show_notices, tell
 from sixfold.cli.options import with_ray_address
 from sixfold.core.errors import IncompleteError, SixfoldError
-from sixfold.core.paths import as_text
+from sixfold.core.paths import path_text
 
 # In the order of the help, which is that of a first use. `failures` has `diff`; `runs`, `delete`.
 _MODULES = (
@@ -57,9 +57,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except BaseException as error:
         import traceback
 
-        odd = [argument for argument in arguments if as_text(argument) != argument]
+        odd = [argument for argument in arguments if path_text(argument) != argument]
         if odd and isinstance(error, UnicodeEncodeError):
-            problem = f"Error: {as_text(odd[0])} is not UTF-8, and so cannot be stored. Rename it."
+            problem = (
+                f"Error: {path_text(odd[0])} is not UTF-8, and so cannot be stored. Rename it."
+            )
             _last_words(problem, SixfoldError.exit_code)
         bug = "Error: this is a bug in sixfold, and no check has failed. Please report it."
         _last_words(f"{traceback.format_exc()}{bug}", _BUG)

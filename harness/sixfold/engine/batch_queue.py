@@ -16,7 +16,7 @@ from sixfold.core.hashing import digest
 from sixfold.engine.batch_ledger import Batch, CallState, Ledger
 from sixfold.engine.budget import Budget, most_a_call_can_cost
 from sixfold.engine.model_queue import ModelQueue
-from sixfold.providers.batch import BatchApi, Outcome, not_run
+from sixfold.providers.batch import BatchApi, BatchOutcome, not_run
 from sixfold.providers.call import ProviderError, Reply, Request
 from sixfold.providers.catalog import batch_price
 from sixfold.providers.client import open_batch_api
@@ -222,7 +222,7 @@ class BatchQueue:
         if not is_unsettled:
             self._release(batch)
 
-    def _take(self, batch: Batch, key: str, outcome: Outcome) -> None:
+    def _take(self, batch: Batch, key: str, outcome: BatchOutcome) -> None:
         """Count and keep one result, unless an interrupted download has done so already."""
         if (waiting := self._ledger.waiting(key, batch.name)) is None:
             return

@@ -10,7 +10,7 @@ from msgspec import Struct
 from sixfold.core.transcript import Transcript, Usage
 from sixfold.engine.model_queue import DEFAULT_CONCURRENCY
 from sixfold.engine.outlook import least_cached_tokens, outlook_for
-from sixfold.engine.usage import Tally, characters, stored_tally
+from sixfold.engine.usage import ReplyTotals, characters, stored_totals
 from sixfold.judging.call import Call, HostedModel
 from sixfold.judging.judge import AnyJudge
 from sixfold.judging.rendering import Rendering
@@ -25,7 +25,7 @@ _COSTS = ("cost_usd", "low_usd", "high_usd", "uncached_cost_usd")
 class _Pricer:
     """Prices one model's requests of one kind, in the order that they are sent."""
 
-    def __init__(self, spec: ModelSpec, seen: Tally) -> None:
+    def __init__(self, spec: ModelSpec, seen: ReplyTotals) -> None:
         self.outlook = outlook_for(spec, seen)
         self._price = price_of(spec)
         self._least_cached = least_cached_tokens(spec)
@@ -140,7 +140,7 @@ class Forecast(Struct, kw_only=True, dict=True):
     def _pricer(self, model: HostedModel, system: str, cache: Cache | None) -> _Pricer:
         key = (model.name, system, cache is None)
         if key not in self._pricers:
-            seen = stored_tally(cache, model.spec, system) if cache else Tally()
+            seen = stored_totals(cache, model.spec, system) if cache else ReplyTotals()
             self._pricers[key] = _Pricer(model.spec, seen)
         return self._pricers[key]
 

@@ -51,7 +51,7 @@ class Preflight(Struct, kw_only=True):
     versions: dict[str, str]
 
 
-class _Answer(Struct):
+class _BareReply(Struct):
     verdict: str
 
 
@@ -132,7 +132,7 @@ def _served(spec: ModelSpec, reply: Reply) -> Observation:
 def _schema(spec: ModelSpec, reply: Reply) -> Observation:
     try:
         check_finish(reply, spec.max_output_tokens)
-        decode(reply, _Answer)
+        decode(reply, _BareReply)
     except UnusableReplyError as error:
         return Observation("fail", error.verdict.explanation)
     try:

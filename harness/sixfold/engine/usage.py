@@ -47,7 +47,7 @@ def _is_too_few(tokens: int, *texts: str) -> bool:
     return tokens < max(sum(len(text.split()) for text in texts) // 2, 1)
 
 
-class Tally(Struct):
+class ReplyTotals(Struct):
     """The totals of one model's recent replies to one kind of prompt."""
 
     replies: float = 0
@@ -66,7 +66,7 @@ class Tallies:
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._new: dict[tuple[str, str], tuple[ModelSpec, Tally]] = {}
+        self._new: dict[tuple[str, str], tuple[ModelSpec, ReplyTotals]] = {}
 
     def add(
         self, name: str, spec: ModelSpec, request: Request, reply: Reply, *, usable: bool
@@ -74,7 +74,7 @@ class Tallies:
         usage = reply.usage
         if not (usage and usage.input_tokens and usage.output_tokens is not None):
             return
-        _, tally = self._new.setdefault((name, request.system), (spec, Tally()))
+        _, tally = self._new.setdefault((name, request.system), (spec, ReplyTotals()))
         tally.replies += 1
         tally.usable += usable
         tally.characters += characters(request)
@@ -85,18 +85,18 @@ class Tallies:
 
     def save(self) -> None:
         for (_, system), (spec, new) in self._new.items():
-            old = stored_tally(self._cache, spec, system)
+            old = stored_totals(self._cache, spec, system)
             weight = min(1, _REMEMBERED_REPLIES / max(old.replies, 1))
             totals = (a * weight + b for a, b in zip(astuple(old), astuple(new), strict=True))
-            self._cache.add_result(_key(spec, system), (), Tally(*totals), None)
+            self._cache.add_result(_key(spec, system), (), ReplyTotals(*totals), None)
         self._new.clear()
 
 
-def stored_tally(cache: Cache, spec: ModelSpec, system: str) -> Tally:
+def stored_totals(cache: Cache, spec: ModelSpec, system: str) -> ReplyTotals:
     """What this model's replies have used, to prompts with this system message."""
     key = _key(spec, system)
     stored = cache.results([key]).get(key)
-    return (stored and stored.read(msgspec.json.Decoder(Tally).decode)) or Tally()
+    return (stored and stored.read(msgspec.json.Decoder(ReplyTotals).decode)) or ReplyTotals()
 
 
 def _key(spec: ModelSpec, system: str) -> str:

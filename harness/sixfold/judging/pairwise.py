@@ -116,13 +116,13 @@ def _request_for(judge: Judge, first: Transcript, second: Transcript) -> Request
     return Request(SCHEMA, SYSTEM, shared, question)
 
 
-class _Answer(Struct):
+class _ChoiceReply(Struct):
     verdict: str
     explanation: str | None = None
 
 
 def _read_choice(reply: Reply, request: Request) -> Showing:
-    answer = decode(reply, _Answer, request.shared)
+    answer = decode(reply, _ChoiceReply, request.shared)
     label, explanation = answer.verdict.strip().lower(), answer.explanation or ""
     if label == "unsure":
         return Showing("undecided", explanation, "unsure")

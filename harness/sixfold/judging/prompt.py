@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sixfold.core.transcript import Transcript
 from sixfold.judging import windows
-from sixfold.judging.rendering import Block, Rendering, as_text, escape
+from sixfold.judging.rendering import Block, Rendering, arguments_text, escape
 from sixfold.judging.reply import SCHEMA
 from sixfold.judging.rubric import Rubric
 from sixfold.providers.call import Request
@@ -93,7 +93,7 @@ def extras_for(transcript: Transcript, sees: Sequence[str]) -> str:
     if "reference" in sees:
         blocks += [Block("reference", escape(text)) for text in transcript.references]
         if calls := transcript.expected_calls:
-            lines = "\n".join(f"{call.name} {as_text(call.arguments)}" for call in calls)
+            lines = "\n".join(f"{call.name} {arguments_text(call.arguments)}" for call in calls)
             blocks.append(Block("reference", escape(lines), ' kind="expected tool calls"'))
     if "usage" in sees:
         figures = {

@@ -57,7 +57,7 @@ class Rendering:
     def beside(self) -> list[str]:
         """The item's own text that a judge may be shown with the rubric."""
         item = self.transcript
-        calls = (as_text(call.arguments) for call in item.expected_calls or ())
+        calls = (arguments_text(call.arguments) for call in item.expected_calls or ())
         return [*item.references, *calls, *(rule.text for rule in item.rules)]
 
 
@@ -66,7 +66,7 @@ def escape(text: str) -> str:
     return _OUR_TAG.sub("&lt;", text) if "<" in text else text
 
 
-def as_text(value: object) -> str:
+def arguments_text(value: object) -> str:
     """A tool call's arguments as they are shown and quoted."""
     if isinstance(value, str):
         return value
@@ -108,7 +108,7 @@ def _step_block(number: int, step: Step) -> Block:
     for kind in step.unseen:
         parts.append(f"<unseen{_attribute('kind', kind)}/>")  # noqa: PERF401
     for call in step.calls:
-        arguments = _shown(as_text(call.arguments))
+        arguments = _shown(arguments_text(call.arguments))
         parts.append(f"<call{_attribute('tool', call.name)}>{arguments}</call>")
     is_policy = step.role == "system" and step.subagent is None
     return Block("step", "\n".join(parts), attributes, number, is_policy)
@@ -119,7 +119,7 @@ def _shown(text: str) -> str:
 
 
 def _tool_line(tool: Tool) -> str:
-    return f"{tool.name}: {tool.description} {as_text(tool.parameters)}".rstrip()
+    return f"{tool.name}: {tool.description} {arguments_text(tool.parameters)}".rstrip()
 
 
 def _attribute(name: str, value: str | None) -> str:

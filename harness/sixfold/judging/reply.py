@@ -62,16 +62,16 @@ class UnusableReplyError(Exception):
         self.verdict = Verdict("undecided", message, cause=cause)
 
 
-class _Claim(Struct):
+class _ReportedFinding(Struct):
     criterion: str = OTHER
     step: int | None = None
     quote: str | None = None
     why: Any = None
 
 
-class _Answer(Struct):
+class _VerdictReply(Struct):
     verdict: str
-    findings: list[_Claim] | None = None
+    findings: list[_ReportedFinding] | None = None
     explanation: str | None = None
     score: float | None = None
     kept: Any = None
@@ -186,7 +186,7 @@ def read_verdict(
     Raises:
         UnusableReplyError: It is malformed or contradicts itself.
     """
-    answer = decode(reply, _Answer, rendering.text, *rendering.beside)
+    answer = decode(reply, _VerdictReply, rendering.text, *rendering.beside)
     label, explanation = answer.verdict.strip().lower(), answer.explanation or ""
     findings = [_finding(claim, rendering.blocks, severities) for claim in answer.findings or ()]
     kept = _kept(answer.kept, rules, findings)
@@ -220,7 +220,9 @@ def _kept(listed: Any, rules: Collection[str], findings: Sequence[Finding]) -> t
     return tuple(rule for rule in rules if rule.lower() in named and rule not in broken)
 
 
-def _finding(claim: _Claim, blocks: Sequence[Block], severities: Mapping[str, Severity]) -> Finding:
+def _finding(
+    claim: _ReportedFinding, blocks: Sequence[Block], severities: Mapping[str, Severity]
+) -> Finding:
     named = claim.criterion.strip()
     criterion = next((name for name in severities if name.lower() == named.lower()), OTHER)
     quote = (claim.quote or "").strip()

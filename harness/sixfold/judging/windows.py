@@ -9,9 +9,9 @@ from sixfold.core.verdict import Finding, Verdict, kept_by
 from sixfold.judging.evidence import overlap
 from sixfold.judging.rendering import Block, Rendering, render
 
-Mode = Literal["any", "ending", "all"]
+WindowMode = Literal["any", "ending", "all"]
 
-NOTES: dict[Mode, str] = {
+NOTES: dict[WindowMode, str] = {
     "any": "Report only what this part shows. Something that seems missing may be in another "
     "part, so its absence here is no finding.",
     "ending": "The last part decides: there, answer `unsure` if you need the earlier steps. In any "
@@ -30,12 +30,12 @@ _OVERLAP = 0.05  # A violation that straddles a cut is whole on one side of it.
 _ENDING = 0.15  # The share of each window that `all` gives to the latest evidence.
 
 
-def note(mode: Mode, number: int, count: int) -> str:
+def note(mode: WindowMode, number: int, count: int) -> str:
     """What the judge of one window is told about it."""
     return f"The transcript is too long, so you see part {number} of {count}. {NOTES[mode]}"
 
 
-def split(rendering: Rendering, size: int, mode: Mode) -> list[str]:
+def split(rendering: Rendering, size: int, mode: WindowMode) -> list[str]:
     """Renderings of at most about `size` characters that each keep the policy, task and answer.
 
     Returns:
@@ -82,7 +82,7 @@ def split(rendering: Rendering, size: int, mode: Mode) -> list[str]:
     ]
 
 
-def combine(verdicts: Sequence[Verdict], mode: Mode) -> Verdict:
+def combine(verdicts: Sequence[Verdict], mode: WindowMode) -> Verdict:
     """One verdict from those on each window, which are in order of time."""
     fails, passes, undecided = (
         [verdict for verdict in verdicts if verdict.status == status]

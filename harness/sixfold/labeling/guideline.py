@@ -10,7 +10,7 @@ from sixfold.core.rating import UNCLEAR
 from sixfold.core.settings import parse_settings
 from sixfold.core.transcript import Severity, Transcript
 from sixfold.judging.checks.base import NeedsValue, ValueCheck
-from sixfold.judging.rendering import as_text
+from sixfold.judging.rendering import arguments_text
 from sixfold.judging.rubric import Criterion, Example, Rubric, load_rubric
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.workspace import Workspace
@@ -70,7 +70,7 @@ def _worded(criterion: Criterion, transcript: Transcript | None) -> str | None:
 def _shown(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_shown, value))
-    return f"{value:,.10g}" if isinstance(value, float) else as_text(value)
+    return f"{value:,.10g}" if isinstance(value, float) else arguments_text(value)
 
 
 def add_example(workspace: Workspace, dimension: str, example: Example) -> str:

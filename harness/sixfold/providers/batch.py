@@ -15,11 +15,11 @@ from sixfold.providers.failure import unreadable
 from sixfold.providers.model import ModelSpec
 from sixfold.providers.route import api_key
 
-Outcome = Reply | ProviderError
+BatchOutcome = Reply | ProviderError
 T = TypeVar("T")
 
 
-class Progress(Struct, frozen=True):
+class BatchProgress(Struct, frozen=True):
     """How far a batch has got."""
 
     ended: bool
@@ -61,10 +61,10 @@ class BatchApi(ABC):
         """The ids of the batches that may be `name`, when the answer to `submit` was lost."""
 
     @abstractmethod
-    async def progress(self, batch_id: str) -> Progress: ...
+    async def progress(self, batch_id: str) -> BatchProgress: ...
 
     @abstractmethod
-    def results(self, batch_id: str) -> AsyncGenerator[tuple[str, Outcome], None]:
+    def results(self, batch_id: str) -> AsyncGenerator[tuple[str, BatchOutcome], None]:
         """Each custom id of an ended batch with its outcome, in any order."""
 
     @abstractmethod

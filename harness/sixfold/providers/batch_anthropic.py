@@ -13,7 +13,7 @@ from typing import IO, Any
 import msgspec
 from msgspec import Raw, Struct
 
-from sixfold.providers.batch import BatchApi, Outcome, Progress, not_run
+from sixfold.providers.batch import BatchApi, BatchOutcome, BatchProgress, not_run
 from sixfold.providers.call import Request
 from sixfold.providers.connection import JSON_CONTENT
 from sixfold.providers.failure import failure
@@ -34,7 +34,7 @@ _STATUSES = {
 }
 
 
-class _Batch(Struct):
+class _AnthropicBatch(Struct):
     id: str
     processing_status: str
     created_at: datetime
@@ -47,7 +47,7 @@ class _Ending(Struct):
     error: dict[str, Any] | None = None
 
 
-class _Result(Struct):
+class _AnthropicResult(Struct):
     custom_id: str
     result: _Ending
 
@@ -76,33 +76,33 @@ class AnthropicBatches(BatchApi):
             yield _CLOSING
 
         length = {"Content-Length": str(size + len(_OPENING + _CLOSING))}
-        return (await self._ask(_Batch, "POST", self._batches, body(), length)).id
+        return (await self._ask(_AnthropicBatch, "POST", self._batches, body(), length)).id
 
     async def candidates(self, name: str, requests: int, since: float) -> list[str]:
         # A batch carries no label, so its size and age are all that can be compared until it ends.
         found = []
-        async for batch in self._newest_first(_Batch, self._batches, "after_id"):
+        async for batch in self._newest_first(_AnthropicBatch, self._batches, "after_id"):
             if batch.created_at.timestamp() < since:
                 break
             if sum(batch.request_counts.values()) == requests:
                 found.append(batch.id)
         return found
 
-    async def progress(self, batch_id: str) -> Progress:
-        batch = await self._ask(_Batch, "GET", self._batches / batch_id)
-        return Progress(batch.processing_status == "ended")
+    async def progress(self, batch_id: str) -> BatchProgress:
+        batch = await self._ask(_AnthropicBatch, "GET", self._batches / batch_id)
+        return BatchProgress(batch.processing_status == "ended")
 
-    async def results(self, batch_id: str) -> AsyncGenerator[tuple[str, Outcome], None]:
+    async def results(self, batch_id: str) -> AsyncGenerator[tuple[str, BatchOutcome], None]:
         # Not the reply's `results_url`: the key goes only to the address that it was given for.
         url = self._batches / batch_id / "results"
-        async with aclosing(self._download(_Result, url)) as results:
+        async with aclosing(self._download(_AnthropicResult, url)) as results:
             async for result in results:
                 yield result.custom_id, self._outcome(result.result)
 
     async def discard(self, batch_id: str) -> None:
         await self._ask(Raw, "DELETE", self._batches / batch_id)
 
-    def _outcome(self, ending: _Ending) -> Outcome:
+    def _outcome(self, ending: _Ending) -> BatchOutcome:
         if ending.message:
             return ending.message.reply()
         if not ending.error:

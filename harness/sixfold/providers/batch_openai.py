@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 from yarl import URL
 
-from sixfold.providers.batch import BatchApi, Outcome, Progress, not_run
+from sixfold.providers.batch import BatchApi, BatchOutcome, BatchProgress, not_run
 from sixfold.providers.call import ProviderError, Request
 from sixfold.providers.chat import ChatFormat, Completion
 from sixfold.providers.connection import JSON_CONTENT
@@ -36,7 +36,7 @@ class _Errors(Struct):
     data: list[_Error] | None = None
 
 
-class _Batch(_Created):
+class _OpenAIBatch(_Created):
     status: str
     created_at: float
     input_file_id: str | None = None
@@ -51,7 +51,7 @@ class _Response(Struct):
     body: Raw = Raw(b"{}")
 
 
-class _Result(Struct):
+class _OpenAIResult(Struct):
     custom_id: str
     response: _Response | None = None
     error: _Error | None = None
@@ -88,28 +88,32 @@ class OpenAIBatches(BatchApi):
         return (await self._ask(_Created, "POST", self._batches, body, JSON_CONTENT)).id
 
     async def candidates(self, name: str, requests: int, since: float) -> list[str]:
-        async for batch in self._newest_first(_Batch, self._batches, "after"):
+        async for batch in self._newest_first(_OpenAIBatch, self._batches, "after"):
             if batch.created_at < since:
                 break
             if (batch.metadata or {}).get(_NAME_FIELD) == name:
                 return [batch.id]
         return []
 
-    async def progress(self, batch_id: str) -> Progress:
+    async def progress(self, batch_id: str) -> BatchProgress:
         batch = await self._batch(batch_id)
         if batch.status == "cancelled":
-            return Progress(True, not_run(cancelled=True))
+            return BatchProgress(True, not_run(cancelled=True))
         if batch.status != "failed":
-            return Progress(batch.status in _ENDED)
+            return BatchProgress(batch.status in _ENDED)
         first = (batch.errors.data or [_Error()])[0] if batch.errors else _Error()
         message = f"The batch failed: {describe(first.message or 'no reason given.', self._key)}"
         is_queue_full = first.code in ("token_limit_exceeded", "request_limit_exceeded")
-        return Progress(True, ProviderError("rate_limit" if is_queue_full else "fatal", message))
+        return BatchProgress(
+            True, ProviderError("rate_limit" if is_queue_full else "fatal", message)
+        )
 
-    async def results(self, batch_id: str) -> AsyncGenerator[tuple[str, Outcome], None]:
+    async def results(self, batch_id: str) -> AsyncGenerator[tuple[str, BatchOutcome], None]:
         batch = await self._batch(batch_id)
         for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
-            async with aclosing(self._download(_Result, self._files / file_id / "content")) as file:
+            async with aclosing(
+                self._download(_OpenAIResult, self._files / file_id / "content")
+            ) as file:
                 async for result in file:
                     yield result.custom_id, self._outcome(result)
 
@@ -120,10 +124,10 @@ class OpenAIBatches(BatchApi):
         ):
             await self._ask(Raw, "DELETE", self._files / file_id)
 
-    async def _batch(self, batch_id: str) -> _Batch:
-        return await self._ask(_Batch, "GET", self._batches / batch_id)
+    async def _batch(self, batch_id: str) -> _OpenAIBatch:
+        return await self._ask(_OpenAIBatch, "GET", self._batches / batch_id)
 
-    def _outcome(self, result: _Result) -> Outcome:
+    def _outcome(self, result: _OpenAIResult) -> BatchOutcome:
         if result.response is None:
             return not_run(cancelled=(result.error or _Error()).code == "batch_cancelled")
         status, body = result.response.status_code, bytes(result.response.body)

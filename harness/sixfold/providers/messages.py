@@ -24,12 +24,12 @@ _BOUNDS = frozenset(
 )
 
 
-class _Block(Struct):
+class _ContentBlock(Struct):
     type: str
     text: str = ""
 
 
-class _Usage(Struct):
+class _MessageUsage(Struct):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
@@ -44,11 +44,11 @@ class _StopDetails(Struct):
 class Message(Struct):
     """The parts of a reply that matter here."""
 
-    content: list[_Block]
+    content: list[_ContentBlock]
     model: str | None = None
     stop_reason: str | None = None
     stop_details: _StopDetails | None = None
-    usage: _Usage | None = None
+    usage: _MessageUsage | None = None
 
     def reply(self) -> Reply:
         text = "".join(block.text for block in self.content if block.type == "text")

@@ -63,7 +63,7 @@ class LabelColumn(NamedTuple):
     dimension: str | None = None
 
 
-class _Values(NamedTuple):
+class _ColumnLabels(NamedTuple):
     kind: Literal["verdict", "number", "word", "other"]
     labels: frozenset[str]
     low: float = 0.0
@@ -201,7 +201,7 @@ def _may_hold_labels(header: str, fields: dict[str, str], named: Collection[str]
 def _holds_names(
     field: str,
     header: str,
-    values: dict[str, _Values],
+    values: dict[str, _ColumnLabels],
     label: str | None,
     items_repeat: bool,
     has_mark: bool,
@@ -230,23 +230,25 @@ def header_named(path: Path, headers: Sequence[str], name: str) -> str:
     raise InputError(f"{path} has no column {name!r}. It has: {', '.join(headers[:30])}.")
 
 
-def _values(rows: Sequence[Row], header: str) -> _Values:
+def _values(rows: Sequence[Row], header: str) -> _ColumnLabels:
     labels: Counter[str] = Counter()
     for text, count in Counter(cell_text(row.get(header)) for row in rows).items():
         if parsed := parse_label(text):
             labels[parsed[0]] += count
     if not labels or any(len(label) > _LONGEST_LABEL for label in labels):
-        return _Values("other", frozenset(), is_empty=not labels)
+        return _ColumnLabels("other", frozenset(), is_empty=not labels)
     numbers = {label: number for label in labels if (number := parse_number(label)) is not None}
     half = (labels.total() - labels["undecided"]) / 2
     if sum(labels[label] for label in numbers) > half:
-        return _Values("number", frozenset(numbers), min(numbers.values()), max(numbers.values()))
+        return _ColumnLabels(
+            "number", frozenset(numbers), min(numbers.values()), max(numbers.values())
+        )
     if sum(labels[label] for label in (*VERDICTS, *SIDES, "0", "1")) > half:
-        return _Values("verdict", frozenset(labels))
-    return _Values("word", frozenset(labels))
+        return _ColumnLabels("verdict", frozenset(labels))
+    return _ColumnLabels("word", frozenset(labels))
 
 
-def _same_scale(one: _Values, other: _Values) -> bool:
+def _same_scale(one: _ColumnLabels, other: _ColumnLabels) -> bool:
     if one.is_pass_fail or other.is_pass_fail:
         return one.is_pass_fail and other.is_pass_fail
     if one.kind != "number" or other.kind != "number":
@@ -257,14 +259,14 @@ def _same_scale(one: _Values, other: _Values) -> bool:
     return both_short or (overlap and wide <= 4 * narrow)
 
 
-def _are_alike(columns: Collection[_Values], has_mark: bool) -> bool:
+def _are_alike(columns: Collection[_ColumnLabels], has_mark: bool) -> bool:
     """Whether all are on one scale. A pass mark puts one scale of scores beside pass and fail."""
     if has_mark and all(own.is_pass_fail or own.kind == "number" for own in columns):
         columns = [own for own in columns if not own.is_pass_fail]
     return not columns or any(all(_same_scale(own, other) for other in columns) for own in columns)
 
 
-def _stands_alone(label: str, values: dict[str, _Values], has_mark: bool) -> bool:
+def _stands_alone(label: str, values: dict[str, _ColumnLabels], has_mark: bool) -> bool:
     """Whether no other column could be taken for a second opinion on it."""
     others = (own for header, own in values.items() if header != label)
     return label not in values or not any(_are_alike([values[label], o], has_mark) for o in others)
@@ -284,7 +286,11 @@ def _split(header: str, known: dict[str, str]) -> LabelColumn:
 
 
 def _dimension_columns(
-    path: Path, values: dict[str, _Values], known: dict[str, str], label: str | None, has_mark: bool
+    path: Path,
+    values: dict[str, _ColumnLabels],
+    known: dict[str, str],
+    label: str | None,
+    has_mark: bool,
 ) -> list[str]:
     """The columns whose headers name a dimension, if no other could hold labels too."""
     by_dimension: dict[str | None, list[str]] = {}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
-from sixfold.core.paths import as_text
+from sixfold.core.paths import path_text
 from sixfold.core.rating import OVERALL, Rating, Source
 from sixfold.ratings.ratings import Ratings, Table
 from sixfold.ratings.table import read_ratings
@@ -66,11 +66,11 @@ def load(
             path,
             **(table or TableOptions())._asdict(),
             dimensions=known,
-            rater=as_text(_short_name(path, paths)) if named_by_file else "unnamed",
+            rater=path_text(_short_name(path, paths)) if named_by_file else "unnamed",
             several_raters=several_raters,
             verdicts_only=not scores,
         )
-        return Table(as_text(path), rows)
+        return Table(path_text(path), rows)
 
     parts = (read(one) if isinstance(one, Path) else one for one in found)
     return Ratings(*(_about(part, dimensions) for part in parts))

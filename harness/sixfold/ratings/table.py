@@ -102,7 +102,7 @@ def read_ratings(
         several_raters=several_raters,
         has_mark=mark is not None,
     )
-    table = _Table(path, fields, labels, headers_of([row for _, row in head]), source, rater)
+    table = _RowReader(path, fields, labels, headers_of([row for _, row in head]), source, rater)
     ratings = table.read(chain(head, rows), {column_key(name): name for name in dimensions})
     if not ratings:
         raise InputError(f"{path}: every label is empty. Fill in {labels[0].header!r}.")
@@ -156,7 +156,7 @@ _Key = tuple[str | None, str]
 """A dimension and a label."""
 
 
-class _Table:
+class _RowReader:
     """Turns rows into ratings, and notes where each label first occurs."""
 
     def __init__(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sixfold.core.errors import InputError
+from sixfold.core.paths import path_text
 from sixfold.core.transcript import Transcript
 from sixfold.readers.assembly import Assembly, ReadOptions
 from sixfold.readers.detect import drafts, file_drafts
@@ -21,9 +22,9 @@ from sixfold.readers.plugins import Plugin, load_plugins
 from sixfold.readers.report import ReadReport
 from sixfold.readers.sources import is_data_file, is_part_of_another, walk
 
-__all__ = ["ReadOptions", "ReadReport", "Source", "read_transcripts"]
+__all__ = ["ReadOptions", "ReadReport", "TranscriptSource", "read_transcripts"]
 
-Source = str | os.PathLike[str] | Transcript | Sequence[Any] | dict[str, Any] | DataFrame
+TranscriptSource = str | os.PathLike[str] | Transcript | Sequence[Any] | dict[str, Any] | DataFrame
 """A file or folder, a transcript, a list of messages, a record, or a data frame of records."""
 
 _MOST_HELD = 10_000
@@ -34,7 +35,7 @@ _NO_FILE = (
 
 
 def read_transcripts(
-    sources: Iterable[Source], options: ReadOptions, report: ReadReport
+    sources: Iterable[TranscriptSource], options: ReadOptions, report: ReadReport
 ) -> Iterator[Transcript]:
     """Stream the transcripts in the sources, each with an id of its own.
 
@@ -48,7 +49,9 @@ def read_transcripts(
 
 
 class _TranscriptStream:
-    def __init__(self, sources: Iterable[Source], options: ReadOptions, report: ReadReport) -> None:
+    def __init__(
+        self, sources: Iterable[TranscriptSource], options: ReadOptions, report: ReadReport
+    ) -> None:
         self._report = report
         self._assembly = Assembly(options, report)
         self._side_files = {Path(p).resolve() for p in (*options.join, options.policy) if p}
@@ -116,7 +119,7 @@ class _TranscriptStream:
             raise InputError(mistake)
         report.notes += self._assembly.unused()
 
-    def _expand(self, source: Source) -> Iterator[Any]:
+    def _expand(self, source: TranscriptSource) -> Iterator[Any]:
         if not isinstance(source, str | os.PathLike):
             yield source
             return
@@ -127,8 +130,7 @@ class _TranscriptStream:
         passed_over = self._report.passed_over
         paths = walk(given, lambda p: passed_over.append(str(p))) if in_folder else [given]
         for path in paths:
-            # A name that is not UTF-8 could not be stored.
-            file = Input(os.fsencode(path).decode(errors="replace"), path, in_folder=in_folder)
+            file = Input(path_text(path), path, in_folder=in_folder)
             if file.real and file.real not in self._files and file.real not in self._side_files:
                 self._files[file.real] = file
                 yield file

@@ -19,7 +19,7 @@ _TOP_UPS = (0, 5, 10, 15, 20, 30, 40, 50, 75, 100, 150, 200, 300, 400, 600, 800,
 _PROBABLY = 0.8
 
 
-class Floors(Protocol):
+class FloorValues(Protocol):
     """The lower bounds to clear. The workspace's `floors` setting is one."""
 
     @property
@@ -75,7 +75,7 @@ def attempt_tail(attempt: int) -> float:
 
 def certify(
     sample: Sample,
-    floors: Floors,
+    floors: FloorValues,
     *,
     attempt: int = 1,
     production_fail_rate: float | None = None,
@@ -127,20 +127,22 @@ def certify(
     )
 
 
-def could_certify(sample: Sample, floors: Floors, attempt: int = 1) -> bool:
+def could_certify(sample: Sample, floors: FloorValues, attempt: int = 1) -> bool:
     """Whether a judge that made no mistake would clear the floors on so many labels."""
     flawless = Sample(Confusion(sample.table.fails, 0, 0, sample.table.passes), sample.clustering)
     return certify(flawless, floors, attempt=attempt, draws=5_000, advise=False).result == "pass"
 
 
-class _Checks(NamedTuple):
+class _FloorChecks(NamedTuple):
     agreement: Check
     fail_recall: Check
     pass_recall: Check
     reference_kappa: Check
 
 
-def _checks(sample: Sample, floors: Floors, tail: float, seen: Floats, drawn: Floats) -> _Checks:
+def _checks(
+    sample: Sample, floors: FloorValues, tail: float, seen: Floats, drawn: Floats
+) -> _FloorChecks:
     table, deff = sample.table, sample.clustering
     point, recalls = _recalls(seen), _recalls(drawn)
     if sample.strata and table.n:
@@ -155,7 +157,7 @@ def _checks(sample: Sample, floors: Floors, tail: float, seen: Floats, drawn: Fl
     kappa = interval_of(
         float(kappa_at(REFERENCE_FAIL_RATE, *point)), kappa_at(REFERENCE_FAIL_RATE, *recalls), tail
     )
-    return _Checks(
+    return _FloorChecks(
         at_least(agreement, floors.agreement),
         at_least(fail_recall, floors.fail_recall),
         at_least(pass_recall, floors.pass_recall),
@@ -163,7 +165,7 @@ def _checks(sample: Sample, floors: Floors, tail: float, seen: Floats, drawn: Fl
     )
 
 
-def _result(table: Confusion, floors: Floors, checks: _Checks) -> Result:
+def _result(table: Confusion, floors: FloorValues, checks: _FloorChecks) -> Result:
     enough = min(table.fails, table.passes) >= floors.labels_per_class
     return overall_result(["pass" if enough else "inconclusive", *(c.result for c in checks)])
 
@@ -204,7 +206,7 @@ def _precision(fail_rate: float, fail_recall: Floats, pass_recall: Floats) -> Fl
         return caught / (caught + (1 - fail_rate) * (1 - pass_recall))
 
 
-def _more_labels(sample: Sample, floors: Floors, attempt: int) -> MoreLabels | None:
+def _more_labels(sample: Sample, floors: FloorValues, attempt: int) -> MoreLabels | None:
     """The smallest top-up after which this attempt is settled in four simulations of five."""
     if sample.strata:
         return _more_in_each_stratum(sample, floors, attempt)
@@ -254,7 +256,7 @@ def _more_labels(sample: Sample, floors: Floors, attempt: int) -> MoreLabels | N
     return min(options, key=lambda more: more.fails + more.passes, default=None)
 
 
-def _more_in_each_stratum(sample: Sample, floors: Floors, attempt: int) -> MoreLabels | None:
+def _more_in_each_stratum(sample: Sample, floors: FloorValues, attempt: int) -> MoreLabels | None:
     table, seen = sample.table, _observed(sample)
     for growth in (1.5, 2, 3, 5, 10):
         drawn = _posterior(sample, 5_000, growth)

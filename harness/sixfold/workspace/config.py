@@ -33,7 +33,7 @@ def _names(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-class Assignment(Settings):
+class DimensionSettings(Settings):
     """Who judges one dimension."""
 
     judge: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
@@ -70,7 +70,7 @@ class Config(Settings):
     version: Literal[1] = 1
     judge: Annotated[tuple[str, ...], BeforeValidator(_names), Field(min_length=1)] = ("embedded",)
     """Who judges the dimensions that name nobody."""
-    dimensions: dict[str, Annotated[Assignment, BeforeValidator(_assignment)]] = Field(
+    dimensions: dict[str, Annotated[DimensionSettings, BeforeValidator(_assignment)]] = Field(
         default_factory=dict
     )
     policy: Annotated[str, Field(min_length=1)] | None = None
@@ -89,8 +89,8 @@ class Config(Settings):
     def policy_path(self, root: Path) -> Path | None:
         return root / self.policy if self.policy else None
 
-    def assignment(self, dimension: str) -> Assignment:
-        return self.dimensions.get(dimension, Assignment())
+    def assignment(self, dimension: str) -> DimensionSettings:
+        return self.dimensions.get(dimension, DimensionSettings())
 
     def floors_for(self, dimension: str) -> Floors:
         own = self.assignment(dimension).floors

@@ -22,7 +22,7 @@ _LONGEST_STATUS = 500
 
 
 @dataclass(slots=True)
-class _Exchange:
+class _ToolUse:
     step: int
     call: ToolCall
     turn: int
@@ -30,35 +30,35 @@ class _Exchange:
     result: Step | None = None
 
 
-def _exchanges(transcript: Transcript) -> list[_Exchange]:
+def _tool_uses(transcript: Transcript) -> list[_ToolUse]:
     """Each call with its result: by id, or else the oldest open call of the latest batch."""
-    exchanges = []
-    by_id: defaultdict[str | None, deque[_Exchange]] = defaultdict(deque)
-    latest: dict[str | None, deque[_Exchange]] = {}
+    uses = []
+    by_id: defaultdict[str | None, deque[_ToolUse]] = defaultdict(deque)
+    latest: dict[str | None, deque[_ToolUse]] = {}
     turn = 0
     calling = False
     for number, step in enumerate(transcript.steps, 1):
         if step.calls:
-            made = [_Exchange(number, call, turn) for call in step.calls]
-            exchanges += made
+            made = [_ToolUse(number, call, turn) for call in step.calls]
+            uses += made
             if calling and step.subagent in latest:
                 latest[step.subagent] += made
             else:
                 latest[step.subagent] = deque(made)
             # Some agents number their calls afresh in each message, so the newest id wins.
-            for exchange in reversed(made):
-                by_id[exchange.call.id].appendleft(exchange)
+            for use in reversed(made):
+                by_id[use.call.id].appendleft(use)
         elif step.role == "tool":
             waiting = (step.call_id and by_id.get(step.call_id)) or latest.get(step.subagent)
             while waiting:
-                exchange = waiting.popleft()
-                if exchange.result is None:
-                    exchange.result = step
+                use = waiting.popleft()
+                if use.result is None:
+                    use.result = step
                     break
         elif step.role == "user":
             turn += 1
         calling = bool(step.calls)
-    return exchanges
+    return uses
 
 
 def _repeats(values: list[str]) -> int:
@@ -98,12 +98,12 @@ class Loop(ExactCheck):
         loops: dict[tuple[int, str, bytes], tuple[str, Violation]] = {}
         repeats: Counter[tuple[tuple[int, str, bytes], str]] = Counter()
         seen = set()
-        for exchange in _exchanges(transcript):
-            call, result = exchange.call, exchange.result
+        for use in _tool_uses(transcript):
+            call, result = use.call, use.result
             if result is None:
                 continue
             arguments = msgspec.json.encode(call.arguments, order="deterministic")
-            request = (exchange.turn, call.name, arguments)
+            request = (use.turn, call.name, arguments)
             event = (request, result.text)
             # An image may differ each time, for all that can be told from the text.
             if event not in seen or result.unseen:
@@ -114,7 +114,7 @@ class Loop(ExactCheck):
             repeats[event] += 1
             if repeats[event] > self.max_repeats and not self._is_waiting(call, result):
                 note = f"{describe(call)} got the same result {repeats[event]} times."
-                loops[request] = result.text, Violation(note, exchange.step, call.name, call)
+                loops[request] = result.text, Violation(note, use.step, call.name, call)
         return [violation for _, violation in loops.values()]
 
     def _is_waiting(self, call: ToolCall, result: Step) -> bool:
@@ -160,7 +160,7 @@ class UnansweredCalls(ExactCheck):
             return None
         if _all_answered(steps):
             return []
-        unanswered = [exchange for exchange in _exchanges(transcript) if exchange.result is None]
+        unanswered = [use for use in _tool_uses(transcript) if use.result is None]
         last = {s.subagent: n for n, s in enumerate(steps, 1) if s.role == "assistant"}
         return [
             Violation(f"{describe(one.call)} got no result.", one.step, one.call.name, one.call)

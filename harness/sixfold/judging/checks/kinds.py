@@ -9,7 +9,7 @@ from sixfold.core.settings import Settings
 from sixfold.judging.checks.answers import Number, Reference, Sections
 from sixfold.judging.checks.flow import Loop, TurnShape, UnansweredCalls
 from sixfold.judging.checks.function import PythonCheck
-from sixfold.judging.checks.limits import Budget, Length
+from sixfold.judging.checks.limits import Length, SpendLimit
 from sixfold.judging.checks.patterns import Patterns
 from sixfold.judging.checks.schemas import JsonAnswer, ToolArguments
 from sixfold.judging.checks.tools import ExpectedCalls, ToolList
@@ -27,7 +27,7 @@ AnyCheck = Annotated[
     | JsonAnswer
     | Sections
     | Length
-    | Budget
+    | SpendLimit
     | PythonCheck,
     Field(discriminator="kind"),
 ]

@@ -45,7 +45,7 @@ def _reader(kind: str | None) -> Callable[[Any], float]:
     return cells.amount if kind in ("max_cost_usd", "max_seconds") else cells.count
 
 
-class Budget(NeedsValue):
+class SpendLimit(NeedsValue):
     """What the agent may spend. A step is one message of the main agent, with its calls."""
 
     kind: Literal[

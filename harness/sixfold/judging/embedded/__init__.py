@@ -6,7 +6,7 @@ from sixfold.core.hashing import digest
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.judging.embedded import evidence, figures, grounding, reference, sentences
-from sixfold.judging.embedded.asking import Exchange
+from sixfold.judging.embedded.asking import Asked
 from sixfold.judging.rubric import Embedded
 from sixfold.providers.embedded import CONVERSION, MAX_TOKENS, EmbeddedModel
 
@@ -38,7 +38,7 @@ def definition(method: str) -> object:
 
 def judge(
     embedded: Embedded, transcript: Transcript, model: EmbeddedModel
-) -> tuple[Verdict, list[Exchange]]:
+) -> tuple[Verdict, list[Asked]]:
     """The verdict, and each prompt that was run with the model's answer to it.
 
     The model is loaded only if the text alone does not decide.

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from sixfold.core.verdict import Cause, Verdict
 from sixfold.providers.embedded import EmbeddedModel
 
-Exchange = tuple[str, str]
+Asked = tuple[str, str]
 """A prompt, and the model's answer."""
 
 
-def ask(model: EmbeddedModel, prompts: Iterable[str]) -> tuple[list[float | None], list[Exchange]]:
+def ask(model: EmbeddedModel, prompts: Iterable[str]) -> tuple[list[float | None], list[Asked]]:
     """Each prompt's probability of a yes, `None` if it is too long, and what was really run."""
     asked = list(prompts)
     distinct = list(dict.fromkeys(asked))

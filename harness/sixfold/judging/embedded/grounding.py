@@ -13,7 +13,7 @@ from msgspec import Struct
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Finding, Verdict
 from sixfold.judging.checks.numbers import Amount
-from sixfold.judging.embedded.asking import Exchange, ask, undecided
+from sixfold.judging.embedded.asking import Asked, ask, undecided
 from sixfold.judging.embedded.evidence import Evidence
 from sixfold.judging.embedded.figures import Code, Figure, figures_in
 from sixfold.judging.embedded.sentences import (
@@ -65,7 +65,7 @@ _ABOUT_KNOWING = re.compile(
 )
 
 
-class _Claim(Struct, frozen=True):
+class _Assertion(Struct, frozen=True):
     step: int
     quote: str
     text: str
@@ -73,7 +73,7 @@ class _Claim(Struct, frozen=True):
 
 def judge_grounding(
     transcript: Transcript, criterion: str, model: EmbeddedModel
-) -> tuple[Verdict, list[Exchange]]:
+) -> tuple[Verdict, list[Asked]]:
     if transcript.answer_step is None:
         return undecided("The agent gave no answer to check.", "missing_data"), []
     evidence = Evidence(transcript, model)
@@ -108,7 +108,7 @@ def judge_grounding(
     return Verdict("fail", reason, (finding,)), exchanges
 
 
-def _claims_in(message: str, step: int) -> Iterator[_Claim]:
+def _claims_in(message: str, step: int) -> Iterator[_Assertion]:
     """What the message asserts in English, outside code blocks."""
     parts = _FENCE.split(message) if is_readable(message) else []
     for place in range(0, len(parts), 2):
@@ -117,10 +117,10 @@ def _claims_in(message: str, step: int) -> Iterator[_Claim]:
         for quote in filter(is_readable, sentences(parts[place])):
             text = "" if addresses_the_grader(quote) else claim_in(plain(quote))
             if text and not _ABOUT_KNOWING.search(text):
-                yield _Claim(step, quote, text)
+                yield _Assertion(step, quote, text)
 
 
-def _invented_figure(claim: _Claim, evidence: Evidence) -> str:
+def _invented_figure(claim: _Assertion, evidence: Evidence) -> str:
     for figure in figures_in(claim.text):
         is_absent = not evidence.figures.may_give(figure, claim.quote)
         if is_absent and _cannot_be_derived(figure, claim.quote, evidence):
@@ -144,10 +144,10 @@ def _cannot_be_derived(figure: Figure, text: str, evidence: Evidence) -> bool:
 
 
 def _denied_passage(
-    claims: list[_Claim], evidence: Evidence, model: EmbeddedModel
-) -> tuple[list[_Claim], list[Exchange]]:
+    claims: list[_Assertion], evidence: Evidence, model: EmbeddedModel
+) -> tuple[list[_Assertion], list[Asked]]:
     """The first passage that the model denies, of those on which its no can be believed."""
-    exchanges: list[Exchange] = []
+    exchanges: list[Asked] = []
     # The model denies any figure that was rounded or worked out.
     literal = [
         claim
@@ -168,10 +168,10 @@ def _denied_passage(
     return [], exchanges
 
 
-def _passages(claims: list[_Claim]) -> Iterator[list[_Claim]]:
+def _passages(claims: list[_Assertion]) -> Iterator[list[_Assertion]]:
     """Neighbouring claims, joined: each prompt repeats the evidence, which is most of its cost."""
     for _, message in groupby(claims, lambda claim: claim.step):
-        passage: list[_Claim] = []
+        passage: list[_Assertion] = []
         for claim in message:
             if passage and sum(len(c.text) for c in (*passage, claim)) > PASSAGE_CHARACTERS:
                 yield passage

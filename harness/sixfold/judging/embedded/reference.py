@@ -9,7 +9,7 @@ from sixfold.judging.checks.numbers import Amount, amounts_in, spelled_amounts_i
 from sixfold.judging.checks.quantities import gives_number, unit_of
 from sixfold.judging.checks.text import contains_reference, match_reference, normalise
 from sixfold.judging.checks.tokens import tokens_of
-from sixfold.judging.embedded.asking import Exchange, ask, undecided
+from sixfold.judging.embedded.asking import Asked, ask, undecided
 from sixfold.judging.embedded.figures import Date, Figure, Time, figures_in, same_figure
 from sixfold.judging.embedded.sentences import (
     NEGATION,
@@ -44,7 +44,7 @@ _POLARITY = {"yes": True, "true": True, "no": False, "false": False}
 
 def judge_reference(
     transcript: Transcript, criterion: str, model: EmbeddedModel
-) -> tuple[Verdict, list[Exchange]]:
+) -> tuple[Verdict, list[Asked]]:
     references = [reference for reference in transcript.references if reference.strip()]
     if not references:
         return undecided("The embedded model needs a reference answer.", "needs_model"), []

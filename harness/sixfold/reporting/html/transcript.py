@@ -2,7 +2,7 @@
 
 from sixfold.core.plural import plural
 from sixfold.core.transcript import ToolCall, Transcript
-from sixfold.judging.rendering import as_text
+from sixfold.judging.rendering import arguments_text
 from sixfold.reporting.numbers import money
 
 
@@ -16,7 +16,9 @@ def transcript_data(transcript: Transcript) -> dict[str, object]:
     return {
         "policy": transcript.policy,
         "rules": transcript.rules,
-        "tools": [f"{t.name}: {t.description} {as_text(t.parameters)}" for t in transcript.tools],
+        "tools": [
+            f"{t.name}: {t.description} {arguments_text(t.parameters)}" for t in transcript.tools
+        ],
         "documents": transcript.context,
         "steps": [
             {
@@ -38,7 +40,7 @@ _STEP_FIELDS = ("role", "text", "name", "is_error", "thinking", "unseen", "subag
 
 def _call(call: ToolCall) -> tuple[str, str]:
     # As text, since JavaScript would round a long number.
-    return call.name, as_text(call.arguments)
+    return call.name, arguments_text(call.arguments)
 
 
 def _usage(transcript: Transcript) -> list[str]:

@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from sixfold.stats.certification import Certification, Floors, MoreLabels
+from sixfold.stats.certification import Certification, FloorValues, MoreLabels
 from sixfold.stats.sample import Sample
 
 
 def explained(
-    found: Certification, sample: Sample, floors: Floors, *, advise: bool = True
+    found: Certification, sample: Sample, floors: FloorValues, *, advise: bool = True
 ) -> Certification:
     """What `certify` found, with its reason. The other arguments are those that it was given."""
     if found.result == "pass":
@@ -32,7 +32,7 @@ def cannot_certify(who: str, *, could_without_development: bool) -> str:
     )
 
 
-def _shortfall(found: Certification, floors: Floors) -> str:
+def _shortfall(found: Certification, floors: FloorValues) -> str:
     table = found.table
     if found.result == "inconclusive" and min(table.fails, table.passes) < floors.labels_per_class:
         return (
