@@ -60,7 +60,7 @@ async def measure(url: str) -> None:
         how["no-log"] = True
         return await litellm.acompletion(**body | how)
 
-    spec = ModelSpec(id=THROUGH_LITELLM, api_base=url)
+    spec = ModelSpec(id=THROUGH_LITELLM, api_base=url, route="litellm")
     await compare(spec, partial(plain_litellm, spec, ChatFormat(spec).body(REQUEST)), 160)
 
 

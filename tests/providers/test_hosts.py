@@ -185,6 +185,14 @@ def test_a_policy_is_written_to_the_cache_once_a_key_and_a_transcript_once(model
     assert provider.stats.written_tokens == len(keys) * policy + own
 
 
+@pytest.mark.parametrize(
+    ("model", "has_key"),
+    [(GPT, False), ("openai/gpt-5.4-2026-03-05", True), ("azure/gpt-6-sol", True), (CLAUDE, False)],
+)
+def test_a_cache_key_goes_only_to_a_host_that_routes_by_it(model, has_key):
+    assert ("prompt_cache_key" in ChatFormat(ModelSpec(id=model)).body(REQUEST)) == has_key
+
+
 def test_items_that_start_together_do_not_each_write_their_policy():
     with Provider(prefix_cache=True, latency_ms=20) as provider:
         sixfold.grade(conversations(4), model=CLAUDE, api_base=provider.url)

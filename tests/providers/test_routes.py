@@ -246,14 +246,15 @@ def test_grading_on_a_hosted_model_asks_every_judge_once(model, provider):
 def test_hosted_ids_on_the_direct_route_never_import_litellm(provider, tmp_path):
     path = write_jsonl(tmp_path / "items.jsonl", [conversation(0)])
     variables = {"HOME": str(tmp_path)}
-    for maker in ("OPENAI", "ANTHROPIC"):
-        variables |= {f"{maker}_BASE_URL": provider.url, f"{maker}_API_KEY": f"key-for-{maker}"}
+    for maker in ("OPENAI", "GEMINI", "ANTHROPIC"):
+        variables |= {f"{maker}_API_BASE": provider.url, f"{maker}_API_KEY": f"key-for-{maker}"}
     code = f"""
 import sixfold, sys
-for model in {DIRECT["id"], ANTHROPIC["id"]}:
+for model in {DIRECT["id"], GEMINI["id"], ANTHROPIC["id"]}:
     assert sixfold.grade({str(path)!r}, model=model).summary.cost_usd > 0
 assert not {{"litellm", "httpx", "openai"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60, env=variables)
     assert provider.requests[0].headers["Authorization"] == "Bearer key-for-OPENAI"
+    assert provider.requests[6].headers["x-goog-api-key"] == "key-for-GEMINI"
     assert provider.requests[-1].headers["x-api-key"] == "key-for-ANTHROPIC"

@@ -17,7 +17,7 @@ from sixfold.providers.marks import (
     cache_key,
     is_by_openai,
     mark_for,
-    takes_cache_key,
+    needs_cache_key,
 )
 from sixfold.providers.model import ModelSpec
 from sixfold.providers.route import OPENAI_ADDRESS, azure_version, base_address
@@ -116,7 +116,7 @@ class ChatFormat:
         self._marker = Marker(mark := mark_for(spec))
         if mark is OPENAI_MARK:
             self._settings["prompt_cache_options"] = {"mode": "explicit"}
-        self._takes_cache_key = spec.cache_marks and takes_cache_key(spec)
+        self._needs_cache_key = needs_cache_key(spec)
         self._cache_key = lru_cache(maxsize=64)(cache_key)
         self._takes_schema = spec.takes_schema
         if self._takes_schema is None:
@@ -170,6 +170,6 @@ class ChatFormat:
             ],
             "response_format": form,
         }
-        if self._takes_cache_key:
+        if self._needs_cache_key:
             body["prompt_cache_key"] = self._cache_key(request.shared, request.common)
         return body

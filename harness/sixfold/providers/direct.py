@@ -1,4 +1,4 @@
-"""The direct route: requests posted straight to the provider, in OpenAI's or Anthropic's format."""
+"""The direct route: requests posted straight to the provider, in its own format."""
 
 import msgspec
 
@@ -7,17 +7,24 @@ from sixfold.providers.catalog import split_id
 from sixfold.providers.chat import ChatFormat, Completion
 from sixfold.providers.connection import JSON_CONTENT, Connection
 from sixfold.providers.failure import unreadable
+from sixfold.providers.gemini import GeminiFormat, Generation
 from sixfold.providers.messages import Message, MessagesFormat
 from sixfold.providers.model import ModelSpec
 from sixfold.providers.pin import is_verifiable
 from sixfold.providers.route import api_key, route_of
+
+_FORMATS: dict[str, type[ChatFormat | MessagesFormat | GeminiFormat]] = {
+    "chat": ChatFormat,
+    "messages": MessagesFormat,
+    "gemini": GeminiFormat,
+}
 
 
 class DirectClient:
     """Takes a small part of litellm's CPU per call, and none of its seconds of import."""
 
     def __init__(self, spec: ModelSpec) -> None:
-        self._format = MessagesFormat(spec) if route_of(spec) == "messages" else ChatFormat(spec)
+        self._format = _FORMATS[route_of(spec)](spec)
         self._key = api_key(spec)
         self._verifiable = is_verifiable(spec)
         self._url = self._format.url()
@@ -42,7 +49,7 @@ class DirectClient:
 
 
 def read_reply(
-    content: bytes | bytearray, kind: type[Completion | Message], key: str | None
+    content: bytes | bytearray, kind: type[Completion | Message | Generation], key: str | None
 ) -> Reply:
     """The body of a successful response, or a `ProviderError` if it holds no reply."""
     try:

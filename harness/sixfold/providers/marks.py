@@ -43,10 +43,19 @@ def mark_for(spec: ModelSpec) -> dict[str, Any]:
     version = _OPENAI_NAME.match(name)
     if not version or (int(version[1] or 0), int(version[2] or 0)) < _FIRST_WITH_BREAKPOINTS:
         return {}
-    return OPENAI_MARK if takes_cache_key(spec) else {}
+    return OPENAI_MARK if _knows_cache_settings(spec) else {}
 
 
-def takes_cache_key(spec: ModelSpec) -> bool:
+def needs_cache_key(spec: ModelSpec) -> bool:
+    """OpenAI routes marked prompts by itself, and each key would pay to write the policy again.
+
+    Azure still asks for a key, and OpenRouter may send a call there.
+    """
+    routes_itself = split_id(spec.id)[0] == "openai" and mark_for(spec) is OPENAI_MARK
+    return spec.cache_marks and _knows_cache_settings(spec) and not routes_itself
+
+
+def _knows_cache_settings(spec: ModelSpec) -> bool:
     """Whether the host knows OpenAI's cache settings. Azure's dated versions may not."""
     provider, _ = split_id(spec.id)
     is_current_azure = provider == "azure" and azure_version(spec) is None

@@ -1,6 +1,7 @@
 """Which way a model's requests travel, to which address, and with which key."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -12,8 +13,8 @@ from sixfold.providers.model import ModelSpec
 PLACEHOLDER_KEY = "sixfold-sends-no-key"
 OPENAI_ADDRESS = "https://api.openai.com/v1"
 
-Route = Literal["chat", "messages", "litellm"]
-"""The first two are direct: OpenAI's format and Anthropic's."""
+Route = Literal["chat", "messages", "gemini", "litellm"]
+"""The first three are direct: OpenAI's format, Anthropic's and Google's."""
 
 
 class _Host(NamedTuple):
@@ -28,6 +29,7 @@ _HOSTS = {
     "cerebras": _Host("https://api.cerebras.ai/v1", ("CEREBRAS_API_BASE",)),
     "deepinfra": _Host("https://api.deepinfra.com/v1/openai", ("DEEPINFRA_API_BASE",)),
     "deepseek": _Host("https://api.deepseek.com", ("DEEPSEEK_API_BASE",)),
+    "gemini": _Host("https://generativelanguage.googleapis.com/v1beta", ("GEMINI_API_BASE",)),
     "hosted_vllm": _Host(None, ()),
     "mistral": _Host("https://api.mistral.ai/v1", ("MISTRAL_API_BASE",)),
     "openai": _Host(OPENAI_ADDRESS, ("OPENAI_BASE_URL", "OPENAI_API_BASE")),
@@ -52,6 +54,7 @@ _KEY_VARIABLES = {
 }
 _SIGN_IN_THEMSELVES = ("vertex_ai", "sagemaker", "sagemaker_chat", "github_copilot", "chatgpt")
 _AZURE_V1_VERSIONS = ("v1", "preview", "latest")
+_PLAIN_GEMINI_PARAMETERS = ({}, *({"reasoning_effort": one} for one in ("low", "medium", "high")))
 
 
 def route_of(spec: ModelSpec) -> Route:
@@ -85,6 +88,8 @@ def default_or_chosen_route(spec: ModelSpec) -> Route:
         return "chat" if spec.route == "direct" else "litellm"
     if provider == "anthropic":
         return "messages"
+    if provider == "gemini":
+        return "gemini" if _is_plain_gemini(spec) else "litellm"
     if provider is None or (provider == "openai" and spec.api_base):
         return "chat"
     if provider not in _HOSTS or needs_responses_api(spec) or _signs_in_to_azure(spec):
@@ -160,6 +165,12 @@ def _address_in(variable: str) -> str:
             f"The variable {variable} must hold an address such as https://example.com/v1, with no "
             "user, password or query."
         ) from None
+
+
+def _is_plain_gemini(spec: ModelSpec) -> bool:
+    """Gemma, older Geminis and other settings differ from model to model, as litellm knows."""
+    is_plain = spec.parameters in _PLAIN_GEMINI_PARAMETERS and spec.takes_schema is not False
+    return is_plain and bool(re.match(r"gemini-[3-9]", split_id(spec.id)[1]))
 
 
 def _signs_in_to_azure(spec: ModelSpec) -> bool:
