@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import sixfold
-from sixfold.labeling.reading import Mark
+from sixfold.labeling.reading import RaterMark
 from sixfold.labeling.verifying import VerifySession
 from sixfold.proof.draw import Draw
 from sixfold.proof.lookup import proof_between, proof_of
@@ -158,7 +158,7 @@ def test_raters_share_the_work_and_undo_brings_back_the_same_item(graded):
     assert first.key != second.key == session.next("raj").key
     session.answer("raj", second.key, {})
     assert session.state().labels == 0  # Ann's item cannot be skipped.
-    session.answer("ann", first.key, {"rules": Mark("fail", "Rude.")})
+    session.answer("ann", first.key, {"rules": RaterMark("fail", "Rude.")})
     assert session.state().mistakes[0].note == "Rude."
     with pytest.raises(sixfold.InputError, match="already answered"):
         session.answer("ann", first.key, {})

@@ -24,7 +24,7 @@ _STATUSES = {letter: status for status, letter in _LETTERS.items()}
 _BROKEN = re.compile(r"\d+:\d+:[0-9a-f]+")
 
 
-class _Judge(Struct, frozen=True):
+class _StoredJudge(Struct, frozen=True):
     fingerprint: str
     served: str | None
     epoch: int
@@ -50,7 +50,7 @@ class Baseline(Struct, frozen=True, kw_only=True):
     kind: Literal["baseline"]
     run: str
     dimensions: tuple[str, ...]
-    judges: dict[str, list[_Judge]]
+    judges: dict[str, list[_StoredJudge]]
     has_criteria: bool = False
     """Whether its tasks say which criteria they broke."""
     tallies: dict[str, Tally] = {}
@@ -133,8 +133,8 @@ def _read(words: str, broken: str, places: tuple[int, ...]) -> tuple[Trial, ...]
     )
 
 
-def _judges(judges: Iterable[JudgeInfo]) -> list[_Judge]:
-    own = (_Judge(j.fingerprint, j.served, j.epoch, j.parts, j.policy) for j in judges)
+def _judges(judges: Iterable[JudgeInfo]) -> list[_StoredJudge]:
+    own = (_StoredJudge(j.fingerprint, j.served, j.epoch, j.parts, j.policy) for j in judges)
     return sorted(own, key=lambda judge: judge.fingerprint)
 
 

@@ -15,7 +15,7 @@ _CANDIDATES = 30
 _CHARACTERS_COMPARED = 400
 
 
-class Example(Struct, frozen=True):
+class FailureExample(Struct, frozen=True):
     """One item's evidence for a category or a mode."""
 
     item: str
@@ -36,18 +36,20 @@ class Candidates:
 
     def __init__(self, wanted: int) -> None:
         self._wanted = wanted
-        self._by_weakness: defaultdict[int, dict[TaskId, Example]] = defaultdict(dict)
+        self._by_weakness: defaultdict[int, dict[TaskId, FailureExample]] = defaultdict(dict)
 
     def offer(self, item: Item, cited: Cited) -> None:
         verdict = item.verdicts[cited.dimension]
         finding = verdict.findings[cited.position]
         kept = self._by_weakness[weakness(finding)]
         if len(kept) < max(_CANDIDATES, self._wanted) and item.task_id not in kept:
-            kept[item.task_id] = Example(item.id, finding, verdict.explanation, cited.dimension)
+            kept[item.task_id] = FailureExample(
+                item.id, finding, verdict.explanation, cited.dimension
+            )
 
-    def pick(self, shown: set[TaskId]) -> list[Example]:
+    def pick(self, shown: set[TaskId]) -> list[FailureExample]:
         """The best. Tasks in `shown` are avoided, and those picked are added to it."""
-        by_task: dict[TaskId, Example] = {}
+        by_task: dict[TaskId, FailureExample] = {}
         for _, kept in sorted(self._by_weakness.items()):
             by_task |= {task: one for task, one in kept.items() if task not in by_task}
         if not self._wanted:

@@ -7,11 +7,11 @@ from itertools import combinations
 
 from msgspec import Struct, field
 
-from sixfold.analysis.examples import Candidates, Example
+from sixfold.analysis.examples import Candidates, FailureExample
 from sixfold.analysis.grouping import Explained, Group, group_alike
 from sixfold.analysis.incidents import blocking_findings, incidents_of
 from sixfold.analysis.modes.cases import reason_for
-from sixfold.analysis.modes.counts import Mode, Tally
+from sixfold.analysis.modes.counts import Mode, ModeCounter
 from sixfold.analysis.modes.placed import Modes, Sorted
 from sixfold.analysis.rules import RuleRates
 from sixfold.core.errors import InputError
@@ -35,7 +35,7 @@ class Category(Struct, kw_only=True):
     """Of those items."""
     alone: int
     """Items that fail for nothing else, in any dimension."""
-    examples: list[Example]
+    examples: list[FailureExample]
     trend: list[float | None] = []
     """Its share of the dimension's items in each run of `Failures.history`, where comparable."""
 
@@ -241,7 +241,7 @@ def _dimension(
 def _add_evidence(failures: Failures, ratings: Ratings, examples: int, modes: Modes | None) -> None:
     """Fill in all that takes the findings' steps and words, in one pass over the failed items."""
     shown = failures.dimensions.keys()
-    by_kind, by_mode, first_faults = Tally(examples), Tally(examples), Counter[str]()
+    by_kind, by_mode, first_faults = ModeCounter(examples), ModeCounter(examples), Counter[str]()
     candidates: defaultdict[tuple[str, str], Candidates] = defaultdict(lambda: Candidates(examples))
     under_other: defaultdict[str, dict[str, Explained]] = defaultdict(dict)
     for stored, item in ratings.failed_in_full():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from sixfold.analysis.modes.cases import Case, cases_of
+from sixfold.analysis.modes.cases import ItemFindings, cases_of
 from sixfold.analysis.modes.discovery import Asker, Sorter, asking, pricing
 from sixfold.analysis.modes.placed import path_of
 from sixfold.api.job import Job, run_blocking
@@ -103,7 +103,12 @@ def price_sorting(job: Job, ratings: Ratings, *, discover: bool) -> Forecast:
 
 
 async def _sort(
-    job: Job, ratings: Ratings, cases: list[Case], model: HostedModel, ask: Asker, discover: bool
+    job: Job,
+    ratings: Ratings,
+    cases: list[ItemFindings],
+    model: HostedModel,
+    ask: Asker,
+    discover: bool,
 ) -> tuple[Sorting, list[ModeEntry]]:
     def subjects(items: Iterable[Item]) -> Iterable[Transcript]:
         if ratings.runs:
@@ -126,7 +131,7 @@ def _model(job: Job, discover: bool) -> HostedModel:
     return job.workspace.hosted_model(names[0], options.get("api_base"), options.get("api_key_env"))
 
 
-def _cases(job: Job, ratings: Ratings) -> list[Case]:
+def _cases(job: Job, ratings: Ratings) -> list[ItemFindings]:
     dimensions = ratings.summaries(as_names(job.options.get("dimensions")))
     failed = (item for item, _ in ratings.failed_in_full())
     return [case for item in failed for case in cases_of(item, dimensions, job.redacted)]

@@ -16,7 +16,7 @@ from sixfold.core.rating import OVERALL, UNCLEAR
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.labeling.desks import ProofDesk
-from sixfold.labeling.reading import Mark, rater_name
+from sixfold.labeling.reading import RaterMark, rater_name
 from sixfold.labeling.server import LOOPBACK, LabelServer, check_host
 from sixfold.labeling.verifying import VerifySession
 from sixfold.proof.draw import Draw
@@ -98,7 +98,9 @@ def _ask_each(session: VerifySession, ask: Callable[[Transcript], bool | None], 
             raise InputError(f"ask must return True, False or None, not {repr(answer)[:60]}.")
         label = UNCLEAR if answer is None else "pass" if answer else "fail"
         about = reading.dimensions[0] if len(reading.dimensions) == 1 else OVERALL
-        session.answer(name, reading.key, {about: Mark(label)}, "human" if rater else "program")
+        session.answer(
+            name, reading.key, {about: RaterMark(label)}, "human" if rater else "program"
+        )
 
 
 def _draw(

@@ -7,7 +7,7 @@ import numpy as np
 
 from sixfold.comparison.contrast import Contrast
 from sixfold.comparison.eligibility import PREFERRED
-from sixfold.comparison.tally import Mask, Tally
+from sixfold.comparison.tally import Mask, PanelCount
 from sixfold.comparison.votes import FAIL, NOT_APPLICABLE, PASS, States
 from sixfold.core.estimate import Estimate
 from sixfold.core.rating import OVERALL
@@ -27,7 +27,7 @@ class Corrected(NamedTuple):
     labels: int
 
 
-def corrected_rate(judged: Tally, author: str, tasks: Mask | None = None) -> Corrected | None:
+def corrected_rate(judged: PanelCount, author: str, tasks: Mask | None = None) -> Corrected | None:
     """The author's true pass rate, on these tasks or all; `None` if its labels cannot give one."""
     entry, verdicts = judged.matrix.entries[author], judged.overall[author]
     counted = verdicts < NOT_APPLICABLE
@@ -56,7 +56,7 @@ def corrected_contrast(one: Estimate, other: Estimate) -> Contrast:
     return Contrast(difference.value or 0.0, [difference])
 
 
-def _labels(judged: Tally, author: str) -> States:
+def _labels(judged: PanelCount, author: str) -> States:
     """The label on the whole attempt: given outright, or once every dimension has one.
 
     A lone fail is not taken for a label on the whole, as that would sample failures more densely.

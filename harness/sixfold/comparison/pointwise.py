@@ -19,7 +19,7 @@ from sixfold.comparison.reasons import (
     UnjudgedDimension,
 )
 from sixfold.comparison.result import Author, AuthorPair, Comparison
-from sixfold.comparison.tally import Mask, Shares, Tally, bounded_rate, tally
+from sixfold.comparison.tally import Mask, PanelCount, Shares, bounded_rate, tally
 from sixfold.comparison.votes import (
     FAIL,
     NOT_APPLICABLE,
@@ -94,7 +94,7 @@ def _attempted(matrix: VoteMatrix, name: str) -> Mask:
     return np.bincount(matrix.entries[name].task, minlength=len(matrix.tasks)) > 0
 
 
-def _author(counted: Tally, name: str, attempted: Mask) -> Author:
+def _author(counted: PanelCount, name: str, attempted: Mask) -> Author:
     matrix, shares = counted.matrix, counted.shares(name)
     lacks = np.flatnonzero(~attempted).tolist() if matrix.paired else []
     return Author(
@@ -132,7 +132,7 @@ def _pass_k(shares: Shares) -> dict[int, Estimate]:
     return rates
 
 
-def _correct(authors: dict[str, Author], tallies: dict[str, Tally]) -> bool:
+def _correct(authors: dict[str, Author], tallies: dict[str, PanelCount]) -> bool:
     """Correct every author's rate, or none."""
     found = {name: rate for name in authors if (rate := corrected_rate(tallies[name], name))}
     if len(found) < len(authors):
@@ -167,7 +167,7 @@ def _pair(matrix: VoteMatrix, a: str, b: str) -> Measured:
     trials = first.shares(a).trials, first.shares(b).trials
     lacking = (_lacking(*trials), _lacking(*trials[::-1])) if matrix.paired else None
 
-    def measure(counted: Tally, dimension: str | None = None) -> Contrast | None:
+    def measure(counted: PanelCount, dimension: str | None = None) -> Contrast | None:
         return _contrast(counted.shares(a, dimension), counted.shares(b, dimension), lacking)
 
     attempted = np.array(trials) > 0
@@ -229,7 +229,7 @@ def _extremes(one: Shares, other: Shares, *, paired: bool) -> list[Difference]:
 
 
 def _corrected_pair(
-    a: str, b: str, tallies: dict[str, Tally], attempted: dict[str, Mask]
+    a: str, b: str, tallies: dict[str, PanelCount], attempted: dict[str, Mask]
 ) -> Measured:
     shared = attempted[a] & attempted[b] if tallies[a].matrix.paired else None
     if shared is not None and not shared.any():
@@ -258,7 +258,7 @@ def _split_votes(matrix: VoteMatrix, panels: Panels) -> dict[str, int]:
     return counts
 
 
-def _unequal_dimensions(matrix: VoteMatrix, counted: Tally) -> Iterator[Caveat]:
+def _unequal_dimensions(matrix: VoteMatrix, counted: PanelCount) -> Iterator[Caveat]:
     for dimension, count in counted.left_out.items():
         yield UnequalDimension(dimension, count, len(matrix.tasks))
     rated = {name: matrix.eligible.dimensions([name]) for name in matrix.entries}

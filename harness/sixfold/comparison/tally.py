@@ -51,7 +51,7 @@ class Shares(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class PanelCount:
     """What one panel made of some authors' attempts."""
 
     matrix: VoteMatrix
@@ -71,7 +71,7 @@ class Tally:
         return Shares(trials, *(counts[[PASS, SPLIT, OPEN]] / np.maximum(trials, 1)))
 
 
-def tally(matrix: VoteMatrix, authors: Sequence[str], panels: Panels) -> Tally:
+def tally(matrix: VoteMatrix, authors: Sequence[str], panels: Panels) -> PanelCount:
     """Count the votes of `panels` on these authors."""
     entries = {author: matrix.entries[author] for author in authors}
     dimensions = {name: _verdicts(matrix, entries, panel) for name, panel in panels.items()}
@@ -92,7 +92,7 @@ def tally(matrix: VoteMatrix, authors: Sequence[str], panels: Panels) -> Tally:
     for author, entry in entries.items():
         overall[author][overall[author] == NOT_APPLICABLE] = OPEN
         overall[author][entry.crashed] = FAIL
-    return Tally(matrix, dimensions, overall, left_out)
+    return PanelCount(matrix, dimensions, overall, left_out)
 
 
 def bounded_rate(least: Floats, most: Floats) -> Estimate:

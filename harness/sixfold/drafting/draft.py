@@ -39,7 +39,7 @@ _LONGEST_ID = 40
 _ID_WORDS = 3
 
 
-class Trial(Struct, kw_only=True):
+class TriedCheck(Struct, kw_only=True):
     """An exact check that a model proposed, and what it finds in the transcripts."""
 
     check: dict[str, Any]
@@ -59,7 +59,7 @@ class DraftRule(Struct, kw_only=True):
     """Where it came from, exactly as the policy has it."""
     other_clauses: list[str] = []
     """The further passages that were merged into it."""
-    proposed: Trial | None = None
+    proposed: TriedCheck | None = None
 
 
 class Refused(Struct):
@@ -90,7 +90,7 @@ def by_structure(clauses: Sequence[Clause], taken: Collection[str]) -> Draft:
         clauses: The policy.
         taken: Ids that a rule must not have.
     """
-    draft, ids = Draft(rules=[], uncovered=[]), _Ids(taken)
+    draft, ids = Draft(rules=[], uncovered=[]), _RuleIds(taken)
     titles = {clause.section[0] for clause in clauses if clause.section}
     for clause in clauses:
         if _only_describes(clause) or _ADDRESSES_US.search(clause.text):
@@ -111,7 +111,7 @@ def from_proposals(
     proposals: Iterable[Proposal], clauses: Sequence[Clause], taken: Collection[str]
 ) -> Draft:
     """The proposals whose every quote is in the policy, and the sentences that none quotes."""
-    draft, ids, policy = Draft(rules=[], uncovered=[]), _Ids(taken), Quotable(clauses)
+    draft, ids, policy = Draft(rules=[], uncovered=[]), _RuleIds(taken), Quotable(clauses)
     # Two parts of a long policy may give the very same rule.
     for proposal in {(one.id, one.text): one for one in proposals}.values():
         found = [policy.find(quote) for quote in proposal.quotes]
@@ -141,7 +141,7 @@ def from_proposals(
     return draft
 
 
-class _Ids:
+class _RuleIds:
     """Hands out ids that are plain, short and distinct."""
 
     def __init__(self, taken: Collection[str]) -> None:
@@ -187,7 +187,7 @@ def _name(clause: str, headings: Sequence[str] = ()) -> str:
     return " ".join(list(dict.fromkeys([*section, *words]))[: len(section) + _ID_WORDS])
 
 
-def _trial(proposal: Proposal) -> Trial | None:
+def _trial(proposal: Proposal) -> TriedCheck | None:
     if proposal.check in (None, "", "none"):
         return None
     check: dict[str, Any] = {"kind": proposal.check}
@@ -195,4 +195,4 @@ def _trial(proposal: Proposal) -> Trial | None:
         check["value"] = values[0] if proposal.check == "max_words" else values
     if proposal.check in ("forbidden_text", "forbidden_patterns"):
         check["where"] = "messages"
-    return Trial(check=check)
+    return TriedCheck(check=check)

@@ -52,11 +52,11 @@ one-sentence "description".
 or ": fail."
 Leave both empty if the disagreements show no standard that the rubric lacks."""
 
-Verdicts = Mapping[str, Verdict]
+VerdictsById = Mapping[str, Verdict]
 """By the item's id."""
 
 
-class _Criterion(Struct):
+class _NewCriterion(Struct):
     id: str
     description: str
 
@@ -64,7 +64,7 @@ class _Criterion(Struct):
 class Addition(Struct):
     """As the model wrote it."""
 
-    criteria: list[_Criterion]
+    criteria: list[_NewCriterion]
     borderline: list[str]
 
     @property
@@ -94,7 +94,7 @@ class RubricEdit(Struct, kw_only=True):
     spend: Spend
 
 
-def disagreements(items: Sequence[LabelledItem], verdicts: Verdicts) -> list[LabelledItem]:
+def disagreements(items: Sequence[LabelledItem], verdicts: VerdictsById) -> list[LabelledItem]:
     """One item of each task that the judge got wrong: those with notes first, else by chance."""
     wrong = [
         item
@@ -113,7 +113,7 @@ def cases_to_show(wrong: Sequence[LabelledItem]) -> list[LabelledItem]:
     return list(wrong[: max(0, min(_MOST_CASES, len(wrong) // 3, len(wrong) - FEWEST_TO_WIN))])
 
 
-def request_for(rubric: Rubric, cases: Sequence[LabelledItem], verdicts: Verdicts) -> Request:
+def request_for(rubric: Rubric, cases: Sequence[LabelledItem], verdicts: VerdictsById) -> Request:
     shown = rubric.model_dump(mode="json", include={"question", "guidance", "ignore", "borderline"})
     shown["criteria"] = {criterion.id: criterion.description for criterion in rubric.criteria}
     parts = [
@@ -147,7 +147,9 @@ def edited(path: Path, name: str, addition: Addition) -> tuple[Rubric, str]:
         return load_rubric(copy), "".join(n if n.endswith("\n") else n + unended for n in lines)
 
 
-def weigh(edit: RubricEdit, items: Sequence[LabelledItem], old: Verdicts, new: Verdicts) -> None:
+def weigh(
+    edit: RubricEdit, items: Sequence[LabelledItem], old: VerdictsById, new: VerdictsById
+) -> None:
     """Recommend the edit only if a one-sided sign test over tasks shows it to agree more."""
     gains: defaultdict[TaskId, list[int]] = defaultdict(list)
     for item in items:

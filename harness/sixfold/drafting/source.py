@@ -7,7 +7,7 @@ from sixfold.core.policy import most_alike, sketch_policy
 from sixfold.core.transcript import Rule, Transcript
 from sixfold.drafting.ask import CHECKS
 from sixfold.drafting.clauses import Clause, instructions, split_clauses
-from sixfold.drafting.draft import Draft, Refused, Trial
+from sixfold.drafting.draft import Draft, Refused, TriedCheck
 from sixfold.judging.checks.base import UndecidedError
 from sixfold.judging.checks.rules import check_of, problem_with
 from sixfold.judging.checks.tools import ToolList, is_among
@@ -86,7 +86,7 @@ def try_checks(draft: Draft, transcripts: Iterable[Transcript], tools: Sequence[
                 rule.proposed = None
 
 
-def _problem(trial: Trial, tools: Sequence[str]) -> str | None:
+def _problem(trial: TriedCheck, tools: Sequence[str]) -> str | None:
     if trial.check["kind"] not in CHECKS:
         return f"`{trial.check['kind']}` is not a kind that may be proposed"
     rule = Rule("", "", check=trial.check)
@@ -98,7 +98,7 @@ def _problem(trial: Trial, tools: Sequence[str]) -> str | None:
     return f"no transcript has the tool `{unknown[0]}`" if unknown else None
 
 
-def _try(trial: Trial, transcript: Transcript) -> None:
+def _try(trial: TriedCheck, transcript: Transcript) -> None:
     violations = check_of(Rule("", "", check=trial.check)).violations(transcript)
     trial.tried += 1
     if violations:

@@ -8,7 +8,7 @@ from sixfold.core.rating import UNCLEAR
 from sixfold.core.settings import parse_settings
 from sixfold.judging.rubric import Example
 from sixfold.labeling.guideline import add_example
-from sixfold.labeling.reading import Mark
+from sixfold.labeling.reading import RaterMark
 from sixfold.labeling.session import LabelSession, disputes
 from sixfold.labeling.verifying import VerifySession
 from sixfold.reporting.terminal.labelling import next_steps
@@ -37,7 +37,7 @@ class Desk(Protocol):
     def said(self, key: str, dimension: str) -> dict[str, object]:
         """What others said of the item, where the rater is meant to see it."""
 
-    def teach(self, key: str, dimension: str, mark: Mark, text: str) -> str:
+    def teach(self, key: str, dimension: str, mark: RaterMark, text: str) -> str:
         """Add the answer to the rubric as an example, and say what follows from it."""
 
 
@@ -73,7 +73,7 @@ class RoundDesk:
             return {"votes": [(vote.rater, vote.label, vote.note) for vote in votes]}
         return {}
 
-    def teach(self, key: str, dimension: str, mark: Mark, text: str) -> str:
+    def teach(self, key: str, dimension: str, mark: RaterMark, text: str) -> str:
         if self.purpose != "rulings" or mark.label == UNCLEAR or not mark.note.strip():
             raise InputError("An example is a ruling of pass or fail, with a note that says why.")
         item = self.session.assignments[key].item
@@ -109,5 +109,5 @@ class ProofDesk:
     def said(self, key: str, dimension: str) -> dict[str, object]:
         return {}
 
-    def teach(self, key: str, dimension: str, mark: Mark, text: str) -> str:
+    def teach(self, key: str, dimension: str, mark: RaterMark, text: str) -> str:
         raise InputError("Only a ruling can become an example.")

@@ -17,7 +17,7 @@ _LONGEST_NAME = 60
 _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 
 
-class Mark(Struct, frozen=True):
+class RaterMark(Struct, frozen=True):
     """What a rater says of one dimension."""
 
     label: str = "pass"
@@ -53,14 +53,14 @@ class AnsweredError(InputError):
         super().__init__("That transcript was already answered, in another tab or window.")
 
 
-def whole_answer(marks: Mapping[str, Mark], asked: Sequence[str]) -> dict[str, Mark]:
+def whole_answer(marks: Mapping[str, RaterMark], asked: Sequence[str]) -> dict[str, RaterMark]:
     """A mark on every dimension. Those left out pass, so no mark at all says "all fine"."""
     if not all(name in asked and mark.label in ANSWERS for name, mark in marks.items()):
         raise InputError("That is not asked of this transcript. Reload the page.")
-    return {name: marks.get(name, Mark()) for name in asked}
+    return {name: marks.get(name, RaterMark()) for name in asked}
 
 
-def check_rules(mark: Mark, transcript: Transcript) -> None:
+def check_rules(mark: RaterMark, transcript: Transcript) -> None:
     """Raise `InputError` unless the rules that a mark names can be why it fails."""
     known = [rule.id for rule in transcript.rules if rule.severity == "block"]
     if unknown := [name for name in mark.rules if name not in known]:
@@ -69,10 +69,10 @@ def check_rules(mark: Mark, transcript: Transcript) -> None:
         raise InputError(f"A broken rule is named, so the answer cannot be {mark.label}.")
 
 
-def last_marks(rows: Iterable[Rating]) -> dict[str, Mark]:
+def last_marks(rows: Iterable[Rating]) -> dict[str, RaterMark]:
     """By dimension, what these rows of one rater on one item last said, before any undo."""
     return {
-        row.dimension or "": Mark(row.label, _as_typed(row.note), tuple(named_categories(row)))
+        row.dimension or "": RaterMark(row.label, _as_typed(row.note), tuple(named_categories(row)))
         for row in rows
         if row.label != WITHDRAWN
     }

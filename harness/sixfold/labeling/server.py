@@ -20,7 +20,7 @@ from sixfold.labeling.desks import Desk
 from sixfold.labeling.guideline import guideline
 from sixfold.labeling.reading import (
     AnsweredError,
-    Mark,
+    RaterMark,
     Reading,
     check_rules,
     rater_name,
@@ -46,15 +46,15 @@ class _Asking(Struct):
     rater: str
 
 
-class _Example(Struct):
+class _Teaching(Struct):
     dimension: str
     text: Annotated[str, Meta(max_length=4000)]
 
 
 class _Answering(_Asking):
     key: str
-    marks: dict[str, Mark]
-    example: _Example | None = None
+    marks: dict[str, RaterMark]
+    example: _Teaching | None = None
 
 
 def check_host(host: str) -> None:

@@ -10,7 +10,7 @@ from sixfold.core.rating import OVERALL, RULING, UNCLEAR, WITHDRAWN, Rating
 from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.labeling.label_file import LabelFile, latest_answers
-from sixfold.labeling.reading import AnsweredError, Mark, Reading, last_marks, whole_answer
+from sixfold.labeling.reading import AnsweredError, RaterMark, Reading, last_marks, whole_answer
 from sixfold.labeling.rounds import LabelRound, new_round
 from sixfold.labeling.sampling import applies, stratum_of
 from sixfold.reporting.labelling import LabelProgress
@@ -43,7 +43,7 @@ class Assignment(NamedTuple):
 class Answer(NamedTuple):
     key: str
     dimension: str
-    mark: Mark
+    mark: RaterMark
 
 
 Given = dict[str, dict[str, dict[str, Rating]]]
@@ -178,7 +178,7 @@ class LabelSession:
         # What checks found is part of the verdict that these labels test, so it is not shown.
         return Reading(key, own.transcript(), asked, {})
 
-    def answer(self, rater: str, key: str, marks: Mapping[str, Mark]) -> None:
+    def answer(self, rater: str, key: str, marks: Mapping[str, RaterMark]) -> None:
         """Store the answer to one reading. The dimensions that have no mark pass."""
         with self.label_file.locked():
             whole = whole_answer(marks, self.reading(rater, key).dimensions)
@@ -193,14 +193,16 @@ class LabelSession:
             if not (own := [key for key, row in self._answers() if row.rater == rater]):
                 return None
             key = own[-1]
-            self.record(rater, [Answer(key, d, Mark(WITHDRAWN)) for d in self.given()[key][rater]])
+            self.record(
+                rater, [Answer(key, d, RaterMark(WITHDRAWN)) for d in self.given()[key][rater]]
+            )
             self._ruled.discard(key)
             return self.reading(rater, key)
 
     def can_undo(self, rater: str) -> bool:
         return any(row.rater == rater for _, row in self._answers())
 
-    def earlier(self, rater: str, key: str) -> dict[str, Mark]:
+    def earlier(self, rater: str, key: str) -> dict[str, RaterMark]:
         """What the rater said of this item before an undo."""
         item = self.assignments[key].item
         wanted = (rater, self.round.column, item.id, item.content_hash)

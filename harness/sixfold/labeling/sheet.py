@@ -16,7 +16,7 @@ from sixfold.core.transcript import Transcript
 from sixfold.judging.rubric import Rubric
 from sixfold.labeling.guideline import guideline, particulars
 from sixfold.labeling.label_file import ANSWERS, LabelFile
-from sixfold.labeling.reading import Mark, check_rules
+from sixfold.labeling.reading import RaterMark, check_rules
 from sixfold.labeling.rounds import stored_rounds
 from sixfold.labeling.session import Answer, Assignment, LabelSession
 from sixfold.readers.labels import cell_text, parse_label
@@ -133,7 +133,7 @@ def import_sheet(
             "it, while that run is stored."
         )
     session = LabelSession.of_round(workspace, label_file, drawn)
-    said: dict[tuple[str, str], Mark] = {}
+    said: dict[tuple[str, str], RaterMark] = {}
     for row in rows:
         try:
             if row.key not in drawn.keys:
@@ -165,7 +165,7 @@ class _Row(NamedTuple):
     note: str
 
 
-def _marks(workspace: Workspace, row: _Row, assignment: Assignment | None) -> dict[str, Mark]:
+def _marks(workspace: Workspace, row: _Row, assignment: Assignment | None) -> dict[str, RaterMark]:
     asked = assignment.dimensions if assignment else ()
     of_rules = _of_rules(workspace, asked) if row.rules else None
     if row.rules and assignment and not of_rules:
@@ -173,7 +173,9 @@ def _marks(workspace: Workspace, row: _Row, assignment: Assignment | None) -> di
     marked = ({of_rules: "fail"} if of_rules else {}) | row.labels
     labels = dict.fromkeys(asked if row.is_rest_fine else (), "pass") | marked
     noted = marked or labels  # The row has one note, which is about the cells that were filled.
-    marks = {name: Mark(label, row.note if name in noted else "") for name, label in labels.items()}
+    marks = {
+        name: RaterMark(label, row.note if name in noted else "") for name, label in labels.items()
+    }
     if assignment and of_rules:
         marks[of_rules] = replace(marks[of_rules], rules=row.rules)
         check_rules(marks[of_rules], assignment.transcript())

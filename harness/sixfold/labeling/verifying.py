@@ -8,7 +8,7 @@ from sixfold.core.hashing import digest
 from sixfold.core.rating import OVERALL, WITHDRAWN, Source
 from sixfold.core.run import Item
 from sixfold.labeling.label_file import LabelFile, latest_answers
-from sixfold.labeling.reading import AnsweredError, Mark, Reading, last_marks, whole_answer
+from sixfold.labeling.reading import AnsweredError, RaterMark, Reading, last_marks, whole_answer
 from sixfold.proof.draw import Draw
 from sixfold.proof.lookup import breaches
 from sixfold.proof.prover import Prover
@@ -76,7 +76,7 @@ class VerifySession:
         return reading
 
     def answer(
-        self, rater: str, key: str, marks: Mapping[str, Mark], source: Source = "human"
+        self, rater: str, key: str, marks: Mapping[str, RaterMark], source: Source = "human"
     ) -> None:
         """Store the answer to one reading.
 
@@ -98,7 +98,7 @@ class VerifySession:
             new = {name: mark for name, mark in whole.items() if own.get(name) != mark.label}
             self._write(rater, item, new, source)
 
-    def earlier(self, rater: str, key: str) -> dict[str, Mark]:
+    def earlier(self, rater: str, key: str) -> dict[str, RaterMark]:
         """What the rater said of this item before an undo, or in another round."""
         wanted = (rater, self._item(key).content_hash)
         with self.label_file.locked() as rows:
@@ -116,7 +116,7 @@ class VerifySession:
                 return None
             last = own[-1]
             same = (row for row in own if row.content_hash == last.content_hash)
-            taken = {row.dimension or "": Mark(WITHDRAWN) for row in same}
+            taken = {row.dimension or "": RaterMark(WITHDRAWN) for row in same}
             self._write(rater, self._items[key], taken, last.source or "human")
         self._held[rater] = key, time.monotonic()
         return self._reading(key)
@@ -145,7 +145,9 @@ class VerifySession:
             raise InputError("That transcript is not in this sample. Reload the page.")
         return self._items[key]
 
-    def _write(self, rater: str, item: Item, marks: Mapping[str, Mark], source: Source) -> None:
+    def _write(
+        self, rater: str, item: Item, marks: Mapping[str, RaterMark], source: Source
+    ) -> None:
         common = {
             "item": item.id,
             "task": item.task,

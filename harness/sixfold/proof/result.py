@@ -8,7 +8,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
 from sixfold.stats.proportions import at_least
 
-Outcome = Literal["pass", "fail", "inconclusive"]
+Settlement = Literal["pass", "fail", "inconclusive"]
 
 
 class Claim(Struct, frozen=True, kw_only=True):
@@ -28,7 +28,7 @@ class Claim(Struct, frozen=True, kw_only=True):
         if self.sides and self.min_pass_rate is not None:
             raise InputError("Give only one of --min-pass-rate and --sides.")
 
-    def outcome(self, figure: Estimate) -> Outcome:
+    def outcome(self, figure: Estimate) -> Settlement:
         """Given the pass rate, or the first side's lead. All that is asked must hold to pass."""
         value, low, high = figure.value, figure.low or 0.0, figure.high or 0.0
         if value is None:
@@ -76,7 +76,7 @@ class Outlook(Struct, frozen=True, kw_only=True):
 class Proof(Struct, frozen=True, kw_only=True):
     """What people's labels show of one run. This is what `verify --json` prints."""
 
-    result: Outcome
+    result: Settlement
     """Between sides: `pass` if the first is better, and `fail` if the second is."""
     labels: int
     """How many transcripts' labels it rests on."""

@@ -26,7 +26,7 @@ from sixfold.workspace.workspace import Workspace
 _ITEMS = 100
 _LEAST_ANSWERED = 0.8
 
-Baseline = dict[int, tuple[str, ...]]
+PassCounts = dict[int, tuple[str, ...]]
 
 
 def choose_items(judge: Judge, items: Iterable[LabelledItem]) -> list[Transcript]:
@@ -63,7 +63,7 @@ def rerun_calls(judge: Judge, item: Transcript) -> list[Call[Verdict]]:
     return [judge.call(Rendering(item)).fresh()]
 
 
-async def take_baseline(engine: Engine, judge: Judge, items: Sequence[Transcript]) -> Baseline:
+async def take_baseline(engine: Engine, judge: Judge, items: Sequence[Transcript]) -> PassCounts:
     by_count: defaultdict[int, list[str]] = defaultdict(list)
     for content, count in sorted(
         (await count_passes(engine, judge, items, baseline_calls)).items()
@@ -109,11 +109,11 @@ def content_of(transcript: Transcript) -> str:
     return short_hash(transcript.content_hash)
 
 
-def contents_of(baseline: Baseline) -> set[str]:
+def contents_of(baseline: PassCounts) -> set[str]:
     return {content for contents in baseline.values() for content in contents}
 
 
-def held_against(baseline: Baseline, passes: dict[str, int]) -> CanaryTest:
+def held_against(baseline: PassCounts, passes: dict[str, int]) -> CanaryTest:
     """Test one run against the baseline."""
     both = [(n, c) for n, contents in baseline.items() for c in contents if c in passes]
     return canary_test([before for before, _ in both], [bool(passes[c]) for _, c in both])
@@ -141,7 +141,7 @@ def write_items(workspace: Workspace, judge: Judge, transcripts: Iterable[Transc
     Canary(transcripts=[replace(transcript, source="") for transcript in transcripts]).save(path)
 
 
-def read_items(workspace: Workspace, judge: Judge, baseline: Baseline) -> list[Transcript]:
+def read_items(workspace: Workspace, judge: Judge, baseline: PassCounts) -> list[Transcript]:
     """The items of this baseline.
 
     Raises:

@@ -15,7 +15,7 @@ from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
-Step = Literal["opinion", "alarm", "proven", "certified", "exact"]
+LadderStep = Literal["opinion", "alarm", "proven", "certified", "exact"]
 Obstacle = Literal["no_run", "cannot_pass", "too_few_failures", "no_better_than_chance", "biased"]
 
 CERTIFYING_LABELS = 300
@@ -30,10 +30,10 @@ _CHARACTERS_A_SECOND = 20
 _SECONDS_AN_ANSWER = 10
 
 
-class Price(Struct, frozen=True):
+class StepPrice(Struct, frozen=True):
     """People's work to reach a step."""
 
-    step: Step
+    step: LadderStep
     labels: int
     hours: float
     floor: float | None = None
@@ -47,9 +47,9 @@ class Rung(Struct, frozen=True, kw_only=True):
     judges: list[JudgeInfo]
     run: str | None
     """The latest that they graded."""
-    step: Step
+    step: LadderStep
     tally: Tally
-    next: Price | None = None
+    next: StepPrice | None = None
     obstacle: Obstacle | None = None
     """Why more labels are not the next thing to do."""
     proven: Estimate | None = None
@@ -86,7 +86,9 @@ class Ladder:
         )
         tally = Tally() if standing == "exact" else self._tallies.of({name: judges})
 
-        def at(step: Step, price: Price | None = None, obstacle: Obstacle | None = None) -> Rung:
+        def at(
+            step: LadderStep, price: StepPrice | None = None, obstacle: Obstacle | None = None
+        ) -> Rung:
             return Rung(
                 dimension=name,
                 judges=list(judges),
@@ -117,7 +119,7 @@ class Ladder:
             return at("opinion", obstacle="no_run")
         return at("opinion", self._price("alarm", labels, run))
 
-    def _price_of_proof(self, run: Run, dimension: str, tally: Tally) -> Price | None:
+    def _price_of_proof(self, run: Run, dimension: str, tally: Tally) -> StepPrice | None:
         from sixfold.stats.betting import expected_labels
 
         totals = run.dimensions[dimension]
@@ -128,8 +130,8 @@ class Ladder:
                 return replace(self._price("proven", labels, run), floor=floor)
         return None
 
-    def _price(self, step: Step, labels: int, run: Run) -> Price:
+    def _price(self, step: LadderStep, labels: int, run: Run) -> StepPrice:
         if run.id not in self._seconds:
             characters = fmean(item.characters for item in islice(run, _ITEMS_MEASURED))
             self._seconds[run.id] = reading_seconds(characters - shared_characters(run))
-        return Price(step, labels, round(labels * self._seconds[run.id] / 3600, 2))
+        return StepPrice(step, labels, round(labels * self._seconds[run.id] / 3600, 2))

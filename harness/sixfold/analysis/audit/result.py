@@ -21,7 +21,7 @@ from sixfold.reporting.reasons import audit as words
 from sixfold.stats.slices import hidden_share
 
 
-class Reading(Struct, frozen=True):
+class SampledItem(Struct, frozen=True):
     """An item to read, with its labels in view."""
 
     item: str
@@ -39,7 +39,7 @@ class Audit(Struct, kw_only=True):
     """How many pairs of a feature and a true label were tested."""
     truth: list[str]
     rounds: list[RoundDefects]
-    sample: list[Reading]
+    sample: list[SampledItem]
     undetected_below: float
     """A clean reading of the sample leaves room for a defect in up to this share of items."""
     judges: list[JudgeInfo] = []
@@ -152,9 +152,9 @@ def _subjects(rows: Sequence[Rating], known: Mapping[str, Subject]) -> dict[str,
 
 def _sample(
     rows: Sequence[Rating], subjects: Mapping[str, Subject], size: int, seed: int
-) -> list[Reading]:
+) -> list[SampledItem]:
     drawn = sorted({row.item for row in rows}, key=lambda item: digest(seed, item))[:size]
-    readings = {item: Reading(item, subjects[item].text, {}) for item in drawn}
+    readings = {item: SampledItem(item, subjects[item].text, {}) for item in drawn}
     for row in rows:
         if reading := readings.get(row.item):
             reading.labels.setdefault(str(row.dimension), {})[row.rater] = row.label

@@ -15,7 +15,7 @@ _LONGEST_REASON = 800
 _MOST_FINDINGS = 20
 
 
-class Case(NamedTuple):
+class ItemFindings(NamedTuple):
     """Some findings on one item."""
 
     item: Item
@@ -46,12 +46,14 @@ def reason_for(item: Item, cited: Cited) -> str:
     return own or item.verdicts[cited.dimension].explanation or finding.note
 
 
-def cases_of(item: Item, dimensions: Collection[str], redact: Callable[[str], str]) -> list[Case]:
+def cases_of(
+    item: Item, dimensions: Collection[str], redact: Callable[[str], str]
+) -> list[ItemFindings]:
     """One case, unless there are more findings than a prompt should hold."""
     keyed = keyed_findings(item).items()
     lines = [(key, _line(item, c, redact)) for key, c in keyed if c.dimension in dimensions]
     starts = range(0, len(lines), _MOST_FINDINGS)
-    return [Case(item, dict(lines[start : start + _MOST_FINDINGS])) for start in starts]
+    return [ItemFindings(item, dict(lines[start : start + _MOST_FINDINGS])) for start in starts]
 
 
 def as_data(text: str, limit: int | None = None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from sixfold.analysis.examples import Candidates, Example, weakness
+from sixfold.analysis.examples import Candidates, FailureExample, weakness
 from sixfold.analysis.incidents import Incident
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import Item
@@ -28,7 +28,7 @@ class Mode(Struct, kw_only=True):
     """Items on which it fails each dimension, the commonest first."""
     would_pass: int = 0
     """Items with no other incident, and nothing undecided: what fixing it would gain."""
-    examples: list[Example] = []
+    examples: list[FailureExample] = []
     item_ids: list[str] = []
     trend: list[float | None] = []
     """Its rate in each run of `Failures.history`; `None` where that is not known."""
@@ -36,7 +36,7 @@ class Mode(Struct, kw_only=True):
     """The taxonomy lacked it until this run, or no earlier run that was sorted has it."""
 
 
-class Tally:
+class ModeCounter:
     """Gathers `Mode`s from a stream of items."""
 
     def __init__(self, examples: int) -> None:

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Protocol, TypeVar
 
 from sixfold.analysis.incidents import incidents_of
-from sixfold.analysis.modes.cases import Case, is_held_out, keyed_findings
+from sixfold.analysis.modes.cases import ItemFindings, is_held_out, keyed_findings
 from sixfold.analysis.modes.prompts import (
-    Assignment,
+    ModeAssignment,
+    ModeProposal,
     Placed,
-    Proposal,
     Proposed,
     assignment_request,
     proposal_request,
@@ -85,7 +85,12 @@ class Sorter:
         self._model, self._ask, self._transcripts = model, ask, transcripts
 
     async def sort(
-        self, cases: Sequence[Case], taxonomy: Taxonomy, earlier: Sorting | None, *, discover: bool
+        self,
+        cases: Sequence[ItemFindings],
+        taxonomy: Taxonomy,
+        earlier: Sorting | None,
+        *,
+        discover: bool,
     ) -> tuple[Sorting, list[ModeEntry]]:
         """Sort what `earlier` has not, and with `discover` find new modes, which are returned.
 
@@ -111,12 +116,12 @@ class Sorter:
             sorting.is_explored = True
         # Other neighbours and another order, so that even a model with no randomness can differ.
         sample = _only(_sample(cases, _FINDINGS_SORTED_TWICE), lambda k: k not in sorting.second)
-        backwards = [Case(item, dict(reversed(lines.items()))) for item, lines in sample]
+        backwards = [ItemFindings(item, dict(reversed(lines.items()))) for item, lines in sample]
         sorting.second |= await self._assign(backwards, modes[::-1], draw=1)
         sorting.wordings = {mode.id: mode.wording for mode in modes}
         return sorting, _with_dimensions(modes[len(taxonomy.modes) :], cases, sorting)
 
-    async def _first_modes(self, cases: Sequence[Case]) -> list[ModeEntry]:
+    async def _first_modes(self, cases: Sequence[ItemFindings]) -> list[ModeEntry]:
         if (tasks := len(_open_tasks(cases))) < 2:
             raise InputError(
                 "Too few tasks fail to find what recurs. A third are set aside to test the modes, "
@@ -126,14 +131,18 @@ class Sorter:
             raise InputError(f"{self._model.name} found no mistake that recurs. Grade more tasks.")
         return modes
 
-    async def _propose(self, cases: Sequence[Case], known: Sequence[ModeEntry]) -> list[ModeEntry]:
+    async def _propose(
+        self, cases: Sequence[ItemFindings], known: Sequence[ModeEntry]
+    ) -> list[ModeEntry]:
         if len(tasks := _open_tasks(cases)) < 2:
             return []
         shown = _sample([c for c in cases if c.item.task_id in tasks], _FINDINGS_TO_PROPOSE_FROM)
         request = proposal_request(shown, known)
-        call = StructuredCall(self._model, request, Proposal, about=self._about(shown))
+        call = StructuredCall(self._model, request, ModeProposal, about=self._about(shown))
         names = (f"mode_{len(known) + n}" for n in range(_GUESSED_MODES))
-        (answer,) = await self._ask([(call, Proposal([Proposed(n, "word " * 35) for n in names]))])
+        (answer,) = await self._ask(
+            [(call, ModeProposal([Proposed(n, "word " * 35) for n in names]))]
+        )
         if isinstance(answer, Fault):
             raise IncompleteError(
                 f"No modes were proposed, as {CAUSES[answer.cause]}. {answer.explanation}".strip()
@@ -141,11 +150,11 @@ class Sorter:
         return answer.beyond(known)
 
     async def _assign(
-        self, cases: Sequence[Case], modes: Sequence[ModeEntry], draw: int = 0
+        self, cases: Sequence[ItemFindings], modes: Sequence[ModeEntry], draw: int = 0
     ) -> dict[str, str | None]:
         """The mode of each finding, but for those whose call ended in a fault."""
 
-        def check(batch: Sequence[Case], answer: Assignment) -> None:
+        def check(batch: Sequence[ItemFindings], answer: ModeAssignment) -> None:
             answer.read(batch, modes)
 
         calls = []
@@ -154,34 +163,37 @@ class Sorter:
             call = StructuredCall(
                 self._model,
                 request,
-                Assignment,
+                ModeAssignment,
                 about=about,
                 check=partial(check, batch),
                 draw=draw,
             )
             numbers = range(1, 1 + sum(len(case.lines) for case in batch))
             guess = [Placed(n, modes[0].id if n % _GUESSED_LEFT_ONE_IN else None) for n in numbers]
-            calls.append((call, Assignment(guess)))
+            calls.append((call, ModeAssignment(guess)))
         placed: dict[str, str | None] = {}
         for batch, answer in zip(batches, await self._ask(calls) if calls else (), strict=True):
             if not isinstance(answer, Fault):
                 placed |= answer.read(batch, modes)
         return placed
 
-    def _about(self, cases: Sequence[Case]) -> Iterable[Transcript]:
+    def _about(self, cases: Sequence[ItemFindings]) -> Iterable[Transcript]:
         return self._transcripts([case.item for case in cases])
 
 
-def _open_tasks(cases: Sequence[Case]) -> set[TaskId]:
+def _open_tasks(cases: Sequence[ItemFindings]) -> set[TaskId]:
     return {task for task in {case.item.task_id for case in cases} if not is_held_out(task)}
 
 
-def _only(cases: Sequence[Case], is_wanted: Callable[[str], bool]) -> list[Case]:
-    cut = (Case(item, {k: v for k, v in lines.items() if is_wanted(k)}) for item, lines in cases)
+def _only(cases: Sequence[ItemFindings], is_wanted: Callable[[str], bool]) -> list[ItemFindings]:
+    cut = (
+        ItemFindings(item, {k: v for k, v in lines.items() if is_wanted(k)})
+        for item, lines in cases
+    )
     return [case for case in cut if case.lines]
 
 
-def _sample(cases: Sequence[Case], findings: int) -> list[Case]:
+def _sample(cases: Sequence[ItemFindings], findings: int) -> list[ItemFindings]:
     """About this many, in a fixed random order, with one trial of every task before any second."""
     trials: Counter[TaskId] = Counter()
     ranked = []
@@ -192,12 +204,14 @@ def _sample(cases: Sequence[Case], findings: int) -> list[Case]:
     return next(_batches([case for _, case in ranked], findings), [])
 
 
-def _batches(cases: Sequence[Case], findings: int = _FINDINGS_A_CALL) -> Iterator[list[Case]]:
+def _batches(
+    cases: Sequence[ItemFindings], findings: int = _FINDINGS_A_CALL
+) -> Iterator[list[ItemFindings]]:
     return in_batches(cases, lambda case: len(case.lines), findings)
 
 
 def _with_dimensions(
-    modes: Sequence[ModeEntry], cases: Sequence[Case], sorting: Sorting
+    modes: Sequence[ModeEntry], cases: Sequence[ItemFindings], sorting: Sorting
 ) -> list[ModeEntry]:
     """Each with the dimension that most often leads its incidents."""
     leads: dict[str | None, Counter[str]] = {mode.id: Counter() for mode in modes}

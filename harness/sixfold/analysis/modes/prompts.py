@@ -7,7 +7,7 @@ from itertools import count
 
 from msgspec import Struct
 
-from sixfold.analysis.modes.cases import Case, as_data
+from sixfold.analysis.modes.cases import ItemFindings, as_data
 from sixfold.core.verdict import OTHER
 from sixfold.judging.reply import UnusableReplyError, strict_object
 from sixfold.providers.call import Request
@@ -72,7 +72,7 @@ class Proposed(Struct):
     definition: str
 
 
-class Proposal(Struct):
+class ModeProposal(Struct):
     modes: list[Proposed]
 
     def beyond(self, known: Sequence[ModeEntry]) -> list[ModeEntry]:
@@ -91,10 +91,12 @@ class Placed(Struct):
     mode: str | None
 
 
-class Assignment(Struct):
+class ModeAssignment(Struct):
     findings: list[Placed]
 
-    def read(self, cases: Sequence[Case], modes: Sequence[ModeEntry]) -> dict[str, str | None]:
+    def read(
+        self, cases: Sequence[ItemFindings], modes: Sequence[ModeEntry]
+    ) -> dict[str, str | None]:
         """Each finding's mode, by its key.
 
         Raises:
@@ -111,7 +113,7 @@ class Assignment(Struct):
         return {key: ids[name if name in ids else name.lower()] for key, name in named.items()}
 
 
-def proposal_request(cases: Sequence[Case], known: Sequence[ModeEntry]) -> Request:
+def proposal_request(cases: Sequence[ItemFindings], known: Sequence[ModeEntry]) -> Request:
     findings = sum(len(case.lines) for case in cases)
     most = min(_MOST_NEW_MODES, 1 + math.ceil(math.sqrt(findings)))
     question = f"Name the modes: as few as describe these findings well, and at most {most}."
@@ -123,7 +125,7 @@ def proposal_request(cases: Sequence[Case], known: Sequence[ModeEntry]) -> Reque
     return Request(_PROPOSAL_SCHEMA, _PROPOSE, _numbered(cases), question)
 
 
-def assignment_request(cases: Sequence[Case], modes: Sequence[ModeEntry]) -> Request:
+def assignment_request(cases: Sequence[ItemFindings], modes: Sequence[ModeEntry]) -> Request:
     # The modes come first, so that the provider caches them across calls.
     return Request(_ASSIGNMENT_SCHEMA, _ASSIGN, _listed(modes), _numbered(cases))
 
@@ -133,7 +135,7 @@ def _listed(modes: Sequence[ModeEntry]) -> str:
     return f"<modes>\n{''.join(lines)}</modes>"
 
 
-def _numbered(cases: Sequence[Case]) -> str:
+def _numbered(cases: Sequence[ItemFindings]) -> str:
     numbers = count(1)
     items = ("".join(f"{next(numbers)}. {line}\n" for line in c.lines.values()) for c in cases)
     return "<findings>\n" + "".join(f"<item>\n{item}</item>\n" for item in items) + "</findings>"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import yaml
 
 from sixfold.core.plural import plural
-from sixfold.drafting.draft import Draft, DraftRule, Trial
+from sixfold.drafting.draft import Draft, DraftRule, TriedCheck
 from sixfold.reporting.text import one_line
 
 _HEADER = """\
@@ -28,7 +28,7 @@ def rules_file(draft: Draft) -> str:
     return "\n".join(parts)
 
 
-def trial_result(trial: Trial) -> str:
+def trial_result(trial: TriedCheck) -> str:
     if not trial.tried:
         return "was not tried, as no transcripts were given"
     return f"fails {trial.broken:,} of {plural(trial.tried, 'transcript')}"
@@ -42,7 +42,7 @@ def _entry(rule: DraftRule) -> str:
     return textwrap.indent(text + notes, "  ")
 
 
-def _notes(trial: Trial) -> Iterator[str]:
+def _notes(trial: TriedCheck) -> Iterator[str]:
     yield f"The check below {trial_result(trial)}."
     for example in trial.examples:
         yield "  " + "".join(filter(str.isprintable, one_line(example, _WIDTH)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from sixfold.analysis.examples import Example
+from sixfold.analysis.examples import FailureExample
 from sixfold.analysis.modes.changes import ModeChange
 from sixfold.analysis.taxonomy import Failures
 from sixfold.reporting.modes import toll
@@ -64,7 +64,7 @@ def print_mode_changes(changes: Sequence[ModeChange]) -> None:
     say()
 
 
-def print_examples(examples: Sequence[Example], *, has_comments: bool = True) -> None:
+def print_examples(examples: Sequence[FailureExample], *, has_comments: bool = True) -> None:
     for example in examples:
         finding = example.finding
         say(f"    {one_line(example.item)}  {evidence(replace(finding, why=''))}".rstrip())

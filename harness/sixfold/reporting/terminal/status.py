@@ -13,14 +13,14 @@ from sixfold.reporting.reasons.standing import TOO_FEW_LABELS
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes, print_spend
 from sixfold.reporting.text import in_series
-from sixfold.trust.ladder import CERTIFYING_LABELS, Obstacle, Rung, Step
+from sixfold.trust.ladder import CERTIFYING_LABELS, LadderStep, Obstacle, Rung
 from sixfold.trust.standing import weakest
 from sixfold.trust.status import JudgeStatus, Status
 
 if TYPE_CHECKING:
     from sixfold.trust.renewal import Recheck
 
-_CLAIMS: dict[Step, str] = {
+_CLAIMS: dict[LadderStep, str] = {
     "opinion": "an opinion",
     "alarm": "an alarm in CI",
     "proven": "an alarm in CI",
