@@ -3,6 +3,7 @@
 import csv
 import random
 import re
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,20 @@ def test_a_model_that_assigns_at_random_is_not_to_be_relied_on(namer, cli):
     pairs = [(sorting.first[key], second) for key, second in sorting.second.items()]
     assert result.stability.value == pytest.approx(cohen_kappa_score(*zip(*pairs, strict=True)))
     assert (result.coverage.value, result.reliable) == (1, False)
+
+
+def test_a_second_sorting_that_faults_gives_no_stability_until_it_is_finished(namer, cli):
+    first_pass, asked = 6, count()  # 105 findings take six calls, after one to name the modes.
+    namer.fault = lambda request: Answer(finish="refusal") if next(asked) > first_pass + 1 else None
+    result = sixfold.failures(notes(USUAL * 5), concurrency=1, **DISCOVER)
+    assert (result.sorted.unsorted, result.stability.value, result.reliable) == (0, None, False)
+    assert (
+        "The second sorting, which tests the first, is unfinished."
+        in cli("failures", "notes.csv").out
+    )
+    namer.fault = lambda request: None
+    result = sixfold.failures("notes.csv", model="namer")
+    assert (result.stability.value, result.reliable) == (1, True)
 
 
 def test_coverage_is_of_tasks_that_no_round_of_proposals_saw(namer):

@@ -52,7 +52,7 @@ def reliability(failures: Failures) -> str:
         covers = f"They cover {share} of findings on tasks that they were not drawn from"
         if coverage.value < LEAST_COVERAGE:
             covers += f", under the bar of {LEAST_COVERAGE:.0%}"
-    agrees = "too few findings differ to test whether two sortings agree"
+    agrees = "there is too little to test whether two sortings agree"
     if stability.value is not None:
         agrees = f"two independent sortings agree at kappa {decimal_interval(stability, 2)}"
         if stability.value < LEAST_STABILITY:
@@ -68,6 +68,8 @@ def mode_notes(failures: Failures) -> list[str]:
     notes = []
     if done.unsorted:
         notes.append(f"Not sorted: {done.unsorted:,} of {plural(done.findings, 'finding')}.")
+    if done.is_second_unfinished:
+        notes.append("The second sorting, which tests the first, is unfinished.")
     if done.edited:
         notes.append(f"Reworded since the sorting: {one_line(in_series(done.edited))}.")
     if done.unasked:

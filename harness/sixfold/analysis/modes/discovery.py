@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from sixfold.analysis.incidents import incidents_of
 from sixfold.analysis.modes.cases import ItemFindings, is_held_out, keyed_findings
+from sixfold.analysis.modes.placed import FINDINGS_SORTED_TWICE
 from sixfold.analysis.modes.prompts import (
     ModeAssignment,
     ModeProposal,
@@ -32,7 +33,6 @@ T = TypeVar("T")
 
 _FINDINGS_TO_PROPOSE_FROM = 150
 _FINDINGS_A_CALL = 20
-_FINDINGS_SORTED_TWICE = 400
 _GUESSED_MODES = 10
 _GUESSED_LEFT_ONE_IN = 5
 
@@ -115,7 +115,7 @@ class Sorter:
                 sorting.added += [mode.id for mode in more if taxonomy.modes]
             sorting.is_explored = True
         # Other neighbours and another order, so that even a model with no randomness can differ.
-        sample = _only(_sample(cases, _FINDINGS_SORTED_TWICE), lambda k: k not in sorting.second)
+        sample = _only(_sample(cases, FINDINGS_SORTED_TWICE), lambda k: k not in sorting.second)
         backwards = [ItemFindings(item, dict(reversed(lines.items()))) for item, lines in sample]
         sorting.second |= await self._assign(backwards, modes[::-1], draw=1)
         sorting.wordings = {mode.id: mode.wording for mode in modes}
@@ -214,8 +214,10 @@ def _with_dimensions(
     modes: Sequence[ModeEntry], cases: Sequence[ItemFindings], sorting: Sorting
 ) -> list[ModeEntry]:
     """Each with the dimension that most often leads its incidents."""
+    if not modes:
+        return []
     leads: dict[str | None, Counter[str]] = {mode.id: Counter() for mode in modes}
-    for item in {case.item.id: case.item for case in cases}.values() if modes else ():
+    for item in {case.item.id: case.item for case in cases}.values():
         placed = {c: m for key, c in keyed_findings(item).items() if (m := sorting.first.get(key))}
         for incident in incidents_of(item, placed):
             if incident.mode in leads:

@@ -20,7 +20,10 @@ from sixfold.workspace.workspace import Workspace
 # AdaMAST's bars (arXiv:2607.16387).
 LEAST_COVERAGE = 0.70
 LEAST_STABILITY = 0.75
+FINDINGS_SORTED_TWICE = 400
 _FEWEST_HELD_OUT_TASKS = 5
+_LEAST_SORTED_TWICE = 0.8
+"""Of the findings that were to be. What faults leave of a second sorting is no fair sample."""
 
 
 class Sorted(Struct, kw_only=True):
@@ -36,6 +39,8 @@ class Sorted(Struct, kw_only=True):
     """Modes that were reworded since."""
     unasked: list[str] = []
     """Modes that were added since, and so have no count."""
+    is_second_unfinished: bool = False
+    """Too little of the second sorting was answered to measure their stability."""
 
 
 class Modes:
@@ -51,10 +56,13 @@ class Modes:
         """Those that its own leftovers added to the taxonomy."""
         known = set(sorting.wordings.values())
         edited = [mode.id for mode in taxonomy.modes if mode.wording not in known]
+        twice = len(sorting.first.keys() & sorting.second.keys())
+        due = min(len(sorting.first), FINDINGS_SORTED_TWICE)
         self.sorted = Sorted(
             model=sorting.model,
             edited=[name for name in edited if name in self.offered],
             unasked=[name for name in self.entries if name not in self.offered],
+            is_second_unfinished=twice < _LEAST_SORTED_TWICE * due,
         )
         self._held_out: list[tuple[TaskId, bool]] = []
         self._twice: list[tuple[TaskId, str | None, str | None]] = []
@@ -109,7 +117,7 @@ class Modes:
 
         pairs = Counter((first, second) for _, first, second in self._twice)
         names = sorted({name for pair in pairs for name in pair}, key=str)
-        if len(names) < 2:
+        if len(names) < 2 or self.sorted.is_second_unfinished:
             return Estimate()
         table = [[pairs[first, second] for second in names] for first in names]
         return cohen_kappa(table, deff=design_effect(task for task, *_ in self._twice))
