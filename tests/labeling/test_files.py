@@ -197,3 +197,17 @@ def test_a_system_message_that_all_items_share_is_not_counted_in_the_hours(works
         return sixfold.label(run, dimensions="rules", overlap=0, dry_run=True).hours
 
     assert hours(lambda n: "Be kind. ") < 0.5 < 7 < hours(lambda n: f"Rule {n:02}. ")
+
+
+def test_a_ruling_never_edits_packaged_rubrics_that_are_installed_inside_the_workspace(
+    workspace, monkeypatch
+):
+    installed = workspace / ".venv" / "starter"
+    installed.mkdir(parents=True)
+    (workspace / "rubrics").rename(installed / "rubrics")
+    monkeypatch.setattr("sixfold.workspace.workspace._STARTER", installed)
+    before = (installed / "rubrics" / "outcome.yaml").read_text()
+    example = Example(text="User: Hello", verdict="fail", why="It is wrong.", content_hash="ab")
+    with pytest.raises(sixfold.InputError, match="packaged rubrics"):
+        add_example(Workspace(workspace), "outcome", example)
+    assert (installed / "rubrics" / "outcome.yaml").read_text() == before

@@ -1,10 +1,10 @@
 """Sorting findings into failure modes, and making a mode a criterion."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from sixfold.analysis.modes.cases import ItemFindings, cases_of
+from sixfold.analysis.modes.criteria import add_mode_to_rubric
 from sixfold.analysis.modes.discovery import Asker, Sorter, asking, pricing
 from sixfold.analysis.modes.placed import path_of
 from sixfold.api.job import Job, run_blocking
@@ -14,8 +14,6 @@ from sixfold.core.run import Item, Spend
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.call import HostedModel
-from sixfold.judging.checks.kinds import unknown
-from sixfold.judging.rubric import Rubric
 from sixfold.ratings import Ratings
 from sixfold.workspace.modes import (
     TAXONOMY_NAME,
@@ -28,7 +26,6 @@ from sixfold.workspace.modes import (
 )
 from sixfold.workspace.runs import stand_in
 from sixfold.workspace.workspace import Workspace
-from sixfold.workspace.yaml_lists import append_to_list
 
 
 def add_criterion(
@@ -46,27 +43,7 @@ def add_criterion(
     Raises:
         InputError: There is no such mode or rubric, or the rubric has a criterion of that id.
     """
-    home = Workspace.find(workspace)
-    entries = {entry.id: entry for entry in load_taxonomy(home.root).modes}
-    if not entries:
-        raise InputError("There are no modes yet. Run `sixfold failures --discover --model ID`.")
-    if mode not in entries:
-        raise InputError(f"{TAXONOMY_NAME}: {unknown('mode', mode, list(entries))}.")
-    if not home.rubrics_folder.is_relative_to(home.root / "rubrics"):
-        raise InputError("This folder has no rubrics of its own to add to. Run `sixfold init`.")
-    dimension = dimension or entries[mode].dimension
-    if dimension not in home.rubrics:
-        raise InputError(f"Name the rubric for {mode} with --dimension: {', '.join(home.rubrics)}.")
-    path = max(path for path in home.rubrics_folder.glob("*.y*ml") if path.stem == dimension)
-    if any(criterion.id == mode for criterion in home.rubrics[dimension].criteria):
-        raise InputError(f"{path} already has the criterion {mode}.")
-    # A judge knows no other mode, and would take "that belongs to X" as leave to pass it.
-    first, *rest = re.split(r"(?<=\.)\s+", entries[mode].definition)
-    others = {name for name in entries if name != mode and "_" in name}
-    kept = (sentence for sentence in rest if not any(name in sentence for name in others))
-    criterion = {"id": mode, "description": " ".join([first, *kept])}
-    append_to_list(path, "criteria", [criterion], Rubric)
-    return path
+    return add_mode_to_rubric(Workspace.find(workspace), mode, dimension)
 
 
 def sort_findings(job: Job, ratings: Ratings, *, discover: bool) -> Spend:

@@ -75,9 +75,7 @@ def _shown(value: object) -> str:
 
 def add_example(workspace: Workspace, dimension: str, example: Example) -> str:
     """Put the example first in the rubric, and say what follows from it."""
-    if not workspace.rubrics_folder.is_relative_to(workspace.root) or not workspace.is_initialised:
-        raise InputError("These are the packaged rubrics. `sixfold init` makes copies to edit.")
-    path = max(p for p in workspace.rubrics_folder.glob("*.y*ml") if p.stem == dimension)
+    path = workspace.own_rubric(dimension)
     before = load_rubric(path)
     if any(own.content_hash == example.content_hash for own in before.examples):
         raise InputError(f"{path.name} already has this example. Change it there.")
