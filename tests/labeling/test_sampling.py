@@ -6,7 +6,9 @@ from msgspec.structs import replace
 import sixfold
 from sixfold.stats.certification import certify
 from sixfold.stats.sample import Pair, Sample
+from sixfold.trust.development import development_test
 from sixfold.workspace.config import Floors
+from sixfold.workspace.workspace import Workspace
 
 
 def test_a_guided_sample_certifies_both_judges_and_a_weekly_one_renews_them(shop, cli):
@@ -113,3 +115,23 @@ def test_two_runs_that_share_ids_keep_their_own_labels_and_disputes(shop):
     assert shop.label_by_workbook().disputes == 8
     with pytest.raises(sixfold.InputError, match="no item left"):
         sixfold.label(first, new=True, dry_run=True)
+
+
+def test_tasks_of_a_data_set_that_were_used_for_development_are_not_taken_for_fresh(shop):
+    run = shop.grade(20, dataset="shop")
+    shop.label_by_workbook(count=20)
+    sixfold.calibrate(run, dev=True, dev_share=1)
+    sixfold.calibrate(run, dev=True, dev_share=0)
+    is_tuned_on = development_test(Workspace(shop.root), ["outcome"], [])
+    assert all(map(is_tuned_on, run))
+    assert not any(map(is_tuned_on, shop.grade(20, start=100, dataset="shop")))
+
+
+def test_a_task_is_not_spent_by_its_namesake_in_another_data_set(shop):
+    records = [
+        {"id": f"{name}-{n}", "task": f"task-{n}", "dataset": name, "input": name, "output": str(n)}
+        for name in ("airline", "retail")
+        for n in range(6)
+    ]
+    shop.label_by_workbook(run=sixfold.grade(records[:5]), overlap=0)
+    assert sixfold.label(sixfold.grade(records), new=True, dry_run=True).target == 7

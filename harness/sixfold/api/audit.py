@@ -1,15 +1,15 @@
 """`audit`: look for a rule that raters share and the truth does not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from sixfold.analysis.audit.result import Audit, audit_ratings
 from sixfold.analysis.audit.stored import stored_subjects
 from sixfold.api.rated import as_names, load_raters
 from sixfold.core.errors import InputError
-from sixfold.core.rating import Rating, Source
-from sixfold.labeling.rounds import development_test
-from sixfold.ratings import Rated, Ratings, TableOptions
+from sixfold.core.rating import Source
+from sixfold.ratings import Rated, TableOptions
+from sixfold.trust.development import rating_development_test
 from sixfold.workspace.workspace import Workspace
 
 
@@ -50,22 +50,7 @@ def audit(
         stored_subjects(found, rows, ratings.runs),
         truth=as_names(truth),
         dimensions=wanted,
-        is_tuned_on=_development_test(found, ratings, rows),
+        is_tuned_on=rating_development_test(found, ratings, rows),
         sample=sample,
         seed=seed,
     )
-
-
-def _development_test(
-    workspace: Workspace, ratings: Ratings, rows: Sequence[Rating]
-) -> Callable[[Rating], bool]:
-    """Whether a run's rating is of an item that `calibrate` would keep from certifying."""
-    items = {item.id: item for run in ratings.runs for item in run}
-    graded = {j.dimension for j in ratings.judges if j.dimension in workspace.rubrics}
-    tests = {name: development_test(workspace, [name], rows) for name in graded}
-
-    def is_tuned_on(rating: Rating) -> bool:
-        own = [tests[rating.dimension]] if rating.dimension in tests else tests.values()
-        return rating.item in items and all(test(items[rating.item]) for test in own)
-
-    return is_tuned_on

@@ -3,7 +3,7 @@
 import logging
 import random
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -18,9 +18,9 @@ from sixfold.labeling.label_file import latest_answers, rounds_folder
 from sixfold.labeling.plan import MOST_LABELS
 from sixfold.labeling.sampling import WHOLE, Population, applies, flags
 from sixfold.trust.calibration import RENEWAL_LABELS
+from sixfold.trust.development import development_test
 from sixfold.trust.labels import REVIEW
-from sixfold.trust.split import DEVELOPMENT_SHARE, is_development, was_shown_verdict
-from sixfold.workspace.records import read_stored, short_hash, write_stored
+from sixfold.workspace.records import read_stored, write_stored
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
@@ -121,8 +121,8 @@ def draw_round(
 
     population = Population(run.items, blank.guides or blank.dimensions)
     ids = {item.id for item in left}
-    spent = {item.task for item in asked if item.id not in ids}
-    new_tasks = [item for item in population.items if item.id in ids and item.task not in spent]
+    spent = {item.task_id for item in asked if item.id not in ids}
+    new_tasks = [item for item in population.items if item.id in ids and item.task_id not in spent]
     new, fresh = {i.id for i in new_tasks}, {i.id for i in new_tasks if not is_tuned_on(i)}
     floors = {dimension: workspace.config.floors_for(dimension) for dimension in blank.dimensions}
     needs, need = population.needs(floors) if blank.purpose == "certify" else ({}, None)
@@ -199,16 +199,3 @@ def _for_review(blank: LabelRound, items: list[Item], count: int) -> list[Item]:
     # Half are flagged where there are enough: a judge can be wrong either way.
     first = {item.id for item in flagged[: count // 2]}
     return sorted(items, key=lambda item: item.id not in first)[:count]
-
-
-def development_test(
-    workspace: Workspace, dimensions: Sequence[str], labels: Sequence[Rating]
-) -> Callable[[Item], bool]:
-    """A test of whether `calibrate` would keep an item from certifying one of these dimensions."""
-    records = [record for name in dimensions for record in workspace.records.of_dimension(name)]
-    chosen = (r.development_share for r in records if r.development_share is not None)
-    share = max(chosen, default=DEVELOPMENT_SHARE)
-    seen = {task for record in records for task in record.development}
-    seen |= {short_hash(row.task) for row in labels if was_shown_verdict(row)}
-    seen |= {short_hash(e.task) for name in dimensions for e in workspace.rubrics[name].examples}
-    return lambda item: is_development(item.task, share) or short_hash(item.task) in seen

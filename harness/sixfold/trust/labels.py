@@ -43,21 +43,30 @@ class LabelledItem(Struct, frozen=True):
 
     @property
     def marks(self) -> set[str]:
-        """What a record keeps to know this task again.
-
-        A task in a data set is known by its content too, or renaming the set would make it new.
-        """
-        name, dataset = self.task
-        return {short_hash(dataset, name), self.content} if dataset else {short_hash(name)}
+        return task_marks(self.task, self.transcript.content_hash)
 
     def is_among(self, marks: Set[str]) -> bool:
-        """A task that was marked without its data set may be that of any."""
-        return not marks.isdisjoint((*self.marks, short_hash(self.task.name), self.content))
+        return is_marked(self.task, self.transcript.content_hash, marks)
 
     @property
     def content(self) -> str:
         """The transcript's content, as a record refers to it."""
         return short_hash(self.transcript.content_hash)
+
+
+def task_marks(task: TaskId, content_hash: str) -> set[str]:
+    """What a record keeps to know this task again.
+
+    A task in a data set is known by its content too, or renaming the set would make it new.
+    """
+    name, dataset = task
+    return {short_hash(dataset, name), short_hash(content_hash)} if dataset else {short_hash(name)}
+
+
+def is_marked(task: TaskId, content_hash: str, marks: Set[str]) -> bool:
+    """A task that was marked without its data set may be that of any."""
+    own = (*task_marks(task, content_hash), short_hash(task.name), short_hash(content_hash))
+    return not marks.isdisjoint(own)
 
 
 def match_ratings(ratings: Sequence[Rating], transcripts: Mapping[str, Transcript]) -> list[Rating]:
