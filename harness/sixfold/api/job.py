@@ -41,6 +41,7 @@ from sixfold.judging.call import HostedModel
 from sixfold.judging.checks import validate_policy
 from sixfold.judging.judge import Judge, Panel
 from sixfold.providers.catalog import cost_of, price_of_model
+from sixfold.readers.detect import is_one_log
 from sixfold.readers.frames import is_frame
 from sixfold.readers.sample import sample_tasks
 from sixfold.readers.transcripts import ReadOptions, ReadReport, TranscriptSource, read_transcripts
@@ -245,12 +246,12 @@ class Job:
 
 
 def flatten(sources: Sequence[Sources]) -> Iterable[Any]:
-    """Each source, whether given alone or in a collection. A message list is one source."""
+    """Each source, whether given alone or in a collection. One log in a list is one source."""
     groups: list[Any] = [
         [source]
         if isinstance(source, str | os.PathLike | Transcript | Mapping)
         or is_frame(source)
-        or _is_conversation(source)
+        or (isinstance(source, list | tuple) and is_one_log(source))
         else source
         for source in sources
     ]
@@ -285,14 +286,6 @@ def run_blocking(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
                 with suppress(RuntimeError):
                     task.get_loop().call_soon_threadsafe(task.cancel)
             raise
-
-
-def _is_conversation(source: object) -> bool:
-    if not (isinstance(source, list | tuple) and source and isinstance(source[0], Mapping)):
-        return False
-    return not source[0].keys().isdisjoint(("role", "type", "from", "kind", "lc")) and not any(
-        key in source[0] for key in ("messages", "input", "question")
-    )
 
 
 def _listed(value: object) -> list[Any]:

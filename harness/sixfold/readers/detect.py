@@ -1,12 +1,12 @@
 """From a file, or from records in memory, to drafts: the format is chosen by content."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from sixfold.core.errors import InputError
 from sixfold.readers.columns import FieldMap
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.files import (
     RECORD_ERRORS,
     ZIP_MAGIC,
@@ -15,12 +15,12 @@ from sixfold.readers.files import (
     describe,
     plain_suffix,
 )
-from sixfold.readers.formats import claude_code, inspect_ai
+from sixfold.readers.formats import inspect_ai
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.formats.known import EVENT_FORMATS, RECORD_FORMATS
 from sixfold.readers.formats.turns import TURNS
 from sixfold.readers.frames import PARQUET_MAGIC, parquet_rows
-from sixfold.readers.jsonfiles import json_values
+from sixfold.readers.jsonfiles import json_values, plain_value
 from sixfold.readers.loose_names import NOT_THE_AGENT
 from sixfold.readers.messages import is_conversation
 from sixfold.readers.payloads import is_reply
@@ -29,11 +29,14 @@ from sixfold.readers.values import Record, as_dict, dicts, snake_keys
 
 _RECOGNISE_WITHIN = 50
 _MARKERS = frozenset(known.marker for known in RECORD_FORMATS)
+_OF_A_MESSAGE = ("role", "type", "from", "kind", "lc")
 _REPLY_PARTS = ("choices", "candidates", "generations", "content", "output", "usage")
 _INHERITED = ("model", "author", "dataset", "policy", "rules", "tools")
 
 
-def file_drafts(content: FileContent, reading: ReadContext, mapping: FieldMap) -> Iterator[Draft]:
+def file_drafts(
+    content: FileContent, reading: ReadContext, mapping: FieldMap
+) -> Iterator[LogDraft]:
     if content.head.startswith(PARQUET_MAGIC):
         return drafts(parquet_rows(content.path), reading, mapping)
     if is_json(content):
@@ -52,7 +55,7 @@ def drafts(
     mapping: FieldMap,
     *,
     is_file: bool = False,
-) -> Iterator[Draft]:
+) -> Iterator[LogDraft]:
     """Drafts of a stream of JSON values. Those of no special format have only their `record`."""
     values = iter(values)
     head = []
@@ -71,7 +74,24 @@ def drafts(
             reading.on_bad(line, describe(error))
 
 
-def _sheet_drafts(rows: Lines, reading: ReadContext, mapping: FieldMap) -> Iterator[Draft]:
+def is_one_log(records: Sequence[Any]) -> bool:
+    """Whether a caller's list is of messages, events, spans or model calls, which go together."""
+    if not (records and isinstance(records[0], Mapping)):
+        return False
+    keys = records[0].keys()
+    if not keys.isdisjoint(_OF_A_MESSAGE) and keys.isdisjoint(("messages", "input", "question")):
+        return True
+    if len(records) == 1 or not all(isinstance(one, Mapping) for one in records):
+        return False
+    try:
+        record = as_dict(plain_value(records[0]))
+    except BadRecordError:  # It is told when the reading gets there.
+        return False
+    is_call = is_reply(record) or any(map(is_reply, record.values()))
+    return is_call or any(known.recognises(record) for known in EVENT_FORMATS)
+
+
+def _sheet_drafts(rows: Lines, reading: ReadContext, mapping: FieldMap) -> Iterator[LogDraft]:
     rows = iter(rows)
     head = list(islice(rows, 1))
     top, rows = head[0][1] if head else {}, chain(head, rows)
@@ -79,7 +99,7 @@ def _sheet_drafts(rows: Lines, reading: ReadContext, mapping: FieldMap) -> Itera
         return _read_events(TURNS, ((line, snake_keys(row)) for line, row in rows), reading)
     if known := _event_format(top, mapping):
         return _read_events(known, rows, reading)
-    return (Draft(record=row, line=line, format="table") for line, row in rows)
+    return (LogDraft(record=row, line=line, format="table") for line, row in rows)
 
 
 def _is_complete(value: Any, mapping: FieldMap) -> bool:
@@ -113,7 +133,7 @@ def _read_events(
     reading: ReadContext,
     *,
     is_file: bool = False,
-) -> Iterator[Draft]:
+) -> Iterator[LogDraft]:
     last = 0
 
     def records() -> Lines:
@@ -139,13 +159,14 @@ def _read_events(
 
 def _value_drafts(
     line: int, value: Any, reading: ReadContext, mapping: FieldMap
-) -> Iterator[Draft]:
+) -> Iterator[LogDraft]:
     if type(value) is list:
         if len(value) in (2, 3) and is_reply(value[1]) and _is_request(value[0]):
             row = dict(zip(("request", "response", "metadata"), value, strict=False))
-            yield Draft(record=row, line=line)  # As the OpenAI cookbook's parallel script saves it.
-        elif is_conversation(value) and not (is_reply(value[0]) or _is_session(value)):
-            yield Draft(record={"messages": value}, line=line)
+            # As the OpenAI cookbook's parallel script saves it.
+            yield LogDraft(record=row, line=line)
+        elif is_conversation(value) and not (is_reply(value[0]) or _are_events(value)):
+            yield LogDraft(record={"messages": value}, line=line)
         else:
             yield from drafts(((line, item) for item in value), reading, mapping)
         return
@@ -159,16 +180,17 @@ def _value_drafts(
             yield draft
     elif is_reply(value):
         rest = {key: item for key, item in value.items() if key not in _REPLY_PARTS}
-        yield Draft(record=rest | {"response": value}, line=line)
+        yield LogDraft(record=rest | {"response": value}, line=line)
     elif inner := _wrapped(value, mapping):
         yield from drafts(((line, item) for item in inner), reading, mapping)
     else:
-        yield Draft(record=value, line=line)
+        yield LogDraft(record=value, line=line)
 
 
-def _is_session(values: list[Any]) -> bool:
-    """Claude Code's events pass for messages, but one reply spans several and some are not its."""
-    return any(map(claude_code.SESSION.recognises, dicts(values[:3])))
+def _are_events(values: list[Any]) -> bool:
+    """Some tools' events pass for messages, and would lose their calls if they were read so."""
+    head = (one for one in dicts(values[:3]) if "role" not in one)
+    return any(known.recognises(one) for one in head for known in EVENT_FORMATS)
 
 
 def _is_request(value: Any) -> bool:
