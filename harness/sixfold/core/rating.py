@@ -1,12 +1,15 @@
 """One rater's label for one item. People's labels and judges' verdicts are both ratings."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from sixfold.core.errors import InputError
 from sixfold.core.task import TaskId
 
 Source = Literal["human", "program", "model"]
+
+SOURCES: tuple[Source, ...] = get_args(Source)
 
 OVERALL = "overall"
 """The dimension of ratings that name none, and of a run's conjunction."""
@@ -64,3 +67,11 @@ class Rating(Struct, frozen=True, omit_defaults=True, gc=False):
         """How many tasks the strata's shares were counted on, if a `pool` column says."""
         cell = self.tags.get("pool", "") if self.tags else ""
         return int(cell) if cell.isdecimal() else None
+
+
+def check_label_options(source: str | None, pass_at: float | None, fail_at: float | None) -> None:
+    """Refuse a `--source` that is unknown, and two marks at once."""
+    if source not in (None, *SOURCES):
+        raise InputError(f"--source is {source!r}; use human, program or model.")
+    if pass_at is not None and fail_at is not None:
+        raise InputError("Give --pass-at or --fail-at, not both.")

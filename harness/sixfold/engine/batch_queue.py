@@ -49,7 +49,7 @@ class BatchQueue:
         self._ledger = ledger
         self._budget = budget
         self._folder = folder
-        self._model = digest(spec.id, spec.api_base, spec.parameters, spec.max_output_tokens)
+        self._model = digest(*spec.identity)
         self._price = live.price and batch_price(live.price)
         self._scrubber = Scrubber.of(spec)
         self._adding = asyncio.Lock()

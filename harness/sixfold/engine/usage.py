@@ -100,4 +100,4 @@ def stored_totals(cache: Cache, spec: ModelSpec, system: str) -> ReplyTotals:
 
 
 def _key(spec: ModelSpec, system: str) -> str:
-    return digest("usage", spec.id, spec.api_base, spec.parameters, spec.max_output_tokens, system)
+    return digest("usage", *spec.identity, system)

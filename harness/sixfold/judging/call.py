@@ -131,9 +131,8 @@ class StructuredCall(Call[T | Fault]):
             check: Refuses an answer by raising `UnusableReplyError`, so that it is asked again.
             draw: Numbers the independent answers to one request. Each is cached apart.
         """
-        spec = model.spec
-        asked = (spec.id, spec.api_base, spec.parameters, spec.max_output_tokens)
-        super().__init__(digest(asked, msgspec.structs.astuple(request), draw), about, model)
+        key = digest(model.spec.identity, msgspec.structs.astuple(request), draw)
+        super().__init__(key, about, model)
         self._request, self._kind, self._check = request, kind, check
 
     def requests(self) -> Sequence[Request]:

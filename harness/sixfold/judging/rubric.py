@@ -12,6 +12,9 @@ from sixfold.core.transcript import Severity
 from sixfold.core.verdict import OTHER
 from sixfold.judging.checks.kinds import AnyCheck, known_kind, unknown
 
+CATEGORY_ID = re.compile(r"\w[\w.:/-]*")
+"""The id of a criterion, and so of a failure mode, which may become one."""
+
 
 def _not_a_mapping(text: Any) -> Any:
     if isinstance(text, dict):
@@ -114,7 +117,7 @@ class Rubric(Settings):
                 raise ValueError(f"{count} criteria have the id `{name}`; give each its own")
             if name == OTHER:
                 raise ValueError(f"the id `{OTHER}` is kept for what fits no criterion; rename it")
-            if not re.fullmatch(r"\w[\w.:/-]*", name):
+            if not CATEGORY_ID.fullmatch(name):
                 raise ValueError(f"`{name}` cannot be an id; write it like `wrong_answer` or `R-2`")
         blocking = [criterion.id for criterion in self.criteria if criterion.severity == "block"]
         if not blocking and "rules" not in self.sees and self.scale is None:

@@ -76,6 +76,11 @@ class ModelSpec(Settings):
     price: Price | None = None
     limits: Limits = Limits()
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Who is asked, and with what settings. Keys in the store are made of it."""
+        return self.id, self.api_base, self.parameters, self.max_output_tokens
+
     def body_parameters(self) -> dict[str, Any]:
         """The parameters that go in a request's body, with `extra_body` spread out."""
         body = {name: value for name, value in self.parameters.items() if name not in _NOT_IN_BODY}

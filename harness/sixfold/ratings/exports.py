@@ -94,7 +94,8 @@ def _own_id(data: Row, tools_id: Any) -> Any:
 
 
 def _langfuse(row: Row) -> Iterator[Row]:
-    for listed in row["data"] if "meta" in row else [row]:
+    page = row["data"] if "meta" in row else [row]
+    for listed in page:
         score = {column_key(key): _unquoted(cell) for key, cell in listed.items()}
         kind, source = (cell_text(score[key]).casefold() for key in ("data_type", "source"))
         if kind not in ("numeric", "boolean", "categorical"):
@@ -192,7 +193,9 @@ def _argilla(record: Row) -> Iterator[Row]:
     remarks = [name for name in responses if column_key(name) in HEADERS["note"]]
     notes = {one["user_id"]: one["value"] for name in remarks for one in responses[name] or ()}
     for question, answers in responses.items():
-        for one in answers or () if question not in remarks else ():
+        if question in remarks:
+            continue
+        for one in answers or ():
             if one.get("status") not in ("draft", "discarded"):
                 user = one["user_id"]
                 yield _rating(item, question, user, "human", one["value"], notes.get(user))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, NoReturn
 
 from sixfold.core.errors import InputError
+from sixfold.core.rating import SOURCES
 from sixfold.readers.columns import ALIASES
 from sixfold.readers.labels import SIDES, VERDICTS, cell_text, parse_label, parse_number
 from sixfold.readers.tables import Row, column_key
@@ -41,7 +42,6 @@ HEADERS = {
     }.items()
 }
 KNOWN_HEADERS = frozenset(header for headers in HEADERS.values() for header in headers)
-SOURCES = ("human", "program", "model")
 
 # Under these, `id,human,judge` has a rater's labels where `item,judge,label` has a rater's name.
 _MAY_HOLD_LABELS = ("judge", "grader", "evaluator", "reviewer", "model", "first", "second")

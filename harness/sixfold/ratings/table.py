@@ -12,11 +12,10 @@ from typing import Any, NoReturn
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
-from sixfold.core.rating import UNCLEAR, WITHDRAWN, Rating, Source
+from sixfold.core.rating import SOURCES, UNCLEAR, WITHDRAWN, Rating, Source, check_label_options
 from sixfold.ratings.exports import is_export, long_rows
 from sixfold.ratings.layout import (
     KNOWN_HEADERS,
-    SOURCES,
     LabelColumn,
     find_fields,
     find_layout,
@@ -76,13 +75,10 @@ def read_ratings(
     Raises:
         InputError: The table cannot be read, or holds no rating.
     """
-    if pass_at is not None and fail_at is not None:
-        raise InputError("Give --pass-at or --fail-at, not both.")
+    check_label_options(source, pass_at, fail_at)
     mark = fail_at if pass_at is None else pass_at
     if mark is not None and not math.isfinite(mark):
         raise InputError(f"--pass-at and --fail-at take a score, not {mark}.")
-    if source is not None and source not in SOURCES:
-        raise InputError(f"--source is {source!r}; use human, program or model.")
 
     columns = columns or ()
     rows = read_rows(path, KNOWN_HEADERS | {column_key(name) for name in (*dimensions, *columns)})

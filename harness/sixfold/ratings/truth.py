@@ -109,7 +109,8 @@ def _not_withdrawn(ratings: list[Rating]) -> list[Rating]:
         if (subject := _SUBJECT_AND_RATER(r)) in subjects:
             own = rounds.setdefault((subject, r.round == RULING), {})
             if r.label == WITHDRAWN:
-                for name in [r.round] if r.round in own else list(own):
+                taken_back = [r.round] if r.round in own else list(own)
+                for name in taken_back:
                     gone.update(own[name])
                     own[name] = []
                 gone.add(at)

@@ -12,7 +12,7 @@ from sixfold.core.policy import policy_hash
 from sixfold.core.transcript import Rule, Transcript
 from sixfold.readers.calls import SortedDraft, join_calls
 from sixfold.readers.columns import Columns, FieldMap
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.files import RECORD_ERRORS, describe
 from sixfold.readers.ids import Ids, derive_task, own_id
 from sixfold.readers.inputs import Input
@@ -60,7 +60,7 @@ class Assembly:
         self._ids = Ids(report)
 
     def from_drafts(
-        self, drafts: Iterable[Draft], source: Input, kind: str = ""
+        self, drafts: Iterable[LogDraft], source: Input, kind: str = ""
     ) -> Iterator[Transcript]:
         for found in join_calls(self._with_steps(drafts, source)):
             draft, columns = found.draft, found.columns
@@ -110,7 +110,7 @@ class Assembly:
         for name, path in self.mapping.unused.items():
             yield f"No record has `{path}`, which the field `{name}` is mapped to."
 
-    def _with_steps(self, drafts: Iterable[Draft], source: Input) -> Iterator[SortedDraft]:
+    def _with_steps(self, drafts: Iterable[LogDraft], source: Input) -> Iterator[SortedDraft]:
         for draft in drafts:
             source.records += 1
             try:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from sixfold.core.transcript import Step
 from sixfold.readers.columns import Columns
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.payloads import step_key
 from sixfold.readers.values import as_dict, as_name, total
 
@@ -20,7 +20,7 @@ _MAX_OPEN_CHARACTERS = 1 << 26
 class SortedDraft(Struct):
     """A draft whose steps have been read, with its record's columns."""
 
-    draft: Draft
+    draft: LogDraft
     columns: Columns
     number: int
     """Its place among the file's records."""

@@ -23,7 +23,7 @@ class Logged(Struct, gc=False):
     """The reader does not know its type, so any prose in it may have been said."""
 
 
-class Draft(Struct, kw_only=True):
+class LogDraft(Struct, kw_only=True):
     """One conversation, as far as it has been read."""
 
     record: Record = {}
@@ -73,7 +73,7 @@ class Draft(Struct, kw_only=True):
     def offer_tools(self, value: Any) -> None:
         self._add_tools(_read_tools(value))
 
-    def absorb(self, other: "Draft") -> None:
+    def absorb(self, other: "LogDraft") -> None:
         """Take on everything of another part of this conversation, except its steps."""
         self.models += [model for model in other.models if model not in self.models]
         self.requested_model = self.requested_model or other.requested_model

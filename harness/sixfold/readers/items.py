@@ -7,7 +7,7 @@ from typing import Any
 from sixfold.core.transcript import Document, Step, ToolCall, Transcript, Usage, lookup
 from sixfold.readers.cells import listed, listed_calls
 from sixfold.readers.columns import Columns
-from sixfold.readers.draft import Draft, read_documents
+from sixfold.readers.draft import LogDraft, read_documents
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.ids import derive_task
 from sixfold.readers.jsonfiles import maybe_json
@@ -26,7 +26,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3})*")
 _NO_VALUE = frozenset(("n/a", "na", "nan", "none", "null", "-", "false", "0", "no"))
 
 
-def build(draft: Draft, columns: Columns, item_id: str, source: str) -> Transcript:
+def build(draft: LogDraft, columns: Columns, item_id: str, source: str) -> Transcript:
     named = columns.named
     steps = _with_final_answer(paired(draft.steps))
     names = {}
@@ -114,7 +114,7 @@ def _amount(columns: Columns, name: str) -> float | None:
     return number
 
 
-def _add_amounts(draft: Draft, columns: Columns) -> None:
+def _add_amounts(draft: LogDraft, columns: Columns) -> None:
     """A record's own totals stand in for whatever its messages say."""
     named = columns.named
     counts = {name: _amount(columns, name) for name in _TOKEN_COLUMNS if name in named}
@@ -196,7 +196,7 @@ def _expected_calls(columns: Columns) -> tuple[ToolCall, ...] | None:
     return None if value is None else tuple(map(read_call, listed_calls(value)))
 
 
-def _documents(value: Any, draft: Draft) -> list[Document]:
+def _documents(value: Any, draft: LogDraft) -> list[Document]:
     items = listed(value)
     # A bar with no space or line break near it separates documents; any other is in a table.
     if draft.format == "table" and items == [value] and type(value) is str:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from sixfold.core.transcript import Document, Step
 from sixfold.readers.columns import Columns
-from sixfold.readers.draft import Draft, Logged
+from sixfold.readers.draft import LogDraft, Logged
 from sixfold.readers.held import Held, Voice
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.likeness import (
@@ -49,7 +49,7 @@ _OF_AN_SDK = re.compile(
 )
 
 
-def check(draft: Draft) -> None:
+def check(draft: LogDraft) -> None:
     """Mark the draft as partly read if its steps lack anything that was logged."""
     if draft.logged and not draft.partly_read:
         draft.partly_read = left_behind(draft.logged, draft.steps, draft.context)
@@ -89,7 +89,7 @@ def raw_answer(steps: Sequence[Step]) -> str:
     return ""
 
 
-def log_columns(draft: Draft, columns: Columns) -> None:
+def log_columns(draft: LogDraft, columns: Columns) -> None:
     """Log the parts of a plain record that may hold the agent's work."""
     named, keys, logged = columns.named, columns.keys, draft.logged
     if value := named.get("output"):
@@ -148,7 +148,8 @@ def _search(value: Any, key: Key, within: _Within, held: Held) -> _Found:
     if type(value) is not list:
         return _search_text(value, key, within, held) if type(value) is str else ()
     # A reply's later choices are alternatives, which the agent did not act on.
-    for at, item in enumerate(value[:1] if key.name in ("choices", "candidates") else value):
+    items = value[:1] if key.name in ("choices", "candidates") else value
+    for at, item in enumerate(items):
         if type(item) is dict:
             found = _search_object(item, key, within, held)
         elif key.lists_calls and type(item) is str and item.isidentifier():

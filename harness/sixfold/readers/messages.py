@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sixfold.core.transcript import Role, Step, lookup
 from sixfold.readers.cells import listed
 from sixfold.readers.cline import add_cline_results
-from sixfold.readers.draft import Draft, read_documents
+from sixfold.readers.draft import LogDraft, read_documents
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.parts import Parts, is_item, read_call, read_content, read_result
@@ -61,7 +61,7 @@ def is_conversation(value: Any) -> bool:
     return type(value) is list and any(is_message(item) or _is_pair(item) for item in value[:3])
 
 
-def add_messages(draft: Draft, messages: list[Any]) -> None:
+def add_messages(draft: LogDraft, messages: list[Any]) -> None:
     """Add the messages' steps to the draft, with any usage and models that they record."""
     steps = draft.steps
     for message in messages:
@@ -73,7 +73,7 @@ def add_messages(draft: Draft, messages: list[Any]) -> None:
             _add_message(draft, unwrapped(message))
 
 
-def add_finished_calls(draft: Draft, calls: list[Any]) -> None:
+def add_finished_calls(draft: LogDraft, calls: list[Any]) -> None:
     """Add calls that are listed apart from the messages, each with any result that it holds."""
     for item in map(_with_observation, calls):
         draft.steps.append(Step("assistant", calls=(read_call(item),)))
@@ -194,7 +194,7 @@ def find_the_user(steps: list[Step]) -> None:
                 steps[at] = replace(step, role="user")
 
 
-def _add_message(draft: Draft, message: Record) -> None:
+def _add_message(draft: LogDraft, message: Record) -> None:
     steps = draft.steps
     if "role" not in message and is_item(message):
         parts = Parts("assistant")
@@ -273,7 +273,7 @@ def _add_reply_keys(parts: Parts, message: Record) -> None:
         _add_calls(parts, first(extra, "tool_calls", "function_call"))
 
 
-def _count_reply(draft: Draft, message: Record) -> None:
+def _count_reply(draft: LogDraft, message: Record) -> None:
     about = as_dict(message.get("response_metadata") or lookup(message, "extra.response"))
     usage = first(message, "usage_metadata", "usage") or first(about, "token_usage", "usage")
     usage = usage or message.get("models_usage") or as_dict(message.get("metrics")).get("tokens")

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from sixfold.core.transcript import Role, Step, lookup
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.messages import add_messages, is_conversation, is_message
@@ -16,7 +16,7 @@ _REPLY_KEYS = frozenset(("choices", "candidates", "generations", "object", "usag
 _SYSTEM = ("system", "instructions", "systemInstruction", "system_instruction")
 
 
-def add_request(draft: Draft, value: Any) -> None:
+def add_request(draft: LogDraft, value: Any) -> None:
     """Add a request body, a list of messages, or plain text from the user."""
     value = _structured(value)
     body = as_dict(value)
@@ -34,7 +34,7 @@ def add_request(draft: Draft, value: Any) -> None:
     _add_turns(draft, _unbatched(value), "user")
 
 
-def add_system(draft: Draft, value: Any) -> None:
+def add_system(draft: LogDraft, value: Any) -> None:
     """Put a system prompt first, unless the steps already open with it."""
     value = as_dict(value).get("parts", value)
     if type(value) is list:
@@ -56,7 +56,7 @@ def is_reply(value: Any) -> bool:
     )
 
 
-def add_reply(draft: Draft, value: Any) -> None:
+def add_reply(draft: LogDraft, value: Any) -> None:
     """Add a response object, a list of messages, or plain text from the agent."""
     value = _structured(value)
     body = as_dict(value)
@@ -152,7 +152,7 @@ def _reply_turns(body: Record) -> Any:
     return body["messages"] if is_conversation(body.get("messages")) else None
 
 
-def _add_turns(draft: Draft, value: Any, role: Role) -> None:
+def _add_turns(draft: LogDraft, value: Any, role: Role) -> None:
     if is_conversation(value):
         # Content saved without its message has calls, which pass for items, beside its text.
         is_content = any(part.get("type") == "text" and "role" not in part for part in dicts(value))

@@ -5,7 +5,7 @@ from typing import Any
 from sixfold.core.transcript import Step, lookup
 from sixfold.readers.cells import listed, listed_calls
 from sixfold.readers.columns import Columns, FieldMap, remove_path
-from sixfold.readers.draft import Draft, Logged
+from sixfold.readers.draft import LogDraft, Logged
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.jsonfiles import maybe_json, parse_json
 from sixfold.readers.leftovers import log_columns
@@ -29,7 +29,7 @@ class NoConversationError(BadRecordError):
     """The record is sound, but it is not a transcript."""
 
 
-def read_conversation(draft: Draft, columns: Columns, mapping: FieldMap) -> None:
+def read_conversation(draft: LogDraft, columns: Columns, mapping: FieldMap) -> None:
     """Fill the draft's steps from the record's messages, or from its input and output."""
     named = columns.named
     settle_loose_names(columns)
@@ -67,7 +67,7 @@ def _agent_speaks(steps: list[Step]) -> bool:
     return any(step.role == "assistant" for step in steps)
 
 
-def _is_only_a_prompt(draft: Draft) -> bool:
+def _is_only_a_prompt(draft: LogDraft) -> bool:
     if not draft.steps or draft.steps[-1].role != "system":
         return False
     return all(s.role == "system" for s in draft.steps) and not any(
@@ -80,7 +80,7 @@ def _is_text(value: Any) -> bool:
     return type(value) is str and not value.lstrip().startswith(("{", "["))
 
 
-def _history(draft: Draft, columns: Columns) -> bool:
+def _history(draft: LogDraft, columns: Columns) -> bool:
     named = columns.named
     value = named.get("messages")
     if value is None and not columns.rest:
@@ -133,7 +133,7 @@ def _other_lists(record: Record, depth: int = _SEARCH_DEPTH) -> list[str]:
     return [path for path in paths if lookup(record, path)]
 
 
-def _add_opening(draft: Draft, columns: Columns) -> None:
+def _add_opening(draft: LogDraft, columns: Columns) -> None:
     """An input beside a history either repeats its request, opens it, or comes next."""
     text = columns.named.get("input")
     if type(text) is not str:
@@ -152,7 +152,7 @@ def _add_opening(draft: Draft, columns: Columns) -> None:
         columns.put_back("input")
 
 
-def _add_input(draft: Draft, columns: Columns) -> None:
+def _add_input(draft: LogDraft, columns: Columns) -> None:
     named = columns.named
     if _is_text(named.get("input")):
         draft.steps.append(Step("user", named["input"]))
@@ -162,12 +162,12 @@ def _add_input(draft: Draft, columns: Columns) -> None:
         draft.steps.append(Step("user", as_text(named.pop("task"))))  # A task in words, not an id.
 
 
-def _add_output(draft: Draft, columns: Columns, *, forced: bool) -> None:
+def _add_output(draft: LogDraft, columns: Columns, *, forced: bool) -> None:
     value = columns.named["output"]
     if forced and _is_text(value) and draft.steps and draft.steps[-1].role == "user":
         draft.steps.append(Step("assistant", value))
         return
-    reply = Draft()
+    reply = LogDraft()
     add_reply(reply, value)
     last = draft.steps[-1] if draft.steps else Step("user")
     if is_reply(value):
@@ -191,7 +191,7 @@ def _add_output(draft: Draft, columns: Columns, *, forced: bool) -> None:
     draft.absorb(reply)
 
 
-def _no_output(draft: Draft, columns: Columns) -> str:
+def _no_output(draft: LogDraft, columns: Columns) -> str:
     record = draft.record
     if path := first(columns.mapped, "output", "messages"):
         return f"it has nothing under `{path}`; check the `--field`, or remove the record"

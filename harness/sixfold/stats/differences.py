@@ -29,10 +29,7 @@ def difference_from_sums(n: int, total: float, squares: float, *, tail: float = 
     if not n:
         return Difference()
     mean = total / n
-    # One more task won by each side keeps the interval honest when few tasks differ.
-    padded = n + 2
-    centre = total / padded
-    error = math.sqrt(((squares + 2) / padded - centre * centre) / padded)
+    centre, error = bonett_price(n, total, squares)
     spread = z_score(tail) * error
     return Difference(
         mean,
@@ -40,6 +37,14 @@ def difference_from_sums(n: int, total: float, squares: float, *, tail: float = 
         min(1.0, max(centre + spread, mean)),
         math.erfc(abs(centre) / error / math.sqrt(2)),
     )
+
+
+def bonett_price(n: int, total: float, squares: float) -> tuple[float, float]:
+    """The centre and standard error behind `difference_from_sums`."""
+    # One more task won by each side keeps the interval honest when few tasks differ.
+    padded = n + 2
+    centre = total / padded
+    return centre, math.sqrt(((squares + 2) / padded - centre * centre) / padded)
 
 
 def independent_difference(

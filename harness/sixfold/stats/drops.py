@@ -3,7 +3,12 @@
 import math
 from collections.abc import Callable, Mapping
 
-from sixfold.stats.differences import Difference, difference_from_sums, independent_difference
+from sixfold.stats.differences import (
+    Difference,
+    bonett_price,
+    difference_from_sums,
+    independent_difference,
+)
 from sixfold.stats.proportions import fisher_greater, z_score
 
 _MOST_EXACT = 1_000
@@ -32,9 +37,7 @@ def paired_drop(
     moved = {change: count for change, count in differences.items() if change and count}
     p = _sign_test(moved, total, squares, variance)
     if margin:
-        # Bonett and Price's standard error, as in the interval.
-        centre = total / (n + 2)
-        error = math.sqrt(((squares + 2) / (n + 2) - centre * centre) / (n + 2))
+        centre, error = bonett_price(n, total, squares)
         p = max(p, _normal_below((centre + margin) / error))
     return Difference(found.value, found.low, found.high, p)
 

@@ -71,7 +71,7 @@ class Cache:
         """Note whose texts are about to be stored, so that `delete` finds them with no run."""
         self.database.executemany(
             "INSERT OR IGNORE INTO subjects VALUES (?, ?, ?, ?)",
-            {(self.run, one.id, one.task or one.id, one.shown_hash) for one in transcripts},
+            {(self.run, one.id, one.task_id.name, one.shown_hash) for one in transcripts},
         )
 
     def add_result(

@@ -278,7 +278,7 @@ class _Deletion:
             return path.stat().st_mtime < chosen.before
 
         def is_theirs(transcript: Transcript) -> bool:
-            subject = transcript.id, transcript.task or transcript.id, transcript.shown_hash
+            subject = transcript.id, transcript.task_id.name, transcript.shown_hash
             return subject in subjects or chosen.takes("", transcript.id)
 
         paths = {p for p in tables_folder(folder).glob("*.jsonl") if names_one(p) or is_old(p)}

@@ -71,7 +71,8 @@ def migrate(database: sqlite3.Connection, path: Path, *, read_only: bool = False
         script = ";".join(_STEPS[version:])
         if read_only:
             script = script.replace("CREATE TABLE", "CREATE TEMP TABLE")
-            for table in _REWRITTEN if version else ():
+        if read_only and version:
+            for table in _REWRITTEN:
                 database.execute(f"CREATE TEMP TABLE {table} AS SELECT * FROM main.{table}")
         for statement in script.split(";"):
             database.execute(statement)

@@ -1,6 +1,5 @@
 """`taxonomy.yaml`, which is the user's, and the record of which finding went to which mode."""
 
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Literal, Self
@@ -13,7 +12,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.hashing import digest
 from sixfold.core.settings import Settings, load_settings
 from sixfold.core.verdict import OTHER
-from sixfold.judging.rubric import Text
+from sixfold.judging.rubric import CATEGORY_ID, Text
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.yaml_lists import append_to_list
 
@@ -53,7 +52,7 @@ class Taxonomy(Settings):
         for name, count in Counter(ids).items():
             if count > 1:
                 raise ValueError(f"`{name}` names {count} modes; to merge it, remove its own entry")
-            if name == OTHER or not re.fullmatch(r"\w[\w.:/-]*", name):
+            if name == OTHER or not CATEGORY_ID.fullmatch(name):
                 raise ValueError(f"`{name}` cannot be an id; write it like `gives_up_early`")
         return self
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -18,7 +18,7 @@ from sixfold.core.conflicts import check_merged
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check, Estimate, Result
 from sixfold.core.hashing import digest
-from sixfold.core.rating import Source
+from sixfold.core.rating import Source, check_label_options
 from sixfold.core.run import JudgeInfo
 from sixfold.stats.proportions import overall_result
 from sixfold.stats.sample import Sample
@@ -98,12 +98,9 @@ class LabelSource(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The options that change what a transcript holds: `fields`, `join`, `policy`, `dataset`."""
 
     def __post_init__(self) -> None:
-        if self.source not in (None, *get_args(Source)):
-            raise InputError(f"--source is {self.source!r}; use human, program or model.")
+        check_label_options(self.source, self.pass_at, self.fail_at)
         if self.labels and self.label_field:
             raise InputError("Give --labels or --label-field, not both.")
-        if self.pass_at is not None and self.fail_at is not None:
-            raise InputError("Give --pass-at or --fail-at, not both.")
 
 
 class Record(Struct, frozen=True, kw_only=True):

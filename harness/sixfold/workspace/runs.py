@@ -253,7 +253,7 @@ def item_of(transcript: Transcript, verdicts: dict[str, Verdict]) -> Item:
     terms = transcript.policy, transcript.rules, transcript.references, transcript.expected_calls
     return Item(
         id=transcript.id,
-        task=transcript.task or transcript.id,
+        task=transcript.task_id.name,
         dataset=transcript.dataset,
         author=transcript.author,
         models=transcript.models,

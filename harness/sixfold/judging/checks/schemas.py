@@ -171,7 +171,9 @@ def _with_timeouts(draft: Any) -> Any:
             yield ValidationError(f"{brief(instance, 60)!r} does not match {wanted!r}")
 
     def by_pattern(validator: Any, schemas: Schema, instance: Any, _: Schema) -> Iterator[Any]:
-        for key in instance if isinstance(instance, dict) else ():
+        if not isinstance(instance, dict):
+            return
+        for key in instance:
             for wanted, schema in schemas.items():
                 if search(wanted, key) is not None:
                     yield from validator.descend(instance[key], schema, path=key)

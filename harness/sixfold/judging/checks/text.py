@@ -53,11 +53,6 @@ def contains_reference(answer: str, references: Iterable[str]) -> bool:
     return match_reference(answer, references) in ("equal", "contains")
 
 
-def equals_reference(answer: str, references: Iterable[str]) -> bool:
-    """Whether the whole answer is surely one of the references."""
-    return match_reference(answer, references) == "equal"
-
-
 def normalise(text: str) -> str:
     """The words and numbers of a text, each in one spelling, with a space between them."""
     return " ".join(token.key for token in tokens_of(text) if token.kind in _WORDS)

@@ -135,10 +135,10 @@ class KnownFigures:
         decimals = re.search(r"[.,](\d{1,2})\b|\.(\d++)", figure.text)
         step = Fraction(1, 10 ** len(decimals[1] or decimals[2])) if decimals else Fraction(1)
         is_rough = _ROUGHLY.search(sentence) or re.search("[a-z]", figure.text)
+        scales = (1, 100) if figure.unit == "%" else (1,)  # A source may give 15% as 0.15.
         for number in map(abs, figure.readings):
             margin = max(step / 2, number * _ROUGH_PERCENT / 100 if is_rough else 0)
-            # A source may give 15% as 0.15.
-            for scale in (1, 100) if figure.unit == "%" else (1,):
+            for scale in scales:
                 place = bisect_left(self._sizes, (number - margin) / scale)
                 if place < len(self._sizes) and self._sizes[place] <= (number + margin) / scale:
                     return True

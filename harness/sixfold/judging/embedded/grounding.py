@@ -10,6 +10,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
+from sixfold.core.batches import in_batches
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Finding, Verdict
 from sixfold.judging.checks.numbers import Amount
@@ -171,10 +172,4 @@ def _denied_passage(
 def _passages(claims: list[_Assertion]) -> Iterator[list[_Assertion]]:
     """Neighbouring claims, joined: each prompt repeats the evidence, which is most of its cost."""
     for _, message in groupby(claims, lambda claim: claim.step):
-        passage: list[_Assertion] = []
-        for claim in message:
-            if passage and sum(len(c.text) for c in (*passage, claim)) > PASSAGE_CHARACTERS:
-                yield passage
-                passage = []
-            passage.append(claim)
-        yield passage
+        yield from in_batches(message, lambda claim: len(claim.text), PASSAGE_CHARACTERS)

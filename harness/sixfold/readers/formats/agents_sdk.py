@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sixfold.core.transcript import lookup
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.formats.span import Kind, Span
 from sixfold.readers.formats.traces import read_traces
@@ -44,13 +44,13 @@ def _span(exported: Record, line: int) -> Span:
     )
 
 
-def _read_spans(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read_spans(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     spans = (_span(each, line) for line, record in lines for each in _exported_spans(record))
     return read_traces(spans, reading)
 
 
-def _read_state(state: Record, reading: ReadContext) -> Iterator[Draft]:
-    draft = Draft()
+def _read_state(state: Record, reading: ReadContext) -> Iterator[LogDraft]:
+    draft = LogDraft()
     add_request(draft, state["original_input"])
     key = "session_items" if state.get("session_items") else "generated_items"
     add_messages(draft, dicts(state[key]))

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sixfold.readers.draft import Draft, delegated
+from sixfold.readers.draft import LogDraft, delegated
 from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.messages import add_messages
 from sixfold.readers.parts import read_result
 from sixfold.readers.values import Record, as_dict, as_name, as_number, as_text, dicts, elapsed
 
 
-def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     draft = _trajectory(record, reading)
     draft.record = {"id": record.get("session_id"), "extra": record.get("extra")}
     if draft.steps:
         yield draft
 
 
-def _trajectory(record: Record, reading: ReadContext) -> Draft:
+def _trajectory(record: Record, reading: ReadContext) -> LogDraft:
     agent = as_dict(record.get("agent"))
-    draft = Draft(requested_model=as_name(agent.get("model_name")))
+    draft = LogDraft(requested_model=as_name(agent.get("model_name")))
     draft.offer_tools(agent.get("tool_definitions"))
     parts = [record]
     while following := _linked(parts[-1].get("continued_trajectory_ref"), reading):
@@ -48,7 +48,7 @@ def _linked(name: Any, reading: ReadContext) -> Record:
 
 
 def _add_step(
-    draft: Draft, step: Record, embedded: dict[str, Record], reading: ReadContext
+    draft: LogDraft, step: Record, embedded: dict[str, Record], reading: ReadContext
 ) -> None:
     calls = dicts(step.get("tool_calls"))
     message = {"role": step.get("source") or "agent", "content": step.get("message")}
@@ -72,15 +72,15 @@ def _add_step(
             draft.steps.append(read_result({"id": call_id}, result.get("content")))
 
 
-def _add_subagent(draft: Draft, record: Record, name: str, reading: ReadContext) -> None:
+def _add_subagent(draft: LogDraft, record: Record, name: str, reading: ReadContext) -> None:
     child = _trajectory(record, reading)
     draft.steps += delegated(child.steps, name or "subagent")
     draft.absorb(child)
 
 
-def _add_totals(draft: Draft, totals: Record) -> None:
+def _add_totals(draft: LogDraft, totals: Record) -> None:
     """The totals can exceed the steps' sum, since they take in sub-agents in other files."""
-    whole = Draft()
+    whole = LogDraft()
     whole.count_call(totals)
     counted = sum(usage.input_tokens or 0 for usage in draft.usage)
     if whole.usage and (not draft.usage or (whole.usage[0].input_tokens or 0) > counted):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.messages import add_messages
 from sixfold.readers.values import Record, as_dict, as_list
@@ -14,8 +14,8 @@ def _thread(team: Record) -> list[Record]:
     return next(filter(None, (as_list(state.get("message_thread")) for state in states)), [])
 
 
-def _read(team: Record, reading: ReadContext) -> Iterator[Draft]:
-    draft = Draft(record={"id": team.get("team_id")})
+def _read(team: Record, reading: ReadContext) -> Iterator[LogDraft]:
+    draft = LogDraft(record={"id": team.get("team_id")})
     add_messages(draft, _thread(team))
     draft.log("", team)
     yield draft

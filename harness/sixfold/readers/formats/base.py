@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from sixfold.core.errors import InputError
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.files import open_content
 from sixfold.readers.inputs import Input
 from sixfold.readers.jsonfiles import json_values, looks_like_json
@@ -75,14 +75,14 @@ class ReadContext(Struct):
         self.source.bad_record(line, cause)
         self.bad_line = self.bad_line or f"line {line} was not read"
 
-    def pass_gaps(self, draft: Draft | None) -> None:
+    def pass_gaps(self, draft: LogDraft | None) -> None:
         """What has been found lacking since the last call belongs to this draft."""
         if draft:
             draft.partly_read = self.bad_line or draft.partly_read
             draft.missing_file = self.missing_file or draft.missing_file
         self.bad_line = self.missing_file = ""
 
-    def skip(self, kind: Any, record: Any = None, draft: Draft | None = None) -> None:
+    def skip(self, kind: Any, record: Any = None, draft: LogDraft | None = None) -> None:
         """Count a record of unknown type. If it holds any words, its draft is partly read."""
         self.report.skipped[as_text(kind)[:60] or "untyped"] += 1
         if draft is not None:
@@ -156,7 +156,7 @@ class EventFormat(Struct):
 
     name: str
     recognises: Callable[[Record], bool]
-    read: Callable[[Lines, ReadContext], Iterator[Draft]]
+    read: Callable[[Lines, ReadContext], Iterator[LogDraft]]
     of_spans: bool = False
     """Its records come in any order, and one transcript's may be in several files."""
 
@@ -168,4 +168,4 @@ class RecordFormat(Struct):
     marker: str
     """A key that every such record has, which spares all others the full test."""
     recognises: Callable[[Record], bool]
-    read: Callable[[Record, ReadContext], Iterator[Draft]]
+    read: Callable[[Record, ReadContext], Iterator[LogDraft]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.values import Record, as_dict, as_text, dicts, first
@@ -13,7 +13,7 @@ def _is_result(record: Record) -> bool:
     return "body" in as_dict(response) or "type" in result or (not response and "error" in record)
 
 
-def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     result = as_dict(record.get("result"))
     reply = as_dict(as_dict(record.get("response")).get("body") or result.get("message"))
     error = record.get("error") or reply.get("error") or result.get("error")
@@ -23,7 +23,7 @@ def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
         "output": None if error or not reply else reply,
         "error": as_dict(error).get("error", error) or (None if reply else result.get("type")),
     }
-    yield Draft(record=row)
+    yield LogDraft(record=row)
 
 
 def _request(custom_id: str, reading: ReadContext) -> Record | None:

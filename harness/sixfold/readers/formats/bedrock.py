@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from sixfold.core.transcript import lookup
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.files import BadRecordError
 from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.payloads import is_reply
 from sixfold.readers.values import Record
 
 
-def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     reply, error = lookup(record, "output.outputBodyJson"), record.get("errorCode")
     if not (error or is_reply(reply)):
         raise BadRecordError(
@@ -19,7 +19,7 @@ def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
         )
     request = lookup(record, "input.inputBodyJson")
     row = {"input": request, "output": reply, "error": error, "model": record.get("modelId")}
-    yield Draft(record=row, is_one_call=True)
+    yield LogDraft(record=row, is_one_call=True)
 
 
 INVOCATION = RecordFormat(

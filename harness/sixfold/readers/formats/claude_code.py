@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sixfold.core.transcript import Step, lookup
-from sixfold.readers.draft import Draft, delegated
+from sixfold.readers.draft import LogDraft, delegated
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.messages import steps_of
 from sixfold.readers.values import (
@@ -47,7 +47,7 @@ def _recognises(record: Record) -> bool:
     return kind == "result" and "session_id" in record and "num_turns" in record
 
 
-def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     entries: list[Record] = []
     start, session = 0, None
     for line, entry in lines:
@@ -74,11 +74,11 @@ def _links_only(entry: Record) -> Record:
 
 def _read_session(
     entries: list[Record], line: int, session: str | None, reading: ReadContext
-) -> Iterator[Draft]:
+) -> Iterator[LogDraft]:
     entries = _with_interjections(entries)
     turns = [entry for entry in entries if _is_turn(entry)]
     results = [entry for entry in entries if entry.get("type") == "result"]
-    draft = Draft(record={"id": session}, line=line)
+    draft = LogDraft(record={"id": session}, line=line)
     for entry in entries:
         if (kind := as_text(entry.get("type"))) not in _BOOKKEEPING and not _is_turn(entry):
             reading.skip(kind, entry, draft)
@@ -175,7 +175,7 @@ def _with_subagents(
     return merged
 
 
-def _add_turns(draft: Draft, turns: list[Record], speakers: dict[int, str]) -> None:
+def _add_turns(draft: LogDraft, turns: list[Record], speakers: dict[int, str]) -> None:
     replies: dict[Any, tuple[bool, Record]] = {}
     merged: list[tuple[Record, str | None, list[Any]]] = []
     seen: dict[str | int, list[Any]] = {}
@@ -245,7 +245,7 @@ def _text(block: Any) -> str:
     return (block if type(block) is str else as_text(as_dict(block).get("text"))).lstrip()
 
 
-def _add_results(draft: Draft, results: list[Record]) -> None:
+def _add_results(draft: LogDraft, results: list[Record]) -> None:
     """Result lines have the true totals. Cost and `modelUsage` run on from one to the next."""
     last = results[-1]
     counted, draft.usage = draft.usage, []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Step, ToolCall, lookup
-from sixfold.readers.draft import Draft, delegated
+from sixfold.readers.draft import LogDraft, delegated
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.messages import add_messages, is_message
 from sixfold.readers.parts import read_result
@@ -41,7 +41,7 @@ def _is_rollout(record: Record) -> bool:
     return record.get("type") in _ROLLOUT_TYPES and type(record.get("payload")) is dict
 
 
-def _read_rollouts(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read_rollouts(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     entries: list[tuple[int, Record]] = []
     family: set[str] = set()
     for line, entry in lines:
@@ -55,7 +55,7 @@ def _read_rollouts(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     yield from filter(_has_steps, [_read_rollout(entries, reading)])
 
 
-def _has_steps(draft: Draft) -> bool:
+def _has_steps(draft: LogDraft) -> bool:
     return any(step.role != "system" for step in draft.steps)
 
 
@@ -75,11 +75,11 @@ def _by_parent(records: Iterator[Record]) -> Iterator[tuple[str, Record]]:
 
 def _read_rollout(
     lines: list[tuple[int, Record]], reading: ReadContext, inherited: Set[str] = frozenset()
-) -> Draft:
+) -> LogDraft:
     """`inherited` has a digest of each item of the thread that started this one."""
     entries = [entry for _, entry in lines]
     meta = _meta(entries[0])
-    draft = Draft(record={"id": meta.get("id")}, line=lines[0][0])
+    draft = LogDraft(record={"id": meta.get("id")}, line=lines[0][0])
     add_system(draft, lookup(meta, "base_instructions.text"))
     start = _own_start(entries, inherited)
     _add_usage(draft, entries, start, inherited)
@@ -102,7 +102,7 @@ def _read_rollout(
     return draft
 
 
-def _add_event(draft: Draft, event: Record) -> None:
+def _add_event(draft: LogDraft, event: Record) -> None:
     kind = event.get("type")
     if kind == "user_message":
         draft.error = None
@@ -159,7 +159,7 @@ def _children(entries: list[Record], thread: str, reading: ReadContext) -> dict[
 
 
 def _add_child(
-    draft: Draft, path: Path, name: str, reading: ReadContext, inherited: Set[str]
+    draft: LogDraft, path: Path, name: str, reading: ReadContext, inherited: Set[str]
 ) -> None:
     if lines := reading.follow(path):
         child = _read_rollout(lines, reading, inherited)
@@ -167,7 +167,7 @@ def _add_child(
         draft.absorb(child)
 
 
-def _add_usage(draft: Draft, entries: list[Record], start: int, inherited: Set[str]) -> None:
+def _add_usage(draft: LogDraft, entries: list[Record], start: int, inherited: Set[str]) -> None:
     is_child = bool(_parent(_meta(entries[0])))
     model = None
     totals: Record = {}
@@ -194,7 +194,7 @@ def _growth(before: Record, after: Record) -> Record:
     return after if change.get("input_tokens", 0) < 0 else change
 
 
-def _add_item(draft: Draft, item: Record, line: int, reading: ReadContext) -> None:
+def _add_item(draft: LogDraft, item: Record, line: int, reading: ReadContext) -> None:
     if not is_message(item):
         if item.get("type") not in ("ghost_snapshot", "compaction"):
             reading.skip(item.get("type"), item, draft)
@@ -210,13 +210,13 @@ def _is_exec(record: Record) -> bool:
     return record.get("type") in ("thread.started", "item.completed")
 
 
-def _read_exec(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
-    draft = Draft(line=1)
+def _read_exec(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
+    draft = LogDraft(line=1)
     for line, event in lines:
         kind = as_text(event.get("type"))
         if kind == "thread.started" and event.get("thread_id") != draft.record.get("id"):
             yield from filter(_has_steps, [draft])
-            draft = Draft(record={"id": event.get("thread_id")}, line=line)
+            draft = LogDraft(record={"id": event.get("thread_id")}, line=line)
         elif kind == "item.completed":
             _add_exec_item(draft, as_dict(event.get("item")), line, reading)
         elif kind == "turn.completed":
@@ -230,7 +230,7 @@ def _read_exec(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     yield from filter(_has_steps, [draft])
 
 
-def _add_exec_item(draft: Draft, item: Record, line: int, reading: ReadContext) -> None:
+def _add_exec_item(draft: LogDraft, item: Record, line: int, reading: ReadContext) -> None:
     kind = as_text(first(item, "type", "item_type"))
     if steps := _exec_steps(item, kind):
         draft.steps += steps

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from sixfold.core.transcript import Step, lookup
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.messages import add_messages, steps_of
 from sixfold.readers.parts import read_call, read_content, read_result
@@ -21,8 +21,8 @@ from sixfold.readers.values import (
 )
 
 
-def _read_cli_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
-    draft = Draft(record={"id": session.get("sessionId")}, line=1)
+def _read_cli_session(session: Record, reading: ReadContext) -> Iterator[LogDraft]:
+    draft = LogDraft(record={"id": session.get("sessionId")}, line=1)
     messages = dicts(session.get("messages"))
     answered = set()
     for number, message in enumerate(messages, 1):
@@ -70,7 +70,7 @@ def _cli_result(call: Record) -> Any:
     return [{"text": as_text(result)}, *parts[1:]]
 
 
-def _read_cli_log(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read_cli_log(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     """A later line replaces the message with its id; `$set` and `$rewindTo` edit the session."""
     session: Record = {}
     messages: dict[str, Record] = {}
@@ -93,9 +93,9 @@ def _opens_stream(record: Record) -> bool:
     return record.get("type") == "init" and "session_id" in record
 
 
-def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     """`--output-format stream-json`, in which a reply comes in pieces."""
-    draft = Draft()
+    draft = LogDraft()
     for is_piece, group in groupby(lines, lambda entry: entry[1].get("delta") is True):
         if is_piece:
             pieces = [as_text(event.get("content")) for _, event in group]
@@ -107,7 +107,7 @@ def _read_cli_stream(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
                 if draft.steps:
                     yield draft
                 row = {"id": event["session_id"], "model": event.get("model")}
-                draft = Draft(record=row, line=line)
+                draft = LogDraft(record=row, line=line)
             elif event.get("type") == "result":
                 stats = as_dict(event.get("stats"))
                 for model, usage in (as_dict(stats.get("models")) or {"": stats}).items():
@@ -127,8 +127,8 @@ def _is_adk_event(record: Record) -> bool:
     return "author" in record and ("invocation_id" in record or "invocationId" in record)
 
 
-def _read_adk_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
-    draft = Draft(record={"id": session.get("id"), "state": session.get("state")}, line=1)
+def _read_adk_session(session: Record, reading: ReadContext) -> Iterator[LogDraft]:
+    draft = LogDraft(record={"id": session.get("id"), "state": session.get("state")}, line=1)
     events = [snake_keys(event) for event in dicts(session["events"]) if not event.get("partial")]
     authors = {as_text(event.get("author")) for event in events if event.get("content")} - {"user"}
     draft.log("", {"events": [{"content": event.get("content")} for event in events]})
@@ -144,11 +144,11 @@ def _read_adk_session(session: Record, reading: ReadContext) -> Iterator[Draft]:
         yield draft
 
 
-def _read_adk_events(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read_adk_events(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     return _read_adk_session({"events": [event for _, event in lines]}, reading)
 
 
-def _read_adk_results(results: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read_adk_results(results: Record, reading: ReadContext) -> Iterator[LogDraft]:
     """What `adk eval` saves: each case's whole session, beside its scores."""
     for case in dicts(results["eval_case_results"]):
         if "events" not in (session := as_dict(case.get("session_details"))):
@@ -159,10 +159,10 @@ def _read_adk_results(results: Record, reading: ReadContext) -> Iterator[Draft]:
             yield draft
 
 
-def _read_adk_cases(eval_set: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read_adk_cases(eval_set: Record, reading: ReadContext) -> Iterator[LogDraft]:
     """An eval set, whose cases are sessions that were saved to be replayed."""
     for number, case in enumerate(map(snake_keys, dicts(eval_set["eval_cases"]))):
-        draft = Draft(record={"task": case.get("eval_id")})
+        draft = LogDraft(record={"task": case.get("eval_id")})
         for turn in map(snake_keys, dicts(case.get("conversation"))):
             work = snake_keys(turn.get("intermediate_data"))
             parts = [{"function_call": call} for call in dicts(work.get("tool_uses"))]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sixfold.core.errors import InputError
 from sixfold.core.transcript import Step, lookup
-from sixfold.readers.draft import Draft, delegated
+from sixfold.readers.draft import LogDraft, delegated
 from sixfold.readers.files import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, check_expansion
 from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.jsonfiles import parse_json
@@ -38,7 +38,7 @@ def is_archive(path: Path) -> bool:
         raise InputError(f"{path} is damaged or cut short ({error}).") from error
 
 
-def read_archive(path: Path, reading: ReadContext) -> Iterator[Draft]:
+def read_archive(path: Path, reading: ReadContext) -> Iterator[LogDraft]:
     import zipfile
 
     with zipfile.ZipFile(path) as archive:
@@ -93,12 +93,12 @@ def _member(archive: "ZipFile", name: str) -> Any:
         raise BadRecordError(f"it is damaged ({error})") from error
 
 
-def _read_json(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read_json(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     for sample in dicts(record.get("samples")):
         yield from _drafts(sample, record["eval"], reading)
 
 
-def _drafts(sample: Record, run: Record, reading: ReadContext) -> Iterator[Draft]:
+def _drafts(sample: Record, run: Record, reading: ReadContext) -> Iterator[LogDraft]:
     if sample.get("invalidation"):  # Inspect's own retry runs such a sample again.
         name = f"sample {sample.get('id')!r}, epoch {sample.get('epoch')}"
         reading.source.bad_record(0, f"{name}, is marked invalid; run it again with `eval-retry`")
@@ -106,8 +106,8 @@ def _drafts(sample: Record, run: Record, reading: ReadContext) -> Iterator[Draft
         yield _draft(sample, run)
 
 
-def _draft(sample: Record, run: Record) -> Draft:
-    draft = Draft(format="inspect", seconds=as_number(sample.get("total_time")))
+def _draft(sample: Record, run: Record) -> LogDraft:
+    draft = LogDraft(format="inspect", seconds=as_number(sample.get("total_time")))
     messages = _attached(dicts(sample.get("messages")), as_dict(sample.get("attachments")))
     add_messages(draft, [_chat_message(message) for message in messages])
     draft.log("", {"messages": messages})
@@ -136,7 +136,7 @@ def _draft(sample: Record, run: Record) -> Draft:
     return draft
 
 
-def _add_subagents(draft: Draft, events: list[Record], attachments: Record) -> None:
+def _add_subagents(draft: LogDraft, events: list[Record], attachments: Record) -> None:
     """What an agent does when it is called as a tool, or handed over to, is only in the events."""
     shown = {call.id for step in draft.steps for call in step.calls}
     in_tool: set[str] = set()
@@ -185,7 +185,7 @@ def _attached(value: Any, attachments: Record) -> Any:
     return value
 
 
-def _add_usage(draft: Draft, sample: Record) -> None:
+def _add_usage(draft: LogDraft, sample: Record) -> None:
     """The sample's totals, less what its scorers spent: that is not the agent's cost."""
     totals = {model: dict(as_dict(u)) for model, u in as_dict(sample.get("model_usage")).items()}
     for event in _scorers_calls(dicts(sample.get("events"))):

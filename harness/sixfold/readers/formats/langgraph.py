@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sixfold.core.transcript import lookup
 from sixfold.readers.columns import ALIASES
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext
 from sixfold.readers.messages import unwrapped
 from sixfold.readers.values import Record, as_dict, as_list, as_text
@@ -42,7 +42,7 @@ def _begins(state: Record, other: Record) -> bool:
     return same_item and as_list(other.get("messages"))[: len(messages)] == messages
 
 
-def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     """The fullest state of each conversation. A stream ends with it; a history starts with it."""
     fullest = None
     for line, state in _states(lines):
@@ -51,7 +51,7 @@ def _read(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
         elif not (fullest and _begins(state, fullest.record)):
             if fullest:
                 yield fullest
-            fullest = Draft(record=state, line=line)
+            fullest = LogDraft(record=state, line=line)
     if fullest:
         yield fullest
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sixfold.core.transcript import Step, ToolCall, lookup
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.messages import add_messages, steps_of
 from sixfold.readers.parts import read_call, read_result
@@ -31,7 +31,7 @@ def _is_event(record: Record) -> bool:
     )
 
 
-def _read_events(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read_events(lines: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     events = [event for _, event in lines]
     record: Record = {}
     if reading.path and reading.path.parent.name == "events" and len(events) == 1:
@@ -44,9 +44,9 @@ def _read_events(lines: Lines, reading: ReadContext) -> Iterator[Draft]:
     return _read_run(record | {"history": events}, reading)
 
 
-def _read_run(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read_run(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     events = dicts(record["history"])
-    draft = Draft(
+    draft = LogDraft(
         record={k: v for k, v in record.items() if k not in ("history", "metadata")}, line=1
     )
     replies: dict[str, Record] = {}
@@ -88,7 +88,7 @@ def _as_said(event: Record) -> Record:
     return {key: event.get(key) for key in ("llm_message", "tool_call")}
 
 
-def _add_event(draft: Draft, event: Record, reading: ReadContext) -> None:
+def _add_event(draft: LogDraft, event: Record, reading: ReadContext) -> None:
     kind = event["kind"]
     if kind == "SystemPromptEvent":
         draft.steps += steps_of("system", [event.get("system_prompt")])
@@ -108,7 +108,7 @@ def _add_event(draft: Draft, event: Record, reading: ReadContext) -> None:
         reading.skip(kind, event, draft)
 
 
-def _add_action(draft: Draft, event: Record, reading: ReadContext) -> None:
+def _add_action(draft: LogDraft, event: Record, reading: ReadContext) -> None:
     action, arguments = event.get("action"), as_dict(event.get("args"))
     about = as_dict(event.get("tool_call_metadata"))
     call_id = as_name(about.get("tool_call_id"))

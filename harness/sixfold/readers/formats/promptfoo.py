@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import lookup
 from sixfold.readers.columns import ALIASES
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, RecordFormat
 from sixfold.readers.tables import column_key
 from sixfold.readers.values import Record, as_dict, as_name, as_text, dicts
@@ -28,18 +28,18 @@ def _is_result(record: Record) -> bool:
     return "provider" in record and "success" in record and type(record.get("prompt")) is dict
 
 
-def _read_results(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read_results(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     results = _results(record)
     several = len({as_text(result["prompt"].get("label")) for result in results}) > 1
     for result in results:
         yield _draft(result, name_prompt=several)
 
 
-def _read_result(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read_result(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     yield _draft(record, name_prompt=True)
 
 
-def _draft(result: Record, *, name_prompt: bool) -> Draft:
+def _draft(result: Record, *, name_prompt: bool) -> LogDraft:
     provider, response = as_dict(result["provider"]), as_dict(result.get("response"))
     author = as_name(provider.get("label")) or as_text(provider.get("id") or result["provider"])
     variables = result.get("vars") or lookup(result, "testCase.vars")
@@ -62,7 +62,9 @@ def _draft(result: Record, *, name_prompt: bool) -> Draft:
         "error": response.get("error") or (None if response else result.get("error")),
         "vars": variables,
     }
-    return Draft(record=row | {key: result.get(key) for key in ("success", "score", "namedScores")})
+    return LogDraft(
+        record=row | {key: result.get(key) for key in ("success", "score", "namedScores")}
+    )
 
 
 def _references(result: Record, variables: Record) -> list[str]:
@@ -92,7 +94,7 @@ def _is_sheet(row: Record) -> bool:
     return any(map(_VERDICT.match, cells)) or (bool(cells) and "Grader Reason" in row)
 
 
-def _read_sheet(rows: Lines, reading: ReadContext) -> Iterator[Draft]:
+def _read_sheet(rows: Lines, reading: ReadContext) -> Iterator[LogDraft]:
     """The test's variables come first, then a column (or a few) for each provider and prompt."""
     for line, row in rows:
         headers, cells = list(row), list(map(as_text, row.values()))
@@ -118,7 +120,7 @@ def _read_sheet(rows: Lines, reading: ReadContext) -> Iterator[Draft]:
                 item = case | {"author": _author(*header.groups()), "status": status}
                 item["input"] = _request(header[2], variables)
                 item |= {"output": None, "error": text or "error"} if failed else {"output": text}
-                yield Draft(record=item, line=line)
+                yield LogDraft(record=item, line=line)
 
 
 def _request(label: str, variables: Record) -> str:

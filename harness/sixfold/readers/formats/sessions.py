@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sixfold.core.transcript import Step
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.payloads import repeated, step_key
 from sixfold.readers.values import total
 
@@ -15,7 +15,7 @@ _MOST_ATTEMPTS = 20
 class Turn(NamedTuple):
     """A trace that has been read."""
 
-    draft: Draft
+    draft: LogDraft
     session: str | None
     start: float
     file: str
@@ -30,7 +30,7 @@ class _Conversation:
     def is_repeated_by(self, said: list[Step]) -> bool:
         return repeated(self.said, said) == len(self.said) < len(said)
 
-    def append(self, later: Draft) -> None:
+    def append(self, later: LogDraft) -> None:
         start = self._end_of_history(later.steps)
         new = [
             step
@@ -63,7 +63,7 @@ class _Conversation:
         return start
 
 
-def join_sessions(turns: Iterable[Turn]) -> Iterator[Draft]:
+def join_sessions(turns: Iterable[Turn]) -> Iterator[LogDraft]:
     """A trace that is alone in its session keeps its own id."""
     sessions: dict[str, list[Turn]] = {}
     for turn in turns:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.values import Record, as_dict, as_list, as_text, dicts
@@ -17,9 +17,9 @@ def _has_tags(record: Record) -> bool:
     return any(t.get("from") == "gpt" and "<tool_call>" in as_text(t.get("value")) for t in turns)
 
 
-def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     turns = [_untagged(turn) for turn in as_list(record["conversations"])]
-    yield Draft(record=record | {"conversations": turns})
+    yield LogDraft(record=record | {"conversations": turns})
 
 
 def _untagged(turn: Any) -> Any:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sixfold.core.hashing import digest
 from sixfold.core.transcript import Step, ToolCall
-from sixfold.readers.draft import Draft, Logged
+from sixfold.readers.draft import LogDraft, Logged
 from sixfold.readers.formats.span import Span
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.messages import as_one_turn, is_message
@@ -32,9 +32,9 @@ class SpanMerger:
         self._waiting: dict[str, tuple[ToolCall, str | None]] = {}
         self._results: dict[str | None, int] = {}
 
-    def add_model_call(self, span: Span, owner: Span | None) -> Draft:
+    def add_model_call(self, span: Span, owner: Span | None) -> LogDraft:
         thread, name = (owner.id, owner.name or "subagent") if owner else ("", None)
-        request, reply = Draft(), Draft()
+        request, reply = LogDraft(), LogDraft()
         add_request(request, span.input)
         add_system(request, maybe_json(span.system))
         add_reply(reply, span.output)
@@ -44,7 +44,7 @@ class SpanMerger:
         for step in as_one_turn(reply.steps):
             self._add(step, thread, name)
         asked = span.requested_model or request.requested_model
-        part = Draft(requested_model=asked, cost_usd=span.cost_usd)
+        part = LogDraft(requested_model=asked, cost_usd=span.cost_usd)
         part.offer_tools(span.tools)
         part.tools = part.tools or request.tools or reply.tools
         model = span.model or next(iter(reply.models), asked)
@@ -132,7 +132,7 @@ class SpanMerger:
         self._steps.append(replace(step, subagent=name))
 
 
-def log_spans(draft: Draft, root: Span, spans: list[Span], calls: list[Span]) -> None:
+def log_spans(draft: LogDraft, root: Span, spans: list[Span], calls: list[Span]) -> None:
     """Log what the spans record. Of the histories, the last holds the others."""
     counted = {span.id: span for span in calls}
     last = calls[-1] if calls else root

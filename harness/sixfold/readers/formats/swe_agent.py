@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sixfold.core.transcript import Step, ToolCall, lookup
-from sixfold.readers.draft import Draft
+from sixfold.readers.draft import LogDraft
 from sixfold.readers.formats.base import ReadContext, RecordFormat
 from sixfold.readers.jsonfiles import maybe_json
 from sixfold.readers.messages import add_messages, is_message
@@ -21,7 +21,7 @@ def _is_trajectory(record: Record) -> bool:
     return "history" in record and all("action" in turn for turn in dicts(record["trajectory"]))
 
 
-def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     """`trajectory` has every action; `history` has the prompts and the calls as they were made."""
     config = as_dict(maybe_json(record.get("replay_config")))
     draft = _draft(record, lookup(config, "problem_statement.id"))
@@ -53,7 +53,7 @@ def _read(record: Record, reading: ReadContext) -> Iterator[Draft]:
         yield draft
 
 
-def _read_mini(record: Record, reading: ReadContext) -> Iterator[Draft]:
+def _read_mini(record: Record, reading: ReadContext) -> Iterator[LogDraft]:
     draft = _draft(record, record.get("instance_id"))
     draft.requested_model = as_name(lookup(record, "info.config.model.model_name"))
     for number, message in enumerate(dicts(record.get("messages")), 1):
@@ -83,10 +83,10 @@ def _fenced_calls(text: str) -> tuple[ToolCall, ...]:
     return (ToolCall("bash", {"command": blocks[0].partition("\n```")[0].strip()}),)
 
 
-def _draft(record: Record, task: Any) -> Draft:
+def _draft(record: Record, task: Any) -> LogDraft:
     cost = as_number(lookup(record, "info.model_stats.instance_cost"))
     info = {key: item for key, item in as_dict(record.get("info")).items() if key != "config"}
-    return Draft(record={"task": task, "info": info}, cost_usd=cost)
+    return LogDraft(record={"task": task, "info": info}, cost_usd=cost)
 
 
 TRAJECTORY = RecordFormat("swe-agent", "trajectory", _is_trajectory, _read)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec.structs import replace
 
-from sixfold.readers.draft import Draft, read_documents
+from sixfold.readers.draft import LogDraft, read_documents
 from sixfold.readers.formats.base import ReadContext
 from sixfold.readers.formats.sessions import Turn, join_sessions
 from sixfold.readers.formats.span import Kind, Span
@@ -29,7 +29,7 @@ _NO_MESSAGES = (
 _Spans = dict[str, Span]
 
 
-def read_traces(spans: Iterable[Span], reading: ReadContext) -> Iterator[Draft]:
+def read_traces(spans: Iterable[Span], reading: ReadContext) -> Iterator[LogDraft]:
     """A draft for each session, and for each trace that is in none."""
     traces = (_Trace(trace) for trace in _whole_traces(spans, reading))
     return join_sessions(turn for trace in traces for turn in trace.turns(reading))
@@ -104,7 +104,7 @@ class _Trace:
             return
         calls = self._model_calls(spans)
         tools = [span for span in spans if span.kind == "tool"]
-        draft = Draft(line=min(span.line for span in spans), error=root.error)
+        draft = LogDraft(line=min(span.line for span in spans), error=root.error)
         # With no span around an agent's loop, each of its calls is a trace of its own.
         draft.is_one_call = len(calls) == 1 and not tools
         draft.record = {"id": root.trace}
@@ -174,7 +174,7 @@ class _Trace:
                 calls[span.id] = span
         return list(calls.values())
 
-    def _add_steps(self, draft: Draft, calls: list[Span], tools: list[Span]) -> None:
+    def _add_steps(self, draft: LogDraft, calls: list[Span], tools: list[Span]) -> None:
         merger = SpanMerger(draft.steps)
         moments = [(span.start or 0, 2, span) for span in calls]
         moments += [
@@ -182,7 +182,7 @@ class _Trace:
         ]
         moments += [(span.end or span.start or 0, 0, span) for span in tools]
         running: dict[str, Span] = {}
-        parts: list[tuple[bool, Draft]] = []
+        parts: list[tuple[bool, LogDraft]] = []
         own = [span for span in calls if not self._nearest(span, "guardrail")]
         main = self._nearest(own[0], "agent") if own else None
         for _, event, span in sorted(moments, key=lambda moment: moment[:2]):
@@ -210,12 +210,12 @@ def _is_data(value: object) -> bool:
     return is_reply(value := maybe_json(value)) or is_message(value) or is_conversation(value)
 
 
-def _add_outline(draft: Draft, spans: list[Span], calls: list[Span]) -> bool:
+def _add_outline(draft: LogDraft, spans: list[Span], calls: list[Span]) -> bool:
     """With no messages on model spans, the outermost input and output are all that there is."""
     top = next((s for s in spans if s.kind in ("agent", "other") and s.output is not None), None)
     if top is None:
         return False
-    outline, reply = Draft(), Draft()
+    outline, reply = LogDraft(), LogDraft()
     add_request(outline, top.input)
     add_reply(reply, top.output)
     new = reply.steps[repeated(outline.steps, reply.steps) :]
