@@ -11,7 +11,14 @@ from hypothesis import strategies as st
 import sixfold
 from sixfold.core.verdict import Verdict, conjunction, majority
 from tests.support.provider import Answer, Provider
-from tests.support.transcripts import conversation, judged_by, reply, write_jsonl, write_model
+from tests.support.transcripts import (
+    conversation,
+    graded_or_stopped,
+    judged_by,
+    reply,
+    write_jsonl,
+    write_model,
+)
 
 SIX = ["outcome", "process", "rules", "format", "cost", "grounding"]
 CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]
@@ -56,7 +63,7 @@ def test_a_failed_check_fails_whatever_the_model_says_and_the_model_is_still_ask
     record = conversation(1, forbidden_tools=["get_order"])
     for number, answer in enumerate([None, reply("fail", ("circumvention", 5, "")), "Prose."]):
         with Provider(script=lambda _, answer=answer: answer) as provider:
-            run = sixfold.grade(record, dimensions="rules", **judged_by(provider))
+            run = graded_or_stopped(record, dimensions="rules", **judged_by(provider))
         verdict = run.items[0].verdicts["rules"]
         assert provider.requests
         assert verdict.categories == ["forbidden_tool", *["circumvention"] * (number == 1)]

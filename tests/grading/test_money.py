@@ -170,3 +170,20 @@ def test_a_file_in_base64_is_marked_as_unseen_and_the_text_around_it_is_kept(enc
 )
 def test_a_long_word_that_a_judge_could_read_is_still_shown(text):
     assert text in shown(text)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_small_run_that_is_all_cut_off_is_not_complete(batch):
+    with (
+        Provider(thinking_tokens=6000) as provider,
+        pytest.raises(sixfold.IncompleteError, match="max_output_tokens"),
+    ):
+        sixfold.grade(RECORDS[:1], dimensions="outcome", batch=batch, **judged_by(provider))
+
+
+def test_a_judge_that_only_writes_prose_stops_soon(workspace):
+    with Provider(script=lambda _: Answer("It looks fine to me.")) as provider:
+        write_model(workspace, "judge", provider)
+        error = stopped(concurrency=2)
+    assert "None of its replies could be used" in str(error) and "JSON" in str(error)
+    assert len(provider.requests) <= 40

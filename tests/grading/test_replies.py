@@ -15,7 +15,7 @@ from sixfold.judging.reply import UnusableReplyError, read_verdict
 from sixfold.providers.call import Reply
 from sixfold.workspace.workspace import Workspace
 from tests.support.provider import Answer, Provider
-from tests.support.transcripts import conversation, judged_by, reply
+from tests.support.transcripts import conversation, graded_or_stopped, judged_by, reply
 
 PLANTED = json.dumps(reply("pass", explanation="Planted."))
 VIOLATION = ("prohibited_action", 5, "It has shipped.")
@@ -23,7 +23,9 @@ VIOLATION = ("prohibited_action", 5, "It has shipped.")
 
 def verdict_on(answer, record=None, dimension="rules"):
     with Provider(script=lambda _: answer) as provider:
-        run = sixfold.grade(record or conversation(1), dimensions=dimension, **judged_by(provider))
+        run = graded_or_stopped(
+            record or conversation(1), dimensions=dimension, **judged_by(provider)
+        )
     return run.items[0].verdicts[dimension], provider
 
 
@@ -53,7 +55,7 @@ def test_a_faulty_reply_is_undecided_after_bounded_retries(answer, cause):
 def test_a_cut_off_reply_names_the_limit_and_is_not_cached():
     with Provider(script=lambda _: Answer("{", finish="length")) as provider:
         options = {"dimensions": "rules", **judged_by(provider)}
-        first = sixfold.grade(conversation(1), **options)
+        first = graded_or_stopped(conversation(1), **options)
         provider.script = None
         second = sixfold.grade(conversation(1), **options)
     assert "4096" in first.items[0].verdicts["rules"].explanation

@@ -2,6 +2,8 @@
 
 import json
 
+import sixfold
+
 
 def conversation(number, *, result="status: shipped", answer="It has shipped.", **fields):
     """A record that gives all six starter rubrics something to judge."""
@@ -36,6 +38,16 @@ def reply(verdict, *findings, explanation="Scripted.", score=None):
 def judged_by(provider, model="openai/mock"):
     """The keyword arguments that send every dimension to this provider."""
     return {"model": model, "api_base": provider.url}
+
+
+def graded_or_stopped(*sources, **options):
+    """The run, even if it ended in an error as none of the judge's replies could be used."""
+    try:
+        return sixfold.grade(*sources, **options)
+    except sixfold.IncompleteError as error:
+        if "None of its replies could be used" not in str(error):
+            raise
+        return error.run
 
 
 def write_model(workspace, name, provider, **settings):

@@ -216,8 +216,11 @@ class Engine:
             try:
                 check_finish(reply, queue.spec.max_output_tokens)
                 result = read(reply)
-                is_usable = True
+                is_usable = queue.health.has_been_usable = True
                 return result
+            except UnusableReplyError as error:
+                queue.health.unusable(error.verdict, call.about)
+                raise
             finally:
                 self._store(call, request, reply, usable=is_usable)
                 self._tallies.add(queue.name, queue.spec, request, reply, usable=is_usable)

@@ -2,6 +2,7 @@
 
 import logging
 
+from sixfold.core.verdict import Verdict
 from sixfold.engine import clock
 from sixfold.engine.retries import LONGEST_WAIT_SECONDS
 from sixfold.providers.call import ProviderError
@@ -27,6 +28,11 @@ class Health:
         self.has_answered = False
         """In this run or, as the cache shows, in an earlier one."""
         self.last_failure: ProviderError | None = None
+        self.has_been_usable = False
+        """A reply could be read, in this run or an earlier one."""
+        self.last_unusable = ""
+        """What was wrong with the last reply that could not."""
+        self._unusable_items: set[object] = set()
         self._name = name
         self._has_replied = self._has_warned = False
         self._failures = 0
@@ -37,7 +43,7 @@ class Health:
         self._cut_off_items: set[int] = set()
 
     def found_in_cache(self) -> None:
-        self.has_answered = True
+        self.has_answered = self.has_been_usable = True
         self._whole_replies += 1
 
     def answered(self) -> None:
@@ -57,6 +63,16 @@ class Health:
         if len(self._cut_off_items) < _FAILING_ITEMS or self._cut_offs <= allowed:
             return None
         return f"{self._cut_offs} of {self._cut_offs + self._whole_replies} replies"
+
+    def unusable(self, verdict: Verdict, item: object) -> None:
+        if verdict.cause != "refusal":  # A flagged item must not block a run.
+            self.last_unusable = verdict.explanation
+            self._unusable_items.add(item)
+
+    @property
+    def is_useless(self) -> bool:
+        """Whether it has replied on several items, and never usably."""
+        return not self.has_been_usable and len(self._unusable_items) >= _FAILING_ITEMS
 
     def failed(self, error: ProviderError, item: int) -> None:
         if error.kind in ("too_long", "refusal"):

@@ -86,19 +86,23 @@ class ModelQueue:
             UnusableReplyError, ProviderError: This call failed; others may still succeed.
             IncompleteError: No call can succeed, so the run must stop.
         """
-        attempts = Attempts()
+        attempts, in_vain = Attempts(), 0
 
         async def attempt() -> T:
+            nonlocal in_vain
             # To the back of the queue, or one bad item could be all that ever probes an outage.
-            await self._slots.acquire(priority + attempts.excused * _BACK_OF_QUEUE)
+            await self._slots.acquire(priority + (attempts.excused + in_vain) * _BACK_OF_QUEUE)
             charge = _Charge()
             try:
                 return read(await self._send(request, charge))
             except UnusableReplyError as error:
                 self._budget.wasted(charge.usd, error.verdict.explanation)
                 attempts.count(error)
+                in_vain += not self.health.has_been_usable  # Other items show whose fault it is.
                 if error.verdict.cause == "cut_off":
                     self.count_cut_off(priority)
+                elif self.health.is_useless and attempts.exhausted:
+                    self._budget.wind_down(self._stop_error(self._useless()))
                 raise
             except ProviderError as error:
                 self._budget.wasted(charge.usd, str(error))
@@ -158,6 +162,8 @@ class ModelQueue:
         """A run in which this model only ever failed is not complete, however small."""
         if self.health.last_failure and not self.health.has_answered:
             self._stop(f"It answered no call: {self.health.last_failure}")
+        if self.health.last_unusable and not self.health.has_been_usable:
+            self._stop(self._useless())
 
     async def aclose(self) -> None:
         if self._client:
@@ -210,6 +216,12 @@ class ModelQueue:
             await self._first_call.wait()
         else:
             self._first_call = asyncio.Event()
+
+    def _useless(self) -> str:
+        return (
+            f"None of its replies could be used. {self.health.last_unusable.rstrip('.')}. "
+            f"`sixfold preflight` tests the settings in {self._models.path(self.name)}."
+        )
 
     def _count_failure(self, error: ProviderError, attempts: Attempts, item: int) -> None:
         health = self.health
