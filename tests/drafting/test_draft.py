@@ -283,3 +283,14 @@ def test_mistakes_name_their_fix_and_lose_nothing(cli):
         done = cli("draft", *arguments)
         assert (done.code, message in done.err) == (2, True), done.err
     assert Path("mine.yaml").read_text() == "- My own rule."
+
+
+def test_a_dry_run_counts_the_calls_and_sends_and_writes_nothing(cli, workspace):
+    logs = write_jsonl(workspace / "logs.jsonl", [told(POLICY)])
+    with Provider(script=lambda _: {"rules": []}) as provider:
+        command = "draft", logs, "--model", "openai/mock", "--api-base", provider.url
+        quoted = cli(*command, "--dry-run", "--json").json["calls"]
+        assert "Nothing was sent" in cli(*command, "--dry-run").out
+        assert (provider.requests, Path("rules.yaml").exists()) == ([], False)
+        cli(*command)
+    assert quoted == len(provider.requests) > 0

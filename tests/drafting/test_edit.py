@@ -141,3 +141,21 @@ def recommendations(tasks, trials, error, runs, rng):
 @pytest.mark.parametrize(("tasks", "trials"), [(30, 1), (100, 1), (30, 3)])
 def test_a_useless_edit_is_recommended_at_most_one_time_in_twenty(tasks, trials):
     assert recommendations(tasks, trials, 0.3, 300, random.Random(0)) <= 0.05
+
+
+def test_thirty_plain_labels_are_enough_and_then_certify_nothing(labelled, cli):
+    logs = labelled(30, split="")
+    with Provider(script=learner) as provider:
+        sixfold.grade(logs, dimensions="rules", **judged_by(provider))
+        assert cli("calibrate").code == 1
+        edit = cli("draft", "--from-labels", "--json").json
+        assert (edit["tasks"], edit["recommended"]) == (30, True)
+        assert cli("calibrate", "--dev-share", 0, "--json").json["dimensions"]["rules"]["n"] == 0
+
+
+@pytest.mark.parametrize("limit", [None, 30])
+def test_labels_that_could_certify_stay_unread_even_if_few_of_them_are_given(labelled, limit):
+    with Provider(script=learner) as provider:
+        logs, options = labelled(60, split=""), {"limit": limit, **judged_by(provider)}
+        read = sixfold.draft_edit(logs, **options).tasks
+        assert 0 < read == sixfold.draft_edit(logs, dev_share=0.3, **options).tasks < 30

@@ -440,3 +440,11 @@ def test_figures_in_production_are_shown_only_at_a_failure_rate_that_is_known(la
     command = ("calibrate", "datasets/items.jsonl", "--no-bias", "--dev-share", 0, "--details")
     assert "production" not in lab.cli(*command).out
     assert "production failure rate of 20" in lab.cli(*command, "--fail-rate", 0.2).out
+
+
+def test_too_few_labels_are_all_counted_as_status_counts_them_and_stay_unread(lab):
+    lab.errs = {0, 12, 13}
+    lab.prepare(12, 18)
+    assert "27 of 30" in lab.cli("calibrate", "datasets/items.jsonl").out
+    assert "27 of 30" in lab.cli("status").out
+    assert lab.record.development == ()

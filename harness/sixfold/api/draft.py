@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Literal, Unpack, overload
 
 from msgspec.structs import replace
 
@@ -17,6 +17,7 @@ from sixfold.drafting.ask import Proposal, Proposals, requests_for
 from sixfold.drafting.clauses import Clause
 from sixfold.drafting.draft import Draft, by_structure, from_proposals
 from sixfold.drafting.source import Policies, shared_clauses, try_checks
+from sixfold.engine.forecast import Forecast
 from sixfold.judging.call import Fault, HostedModel, StructuredCall
 from sixfold.judging.reply import UnusableReplyError
 from sixfold.readers.policy import read_policy
@@ -38,14 +39,33 @@ class DraftOptions(WorkspaceOptions, total=False):
     max_cost: float | None
 
 
+@overload
+def draft(
+    *sources: Sources,
+    output: str | Path | None = None,
+    policy: str | Path | None = None,
+    model: str | None = None,
+    dry_run: Literal[False] = False,
+    **options: Unpack[DraftOptions],
+) -> Draft: ...
+@overload
+def draft(
+    *sources: Sources,
+    output: str | Path | None = None,
+    policy: str | Path | None = None,
+    model: str | None = None,
+    dry_run: bool,
+    **options: Unpack[DraftOptions],
+) -> Draft | Forecast: ...
 @takes_options
 def draft(
     *sources: Sources,
     output: str | Path | None = None,
     policy: str | Path | None = None,
     model: str | None = None,
+    dry_run: bool = False,
     **options: Unpack[DraftOptions],
-) -> Draft:
+) -> Draft | Forecast:
     """Draft rules from the policy in the transcripts, or in a file. Nothing uses them unasked.
 
     Args:
@@ -54,6 +74,7 @@ def draft(
         policy: A file of prose to draft from, in place of the transcripts' system messages.
         model: A hosted model that splits, merges and names the rules, and proposes exact checks.
             Without one, the rules follow the policy's layout.
+        dry_run: Return the calls and price, and send and write nothing.
         options: See `DraftOptions`.
 
     Raises:
@@ -78,9 +99,15 @@ def draft(
     clauses, varying = _clauses(wordings)
     rubrics = job.workspace.rubrics.values()
     taken = {OTHER, *(c.id for r in rubrics if "rules" in r.sees for c in r.criteria)}
+    calls = _calls(hosted, clauses, found) if hosted else []
+    if dry_run:
+        forecast = Forecast(items=found.transcripts)
+        with job.cache() as cache:
+            forecast.add_calls(calls, cache)
+        return forecast
     if hosted:
         spend = Spend()
-        proposals = _ask(job, hosted, clauses, found, spend)
+        proposals = _ask(job, hosted, calls, spend)
         result = replace(from_proposals(proposals, clauses, taken), model=model, spend=spend)
         if any(rule.proposed for rule in result.rules):
             try_checks(result, transcripts(), found.tools)
@@ -138,20 +165,24 @@ def _clauses(wordings: Sequence[str]) -> tuple[list[Clause], list[Clause]]:
     return shared, varying
 
 
-def _ask(
-    job: Job, model: HostedModel, clauses: Sequence[Clause], found: Policies, spend: Spend
-) -> list[Proposal]:
+def _calls(
+    model: HostedModel, clauses: Sequence[Clause], found: Policies
+) -> list[StructuredCall[Proposals]]:
     def has_a_real_quote(answer: Proposals) -> None:
         # Or one bad reply would be cached, and `draft` could never be run again to any use.
         if answer.rules and not from_proposals(answer.rules, clauses, ()).rules:
             raise UnusableReplyError("malformed", "No rule in it quotes the policy.")
 
     requests = requests_for(clauses, found.tools, model.spec.max_output_tokens)
-    calls = [
+    return [
         StructuredCall(model, request, Proposals, about=found.sample, check=has_a_real_quote)
         for request in requests
     ]
 
+
+def _ask(
+    job: Job, model: HostedModel, calls: Sequence[StructuredCall[Proposals]], spend: Spend
+) -> list[Proposal]:
     async def ask() -> Sequence[Proposals | Fault]:
         async with job.engine(spend=spend, models=[model]) as engine:
             return await engine.run(calls)

@@ -26,11 +26,18 @@ from sixfold.engine.engine import Engine
 from sixfold.judging.call import Fault, HostedModel, StructuredCall
 from sixfold.judging.judge import Judge
 from sixfold.judging.reply import UnusableReplyError
-from sixfold.trust.label_sources import labels_path, read_labelled
+from sixfold.ratings.truth import true_labels
+from sixfold.stats.certification import could_certify
+from sixfold.stats.sample import Pair, Sample
+from sixfold.trust.label_sources import labels_path, read_labelled, table_labels
 from sixfold.trust.labels import LabelledItem
 from sixfold.trust.plan import splits_of
+from sixfold.trust.split import Split
+from sixfold.trust.standing import can_certify
 from sixfold.workspace.files import write_whole
+from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run
+from sixfold.workspace.workspace import Workspace
 
 
 @takes_options
@@ -47,7 +54,8 @@ def draft_edit(
     Args:
         sources: Transcripts, as for `grade`; or a stored run, by default the latest.
         output: A new file for the diff, written only if the edit is recommended.
-        dev_share: The share of tasks for development. Those used can never certify afterwards.
+        dev_share: The share of tasks for development: by default all, if the labels are too few
+            to certify. Those used can never certify afterwards.
         options: See `LabelOptions`.
 
     Raises:
@@ -75,13 +83,34 @@ def draft_edit(
             f"An edit is for one hosted judge of one dimension, and the labels fit: {found}. "
             "Choose with --dimension D and --model ID."
         )
+    dimension = judges[0].dimension
+    if dev_share is None and not _may_certify(workspace, source, dimension, splits[dimension]):
+        splits = splits_of(workspace, given, names, share=1, table=table)
     # A copy of a transcript would count twice, or be tested on after it was shown.
-    items = {item.content: item for item in splits[judges[0].dimension].development}
+    items = {item.content: item for item in splits[dimension].development}
     result = run_blocking(lambda: _draft_and_test(job, judges[0], model, list(items.values())))
     if output and result.recommended:
         write_whole(Path(output), result.diff.encode())
         result.output = str(output)
     return result
+
+
+def _may_certify(workspace: Workspace, source: LabelSource, dimension: str, split: Split) -> bool:
+    """Whether any label could certify a judge, counting those on transcripts not given here."""
+    if source.label_field:
+        return True  # There is no telling how many other transcripts carry one.
+    for record in workspace.records.of_dimension(dimension):
+        was_tried = any(event.attempt and not event.is_short for event in record.history)
+        if was_tried or record.development_share is not None:
+            return True
+    items, given = split.without_share().certifying, {item.transcript.id for item in split.items}
+    pairs = [Pair(item.passes, None, item.task) for item in items if can_certify([item.source])]
+    pairs += [
+        Pair(row.label == "pass", None, row.item)
+        for row in true_labels(table_labels(workspace, source, [dimension]))
+        if row.dimension == dimension and row.item not in given
+    ]
+    return bool(pairs) and could_certify(Sample.of(pairs), workspace.config.floors_for(dimension))
 
 
 async def _draft_and_test(

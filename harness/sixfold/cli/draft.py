@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from sixfold.cli.app import app, print_json, warn
-from sixfold.cli.calibrate import LABELS
+from sixfold.cli.calibrate import LABELS, DryRun
 from sixfold.cli.options import CALLING, DIMENSIONS, MODELS, READING, WORKSPACE, AsJson, with_flags
 from sixfold.core.errors import InputError
 
@@ -46,6 +46,7 @@ def draft(
         float | None,
         typer.Option(metavar="P", help="With --from-labels, the share of tasks for development."),
     ] = None,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -57,6 +58,8 @@ def draft(
     from sixfold.reporting.terminal.draft import print_draft, print_edit
 
     paths, options = paths or [], {**options, "policy": policy, "model": model}
+    if from_labels and dry_run:
+        raise InputError("--dry-run prices drafted rules only. Cap an edit with --max-cost USD.")
     if from_labels:
         from sixfold.api.draft_edit import draft_edit
 
@@ -64,11 +67,18 @@ def draft(
         (print_json if as_json else print_edit)(edit)
         return
     from sixfold.api import draft as api
+    from sixfold.engine.forecast import Forecast
 
     for_edits = [options.pop(name) for name in _FOR_EDITS]
     if any(for_edits) or dev_share is not None:
         raise InputError("--dimension, --labels, --source and --dev-share go with --from-labels.")
-    result = api.draft(*paths, output=output or Path("rules.yaml"), **options)
+    result = api.draft(*paths, output=output or Path("rules.yaml"), dry_run=dry_run, **options)
+    if isinstance(result, Forecast):
+        if as_json:
+            print_json(result)
+        else:
+            print(f"Drafting rules: {result}. Nothing was sent or written.")
+        return
     warn(result.warnings)
     if as_json:
         print_json(result)

@@ -75,15 +75,22 @@ class CalibrationAttempt:
     """No judge could pass on so few labels."""
 
     def __init__(self, inputs: CalibrationInputs, judge: Judge, split: Split) -> None:
-        self.inputs, self.judge, self.split = inputs, judge, split
+        self.inputs, self.judge = inputs, judge
         self.workspace = inputs.workspace
         self.floors = self.workspace.config.floors_for(judge.dimension)
+        self._take(split)
+        if self.is_short and split.movable and not self.could_without_development:
+            # Nothing can be certified, so no unread label is held back from the figures.
+            self._take(split.without_share())
+
+    def _take(self, split: Split) -> None:
+        inputs, self.split = self.inputs, split
         self.measured = split.development if inputs.development_only else split.certifying
         """The items that the figures come from."""
         self.items = split.development if inputs.development_only else split.items
         """Those that are judged."""
         self.sources = tuple(sorted({item.source for item in self.measured}))
-        self.read_record(judge.info)
+        self.read_record(self.judge.info)
 
     def read_record(self, info: JudgeInfo) -> None:
         """Look the judge up again, as its first reply may have pinned it."""

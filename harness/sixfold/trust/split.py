@@ -30,6 +30,12 @@ class Split(Struct, frozen=True):
     def items(self) -> list[LabelledItem]:
         return self.certifying + self.development
 
+    def without_share(self) -> "Split":
+        """As it would be if the share were 0."""
+        moved = {item.task for item in self.movable}
+        kept = [item for item in self.development if item.task not in moved]
+        return Split(self.certifying + self.movable, kept, self.inspected, [])
+
 
 def is_development(task: str, share: float = DEVELOPMENT_SHARE) -> bool:
     """Whether a task falls in the development split. A larger share keeps a smaller one's tasks.

@@ -82,7 +82,7 @@ def _notes(report: JudgeCalibration) -> Iterator[str]:
             "tag, or having been read beside a verdict."
         )
     elif report.is_short and report.development_labels:
-        yield "These figures leave out the labels that are kept for development."
+        yield "These figures leave out the development labels, which `sixfold status` counts."
     elif not report.is_short and report.reason not in judge.reason:
         yield f"On these labels: {report.reason}"
     if report.unread_labels and not report.is_short:

@@ -57,11 +57,13 @@ def print_edit(edit: RubricEdit) -> None:
         f"{edit.judge} disagrees with the {edit.dimension} labels on {edit.disagreements:,} of "
         f"{plural(edit.tasks, 'development task')}."
     )
+    if edit.written_from:
+        say(f"These {edit.tasks:,} tasks are now for development, and can no longer certify.")
     if not edit.written_from:
         say(f"{found} It takes {FEWEST_TO_WIN + 1} to write an edit and test it.", "bold")
         say(
-            "Add development labels with `sixfold label --review`. Or pass --dev-share 1 to use "
-            "all that you have, which can then never certify."
+            "Add labels with `sixfold label --review`. If some are kept to certify, --dev-share 1 "
+            "gives them up to this."
         )
     elif not edit.diff:
         say(f"{found} The model saw nothing to add to the rubric.", "bold")
