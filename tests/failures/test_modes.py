@@ -307,3 +307,15 @@ def test_a_mistake_names_its_fix_and_costs_nothing(namer, cli, taxonomy, flags, 
     outcome = cli("failures", notes(["lost the bag"]), *flags)
     assert (outcome.code, namer.requests) == (2, [])
     assert message in outcome.err
+
+
+def test_two_samples_of_traffic_are_compared_by_their_share_of_each_mode(grader, namer, cli):
+    graded(grader, USUAL)
+    sixfold.failures(**DISCOVER)
+    second = graded(grader, USUAL[12:21] * 2 + [None] * 42)
+    assert f"sixfold failures {second.id} --model ID" in cli("diff", "--unpaired").err
+    sixfold.failures(model="namer")
+    assert [(m.id, m.before, m.after, m.result) for m in sixfold.diff(unpaired=True).modes] == [
+        ("skipped_the_lookup", 12, 0, "better"),
+        ("guessed_the_fee", 9, 18, "unclear"),
+    ]

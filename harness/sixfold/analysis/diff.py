@@ -136,15 +136,8 @@ def diff_items(
             f"The policy, rules or reference differ on {moved:,} of {len(pairs):,} paired items, "
             "so the agent may not be what changed."
         )
-    by_mode = None
-    if modes[0] and modes[1]:
-        by_mode = mode_changes((before, after), (modes[0], modes[1]), tasks, names)
-    if by_mode is None and any(modes):
-        sides = zip((before, after), modes, strict=True)
-        lacking = next(side for side, own in sides if not own or own.sorted.unsorted)
-        warnings.append(
-            f"To compare failure modes, run `sixfold failures {lacking.name} --model ID`."
-        )
+    by_side = [one for one, _ in tasks], [other for _, other in tasks]
+    by_mode, unsorted = mode_changes((before, after), modes, by_side, names, is_paired=True)
     paired_before, paired_after = {one.id for one, _ in pairs}, {other.id for _, other in pairs}
     diff = Diff(
         before=before.name,
@@ -159,11 +152,11 @@ def diff_items(
             lambda item: conjunction(item.verdicts[n].status for n in names),
         ),
         dimensions=changes,
-        modes=by_mode or [],
+        modes=by_mode,
         judges_differ=any(change.judges_changed for change in changes.values()),
         only_before=[item.id for item in before.items if item.id not in paired_before],
         only_after=[item.id for item in after.items if item.id not in paired_after],
-        warnings=warnings,
+        warnings=warnings + unsorted,
     )
     return with_moves(diff, *_shown_moves(tasks, names))
 

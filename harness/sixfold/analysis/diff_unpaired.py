@@ -6,19 +6,30 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from sixfold.analysis.diff import Change, Diff, dimension_change, shared_dimensions, with_moves
-from sixfold.analysis.regression import Trial, shown_worse, trial_of
+from sixfold.analysis.modes.changes import mode_changes
+from sixfold.analysis.modes.placed import Modes
+from sixfold.analysis.regression import shown_worse, trial_of
 from sixfold.analysis.unpaired import Side, sides_of, unpaired_change, unpaired_drops
 from sixfold.core.rating import OVERALL
+from sixfold.core.run import Item
 from sixfold.core.task import TaskId
 from sixfold.ratings import Ratings
 from sixfold.stats.differences import Difference, independent_difference
 
 
-def diff_samples(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()) -> Diff:
+def diff_samples(
+    before: Ratings,
+    after: Ratings,
+    dimensions: Sequence[str] = (),
+    modes: tuple[Modes | None, Modes | None] = (None, None),
+) -> Diff:
     """As `diff_items`, but no item is set beside another, so none is listed."""
     old, new = before.summaries(dimensions), after.summaries(dimensions)
     names, warnings = shared_dimensions(before, after, dimensions)
-    sides = sides_of(_tasks(before, names), _tasks(after, names), names)
+    tasks = _tasks(before), _tasks(after)
+    first, second = ([[trial_of(i, names) for i in task] for task in side] for side in tasks)
+    sides = sides_of(first, second, names)
+    by_mode, unsorted = mode_changes((before, after), modes, tasks, names, is_paired=False)
     changes = {}
     for name in names:
         was, now = sides.get(name, (Side(), Side()))
@@ -34,16 +45,17 @@ def diff_samples(before: Ratings, after: Ratings, dimensions: Sequence[str] = ()
         overall=_change(*whole),
         dimensions=changes,
         judges_differ=any(change.judges_changed for change in changes.values()),
-        warnings=warnings,
+        modes=by_mode,
+        warnings=warnings + unsorted,
     )
     backwards = {name: (now, was) for name, (was, now) in sides.items()}
     return with_moves(diff, *(shown_worse(unpaired_drops(way)) for way in (sides, backwards)))
 
 
-def _tasks(side: Ratings, names: Sequence[str]) -> list[list[Trial]]:
-    trials: defaultdict[TaskId, list[Trial]] = defaultdict(list)
+def _tasks(side: Ratings) -> list[list[Item]]:
+    trials: defaultdict[TaskId, list[Item]] = defaultdict(list)
     for item in side.items:
-        trials[item.task_id].append(trial_of(item, names))
+        trials[item.task_id].append(item)
     return list(trials.values())
 
 

@@ -49,9 +49,7 @@ def diff(
     for side in (old, new):
         if not side.items:
             raise InputError(" ".join([f"{side.name} has no items.", *gap_sentences(side.gaps)]))
-    if unpaired:
-        result = diff_samples(old, new, wanted)
-    else:
-        result = diff_items(old, new, wanted, (modes_of(found, old), modes_of(found, new)))
+    modes = modes_of(found, old), modes_of(found, new)
+    result = (diff_samples if unpaired else diff_items)(old, new, wanted, modes)
     result.warnings[:0] = gap_sentences([*old.gaps, *new.gaps])
     return result

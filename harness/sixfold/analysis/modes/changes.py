@@ -8,12 +8,16 @@ from msgspec import Struct
 
 from sixfold.analysis.modes.placed import Modes, items_by_mode
 from sixfold.analysis.regression import Mark, Trial, paired_drops, shown_worse
+from sixfold.analysis.unpaired import sides_of, unpaired_drops
 from sixfold.core.run import Item
 from sixfold.ratings import Ratings
 
+Tasks = tuple[Sequence[list[Item]], Sequence[list[Item]]]
+"""Each side's trials, by task. If the sides are paired, their tasks are in the same order."""
+
 
 class ModeChange(Struct, kw_only=True):
-    """The items that have one mode on each side, among the shared tasks."""
+    """The items that have one mode on each side, among the tasks that are compared."""
 
     id: str
     definition: str
@@ -30,18 +34,23 @@ class ModeChange(Struct, kw_only=True):
 
 def mode_changes(
     sides: tuple[Ratings, Ratings],
-    modes: tuple[Modes, Modes],
-    tasks: Sequence[tuple[list[Item], list[Item]]],
+    modes: tuple[Modes | None, Modes | None],
+    tasks: Tasks,
     dimensions: Collection[str],
-) -> list[ModeChange] | None:
-    """New modes first, then the largest moves. `None` if a side is only partly sorted."""
-    old, new = (items_by_mode(*side, dimensions) for side in zip(sides, modes, strict=True))
-    if old is None or new is None:
-        return None
-    shared = [{item.id for task in side for item in task} for side in zip(*tasks, strict=True)]
-    results = _shown_moves(old, new, tasks)
+    *,
+    is_paired: bool,
+) -> tuple[list[ModeChange], list[str]]:
+    """New modes first, then the largest moves; and a warning if a side is not all sorted."""
+    both = zip(sides, modes, strict=True)
+    old, new = (items_by_mode(side, own, dimensions) if own else None for side, own in both)
+    if old is None or new is None or not (modes[0] and modes[1]):
+        lacking = sides[old is not None].name
+        warning = f"To compare failure modes, run `sixfold failures {lacking} --model ID`."
+        return [], [warning] if any(modes) else []
+    shared = [{item.id for task in side for item in task} for side in tasks]
+    results = _shown_moves(old, new, tasks, is_paired)
     # After a good fix, one side has too few failures to measure them on.
-    reliable = {side.is_reliable() for side in modes} - {None} == {True}
+    reliable = {modes[0].is_reliable(), modes[1].is_reliable()} - {None} == {True}
     changes = []
     for name, entry in modes[1].entries.items():
         before = len(old[name] & shared[0]) if name in old else None
@@ -58,13 +67,12 @@ def mode_changes(
                     reliable=reliable,
                 )
             )
-    return sorted(changes, key=lambda c: (not c.is_new, -abs((c.after or 0) - (c.before or 0))))
+    changes.sort(key=lambda c: (not c.is_new, -abs((c.after or 0) - (c.before or 0))))
+    return changes, []
 
 
 def _shown_moves(
-    old: dict[str, set[str]],
-    new: dict[str, set[str]],
-    tasks: Sequence[tuple[list[Item], list[Item]]],
+    old: dict[str, set[str]], new: dict[str, set[str]], tasks: Tasks, is_paired: bool
 ) -> dict[str | None, Literal["better", "worse"]]:
     """The gate's test, with the modes that both sides had as the criteria of one dimension."""
 
@@ -74,12 +82,15 @@ def _shown_moves(
             for item in members[name]:
                 by_item[item].append(name)
         return [
-            tuple((Mark(item.status, tuple(by_item.get(item.id, ()))),) for item in task[side])
-            for task in tasks
+            tuple((Mark(item.status, tuple(by_item.get(item.id, ()))),) for item in task)
+            for task in tasks[side]
         ]
 
     def worse(before: list[tuple[Trial, ...]], after: list[tuple[Trial, ...]]) -> list[str | None]:
-        drops = paired_drops(zip(before, after, strict=True), ["modes"])
+        if is_paired:
+            drops = paired_drops(zip(before, after, strict=True), ["modes"])
+        else:
+            drops = unpaired_drops(sides_of(before, after, ["modes"]))
         return [drop.criterion for drop in shown_worse([d for d in drops if d.criterion])]
 
     before, after = trials(old, 0), trials(new, 1)
