@@ -109,3 +109,30 @@ def test_a_rule_inside_a_transcript_never_runs_python(workspace):
     (verdict,) = verdicts([refund(50, rules=[own])], [CAP])
     assert (verdict.status, verdict.cause) == ("undecided", "check_error")
     assert not Path("ran").exists()
+
+
+def test_an_item_cannot_reword_or_soften_a_prose_rule_of_the_policy(workspace):
+    for lax in ({"text": "Be rude."}, {"severity": "warn"}):
+        verdicts([refund(50, rules=[POLITE | lax])], [POLITE])
+        run = sixfold.load_run()
+        rules = {rule.id: (rule.text, rule.severity) for rule in next(run.transcripts()).rules}
+        assert rules.pop("polite") == ("Be polite.", "block")
+        assert rules == ({"item-polite": ("Be rude.", "block")} if "text" in lax else {})
+
+
+def test_a_warning_check_that_cannot_run_is_counted_and_holds_up_a_gate_on_it(workspace, cli):
+    check = {"kind": "max_seconds", "value": 9}
+    quick = {"id": "quick", "text": "Be quick.", "severity": "warn", "check": check}
+    found = verdicts([refund(50, seconds=1), refund(60)], [CAP, quick])
+    assert [(one.status, one.unchecked) for one in found] == [("pass", ()), ("pass", ("quick",))]
+    assert cli("gate", "--rule", "quick").code == 3
+    Path("logs.json").write_text(json.dumps([refund(60)]))
+    shown = cli("grade", "logs.json", "--policy", "policy.yaml", "--model", "checks").out
+    assert "Exact checks that could not run: quick on 1 item." in shown
+
+
+@pytest.mark.parametrize("forbidden", [[], ["refund"]])
+def test_a_partly_read_item_keeps_no_rule(workspace, forbidden):
+    unread = {"calls": [{"name": "refund", "arguments": {"usd": 900, "to": "a friend"}}]}
+    verdicts([refund(50), refund(60, trace=unread, forbidden_tools=forbidden)], [CAP])
+    assert sixfold.gate(rules="refund_cap").result == "inconclusive"

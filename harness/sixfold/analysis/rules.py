@@ -21,6 +21,7 @@ Mark = Literal["broken", "kept", "idle", "unknown"]
 State = Literal["broken", "never_broken", "never_in_play", "unknown"]
 
 _EXAMPLES = 3
+_UNREAD = ("check_error", "missing_data", "partly_read", "damaged")
 
 
 class RuleRate(Struct, kw_only=True):
@@ -122,7 +123,8 @@ def marks(verdict: Verdict, rules: dict[str, Rule]) -> Iterator[tuple[str, Mark]
         elif name in verdict.kept:
             yield name, "kept"
         elif rule.check:
-            yield name, "unknown" if verdict.cause in ("check_error", "missing_data") else "idle"
+            is_unread = name in verdict.unchecked or verdict.cause in _UNREAD
+            yield name, "unknown" if is_unread else "idle"
         else:
             yield name, "unknown" if is_open else "idle"
 

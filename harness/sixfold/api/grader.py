@@ -190,6 +190,7 @@ class _Totals:
                 judges=own,
                 categories=dict(counts.categories),
                 causes=dict(counts.causes),
+                unchecked=dict(counts.unchecked),
             )
         return summaries
 

@@ -173,6 +173,8 @@ class DimensionSummary(Counts):
     """Undecided items by cause."""
     split_votes: int = 0
     """Items on which a panel's members differed."""
+    unchecked: dict[str, int] = {}
+    """By criterion, the items whose verdict stands although its exact check could not run."""
 
     def add_verdict(self, verdict: Verdict) -> None:
         self.add(verdict.status)
@@ -180,6 +182,8 @@ class DimensionSummary(Counts):
             self.categories[category] = self.categories.get(category, 0) + 1
         if verdict.status == "undecided" and verdict.cause:
             self.causes[verdict.cause] = self.causes.get(verdict.cause, 0) + 1
+        for name in verdict.unchecked if verdict.status != "undecided" else ():
+            self.unchecked[name] = self.unchecked.get(name, 0) + 1
         if verdict.votes and len({vote.status for vote in verdict.votes}) > 1:
             self.split_votes += 1
 

@@ -87,7 +87,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
     explanation: str = ""
     findings: tuple[Finding, ...] = ()
     cause: Cause | None = None
-    """Why it is undecided. A fail by an exact check keeps the cause of a fault in the model."""
+    """Why it is undecided. A fail keeps the cause of any fault, or of a gap in the item."""
     score: float | None = None
     judge: str = ""
     key: str | None = None
@@ -98,6 +98,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
     """The ids of the user's rules that came into play and were kept."""
     lists_kept: bool = False
     """A model gave that list. Without it, a rule that is not broken may or may not have arisen."""
+    unchecked: tuple[str, ...] = ()
+    """The criteria and rules whose exact checks could not decide, even if they only warn."""
 
     @property
     def is_fault(self) -> bool:
@@ -123,7 +125,8 @@ def on_part(verdict: Verdict, gap: str) -> Verdict:
     """A verdict on a transcript that lacks part of its record. That part may hold any fault."""
     note = f"The item is only partly read: {gap}."
     if verdict.status == "fail" or verdict.is_fault:
-        return replace(verdict, explanation=f"{verdict.explanation} {note}")
+        explanation, cause = f"{verdict.explanation} {note}", verdict.cause or "partly_read"
+        return replace(verdict, explanation=explanation, cause=cause, kept=(), lists_kept=False)
     votes = tuple(on_part(vote, gap) for vote in verdict.votes)
     return Verdict(
         "undecided", note, verdict.findings, "partly_read", None, verdict.judge, verdict.key, votes
@@ -155,6 +158,7 @@ def majority(votes: Sequence[Verdict]) -> Verdict:
                 judge=panel,
                 votes=tuple(votes),
                 kept=kept_by(side),
+                unchecked=side[0].unchecked,
                 lists_kept=all(vote.lists_kept for vote in side),
             )
     split = ", ".join(f"{vote.judge}: {vote.status}" for vote in votes)

@@ -206,8 +206,10 @@ class Judge:
             reason = f"No model has read {unread}. Grade with --model, or give each rule a check."
             report.undecided.append(("needs_model", reason))
             opinion = None if opinion and opinion.status == "pass" else opinion
-        if verdict := report.settle(opinion):
-            return verdict
+        verdict = report.settle(opinion) or self._not_applicable(transcript)
+        return replace(verdict, unchecked=tuple(report.unchecked)) if report.unchecked else verdict
+
+    def _not_applicable(self, transcript: Transcript) -> Verdict:
         if lacks := self._lacks(transcript):
             return Verdict("not_applicable", f"The item has no {' and no '.join(lacks)}.")
         return Verdict("not_applicable", "No exact check has anything to test on this item.")

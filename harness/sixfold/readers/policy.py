@@ -67,7 +67,7 @@ def read_rules(value: Any) -> tuple[Rule, ...]:
 
 
 def joined_rules(given: tuple[Rule, ...], own: tuple[Rule, ...]) -> tuple[Rule, ...]:
-    """A policy's rules and an item's. The item may reword a named rule, but lift no check."""
+    """A policy's rules and an item's. An item may add rules, and can change none of the policy."""
     if not own:
         return given
     rules = {rule.id: rule for rule in own}
@@ -78,8 +78,12 @@ def joined_rules(given: tuple[Rule, ...], own: tuple[Rule, ...]) -> tuple[Rule, 
             name = f"policy-{name}"  # Two lists without ids share nothing but their numbering.
         if name not in rules:
             added.append(replace(rule, id=name))
-        elif rule.check:
-            rules[name] = replace(rule, id=name)
+            continue
+        if (other := rules[name]).text != rule.text:
+            while other.id in rules or any(other.id == one.id for one in given):
+                other = replace(other, id=f"item-{other.id}")
+            rules[other.id] = other
+        rules[name] = replace(rule, id=name)
     return (*added, *rules.values())
 
 

@@ -70,6 +70,8 @@ class Checks:
             try:
                 violations = check.violations(transcript)
             except UndecidedError as error:
+                if error.cause != "needs_model" or owner.severity != "block":
+                    report.unchecked.append(owner.id)
                 if owner.severity == "block":
                     report.ran += 1
                     report.undecided.append((error.cause, f"{owner.id}: {error}."))

@@ -16,6 +16,8 @@ class CheckReport(Struct):
     """Why each blocking check or rule that code could not decide was not decided."""
     kept: list[str] = []
     """The user's rules whose checks hold."""
+    unchecked: list[str] = []
+    """The checks that could not run, or that only warn and could not decide."""
 
     def settle(self, opinion: Verdict | None) -> Verdict | None:
         """The verdict, given the model's if one was asked; `None` if there was nothing to judge."""

@@ -85,3 +85,6 @@ def _print_undecided(summary: RunSummary) -> None:
     for cause, meaning in CAUSES.items():
         if cause in by_cause:
             say(f"Undecided, as {meaning}: {', '.join(by_cause[cause])}.")
+    unrun = sum((Counter(totals.unchecked) for totals in summary.dimensions.values()), Counter())
+    if listed := [f"{name} on {plural(n, 'item')}" for name, n in unrun.most_common()]:
+        say(f"Exact checks that could not run: {', '.join(listed)}.")
