@@ -21,7 +21,7 @@ def test_a_released_workspace_opens_whole(release, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), tmp_path)
     assert facts() == json.loads((tmp_path / "facts.json").read_text())
     gate = sixfold.gate(baseline="baseline.json", max_drop=0.1, allow_unproven=True)
-    assert gate.result == "pass"
+    assert (gate.change.result, gate.change.value, gate.worse) == ("pass", 0, [])
     assert Path(sixfold.report().path).is_file()
     assert len(sixfold.grade("datasets/logs.jsonl", model="checks")) == ITEMS
 

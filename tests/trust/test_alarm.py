@@ -4,11 +4,13 @@ import random
 import shutil
 
 import pytest
+from msgspec.structs import replace
 from scipy.stats import fisher_exact
 
 import sixfold
 from sixfold.stats.drops import least_paired_drop, paired_drop
 from sixfold.stats.proportions import fisher_greater
+from sixfold.workspace.workspace import Workspace
 from tests.support.provider import Answer
 from tests.support.transcripts import reply
 
@@ -35,6 +37,37 @@ def alarm(lab, items, *flags):
     return lab.cli("gate", "--baseline", "base.json", *flags)
 
 
+def unchanged(lab, *flags):
+    """The last transcripts, graded again and held against their own last run."""
+    policy = ("--policy", "policy.md") if sixfold.load_run().items[0].given_policy else ()
+    lab.cli("grade", "run.jsonl", *policy)
+    return lab.cli("gate", "--baseline", "previous", *flags)
+
+
+def test_a_run_is_no_baseline_for_itself(ready):
+    for flags in (("latest",), ("base.json",), ("latest", "--max-drop", 0.5, "--allow-unproven")):
+        outcome = ready.cli("gate", "--baseline", *flags)
+        assert outcome.code == 3 and "this very run" in outcome.out
+    # The gate passes over a run of the first few items, and must not fall back on the baseline.
+    assert ready.grade(ready.items(60, 0), "--limit", 5)
+    assert ready.cli("gate", "--baseline", "base.json").code == 3
+
+
+def test_labels_do_not_speak_for_a_judge_that_has_since_been_seen_to_change(ready):
+    ready.cli("calibrate")
+    assert unchanged(ready).code == 0
+    Workspace(ready.root).records.save(replace(ready.record, alarm="Its canary moved."))
+    outcome = unchanged(ready)
+    assert outcome.code == 3 and "has changed" in outcome.out
+    assert sixfold.status().ladder[0].step == "opinion"
+
+
+def test_deleting_the_failures_opens_no_gate(ready):
+    sixfold.delete(items=[f"item-{n}" for n in range(18)])
+    outcome = ready.cli("gate", "--min-pass-rate", 0.9, "--allow-unproven")
+    assert outcome.code == 3 and "deleted" in outcome.out
+
+
 def test_thirty_labels_on_a_run_are_enough_with_no_calibration(ready):
     assert "24 of 30" in ready.cli("status").out
     (rung,) = sixfold.status().ladder
@@ -58,7 +91,7 @@ def test_the_baseline_carries_what_the_labels_showed_into_a_fresh_clone(ready):
 
 def test_it_is_no_licence_for_a_floor_or_a_limit_on_the_drop(ready):
     for flags in (("--min-pass-rate", 0.1), ("--max-drop", 0.5)):
-        assert ready.cli("gate", "--baseline", "base.json", *flags).code == 3
+        assert unchanged(ready, *flags).code == 3
 
 
 @pytest.mark.parametrize(
@@ -77,7 +110,7 @@ def test_silence_is_no_green_unless_people_showed_the_judge_to_see(lab, errs, co
     lab.errs, items = errs, lab.items(12, 48)
     lab.grade(items)
     lab.label(lab.rows(items[:30], **columns))
-    outcome = lab.cli("gate", "--baseline", "latest")
+    outcome = unchanged(lab)
     assert outcome.code == 3 and "better than chance" in outcome.out
     assert sixfold.status().ladder[0].step == "opinion"
 
@@ -85,7 +118,7 @@ def test_silence_is_no_green_unless_people_showed_the_judge_to_see(lab, errs, co
 def test_labels_on_an_earlier_version_of_the_judge_do_not_count(ready):
     ready.rubric.write_text(ready.rubric.read_text().replace("right", "correct"))
     ready.grade(ready.items(12, 48, 100))
-    assert ready.cli("gate", "--baseline", "latest").code == 3
+    assert unchanged(ready).code == 3
 
 
 def test_a_refused_judge_that_beats_chance_needs_no_flag_unless_biased_or_tested_on_other_work(lab):
@@ -94,19 +127,19 @@ def test_a_refused_judge_that_beats_chance_needs_no_flag_unless_biased_or_tested
     lab.certify()
     (lab.root / "datasets/labels.csv").unlink()
     assert lab.grade(lab.items(5, 55, 100))["dimensions"]["outcome"]["standing"] == "refused"
-    assert lab.cli("gate", "--baseline", "latest").code == 0
+    assert unchanged(lab).code == 0
     (lab.root / "policy.md").write_text("Speak only of the shop.")
     lab.grade(lab.items(5, 55, 100), "--policy", "policy.md")
-    assert lab.cli("gate", "--baseline", "latest").code == 3
+    assert unchanged(lab).code == 3
     alien = lab.items(5, 55, 100)
     for item in alien:
         item["messages"][1]["content"] += " We are sorry." * 50
     lab.grade(alien)
-    assert lab.cli("gate", "--baseline", "latest").code == 3
+    assert unchanged(lab).code == 3
     lab.grade(lab.items(5, 55, 100))
     lab.label(lab.rows(lab.items(30, 30)))
     lab.certify(verbosity="fail")
-    assert lab.cli("gate", "--baseline", "latest", "--allow-unproven").code == 3
+    assert unchanged(lab, "--allow-unproven").code == 3
 
 
 @pytest.mark.parametrize("flags", [(), ("--unpaired",), ("--allow-unproven",)])
@@ -118,15 +151,23 @@ def test_one_failed_call_is_no_green(ready, flags):
     assert outcome.code == 3 and "newly undecided" in outcome.out
 
 
-def test_items_that_the_judge_is_newly_unsure_of_and_missing_tasks_are_no_green(ready):
+def test_missing_tasks_are_no_green(ready):
     assert "lacks 2 of" in alarm(ready, ready.items(12, 46)).out
+
+
+def test_a_few_unsure_items_widen_what_could_be_missed_and_a_clear_rise_is_no_green(ready):
+    steady = sixfold.gate(baseline="base.json").alarm["outcome"].could_miss_as_judged
     ready.provider.script = lambda _: reply("unsure")
-    assert alarm(ready, breaking(ready.items(12, 48), 2)).code == 3
+    few = alarm(ready, breaking(ready.items(12, 48), 2), "--json")
+    assert few.code == 0
+    assert few.json["alarm"]["outcome"]["could_miss_as_judged"] == pytest.approx(steady + 2 / 60)
+    many = alarm(ready, breaking(ready.items(12, 48), 5))
+    assert many.code == 3 and "newly undecided" in many.out
 
 
 def test_too_few_tasks_ever_to_ring_are_no_green(ready):
     ready.grade(ready.items(0, 4, 100))
-    outcome = ready.cli("gate", "--baseline", "latest", "--allow-unproven")
+    outcome = unchanged(ready, "--allow-unproven")
     assert outcome.code == 3 and "might not ring" in outcome.out
 
 
@@ -135,12 +176,12 @@ def test_a_dimension_that_seldom_fails_holds_nothing_up_and_is_not_claimed(lab):
     lab.provider.script = lambda r: reply("pass") if "kind status" in r.prompt else lab.judge(r)
     lab.grade(items := lab.items(12, 48))
     lab.label(lab.rows(items[:30]))
-    assert lab.cli("gate", "--baseline", "latest").code == 3
+    assert unchanged(lab).code == 3
     lab.label(lab.rows(items[:30]) + lab.rows(items[:30], dimension="tone", label="pass"))
-    outcome = lab.cli("gate", "--baseline", "latest")
+    outcome = unchanged(lab)
     assert outcome.code == 0 and "worse on outcome (" in outcome.out
     assert "No drop was seen on tone, but" in outcome.out
-    assert lab.cli("gate", "--baseline", "latest", "--dimension", "tone").code == 3
+    assert unchanged(lab, "--dimension", "tone").code == 3
 
 
 def test_status_lists_the_judge_that_the_run_used_and_prices_the_alarm(lab):
@@ -159,7 +200,7 @@ def test_a_proof_settles_the_floor_for_that_run_alone_and_certifies_nothing(lab,
     proof = sixfold.verify(min_pass_rate=0.7, ask=lambda one: bool(one.field("reward")))
     gate = lab.cli("gate", "--min-pass-rate", 0.7, "--json")
     assert (gate.code, gate.json["pass_rate"]["low"]) == (code, pytest.approx(proof.pass_rate.low))
-    assert lab.cli("gate", "--min-pass-rate", 0.7, "--baseline", "latest").code == (code or 3)
+    assert unchanged(lab, "--min-pass-rate", 0.7).code == (code or 3)
     if not code:
         assert "this run only" in lab.cli("gate", "--min-pass-rate", 0.7).out.splitlines()[-1]
         assert "or more, this run" in lab.cli("status").out

@@ -201,6 +201,7 @@ def test_a_committed_baseline_catches_a_drop(lab):
     assert gate(lab, "--save-baseline", "base.json")[0] == 0
     stored = (lab.root / "base.json").read_text()
     assert json.loads(stored)["version"] == 1 and "task-" not in stored and "order" not in stored
+    lab.grade(lab.items(5, 55))
     flags = ("--baseline", "base.json", "--max-drop")
     assert gate(lab, *flags, 0.05)[0] == 0
     assert "too small" in gate(lab, *flags, 0.01)[1]["reasons"][0]

@@ -269,3 +269,51 @@ def test_readers_who_overlook_an_exact_check_do_not_open_the_gate(workspace):
     assert session_of(run).next("ann").breaches.keys() == {"rules"}
     sixfold.verify(run, min_pass_rate=0.8, ask=lambda transcript: True)
     assert sixfold.gate(run, min_pass_rate=0.8).result == "fail"
+
+
+def short_answers(tasks, **fields):
+    return [conversation(n, task=f"t{n}", max_words=9, **fields) for n in range(tasks)]
+
+
+def test_an_exact_failure_counts_even_where_its_reader_passed_it(workspace):
+    records = short_answers(60)
+    for record in records[:9]:
+        record["max_words"] = 1
+    sixfold.grade(records, dimensions="format", model="checks")
+    proof = sixfold.verify(min_pass_rate=0.8, ask=lambda transcript: True)
+    assert proof.result == "inconclusive" and proof.failed
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [{"trace": {"calls": [{"name": "wipe", "arguments": {"disk": "all"}}]}}, {"max_cost_usd": 1}],
+    ids=["partly read", "no cost recorded"],
+)
+def test_a_reader_cannot_pass_what_was_not_there_to_read(workspace, unseen):
+    sixfold.grade(short_answers(40, **unseen), dimensions=["format", "cost"], model="checks")
+    proof = sixfold.verify(min_pass_rate=0.5, ask=lambda transcript: True)
+    assert (proof.result, proof.passed) == ("inconclusive", 0)
+
+
+def test_a_proof_claims_no_dimension_that_nobody_was_asked_about(workspace, cli):
+    sixfold.grade(short_answers(40), dimensions=["format", "cost", "grounding"], model="checks")
+    assert sixfold.verify(min_pass_rate=0.5, ask=lambda transcript: True).result == "pass"
+    for command in ("gate", "verify"):
+        assert "on format" in (shown := cli(command, "--min-pass-rate", 0.5).out)
+        assert "grounding, for" not in shown and "all 3" not in shown
+
+
+def test_a_floor_disproven_on_one_dimension_fails_the_gate_on_all(graded, reader):
+    graded(one_in(2, 200), (0, 1), dimensions=("outcome", "rules"))
+    assert sixfold.gate(min_pass_rate=0.8, allow_unproven=True).result == "pass"
+    assert sixfold.verify(min_pass_rate=0.8, dimensions="outcome", ask=reader).result == "fail"
+    assert sixfold.gate(min_pass_rate=0.8, allow_unproven=True).result == "fail"
+
+
+def test_a_must_pass_item_that_a_reader_failed_fails_the_gate(workspace):
+    sixfold.grade(short_answers(60, must_pass=True), dimensions="format", model="checks")
+    answers = iter([False])
+    proof = sixfold.verify(min_pass_rate=0.5, ask=lambda transcript: next(answers, True))
+    gate = sixfold.gate(min_pass_rate=0.5)
+    assert (proof.result, gate.result) == ("pass", "fail")
+    assert gate.must_pass == {proof.mistakes[0].item: "fail"}

@@ -9,11 +9,13 @@ from sixfold.analysis.since import SinceBaseline
 from sixfold.core.estimate import Result
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import TRUSTED, DimensionSummary
-from sixfold.core.verdict import FAULTS
 from sixfold.reporting.reasons import gate as reasons
-from sixfold.trust.standing import is_shown_biased
+from sixfold.trust.standing import is_shown_biased, is_shown_changed
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally, best_of
 from sixfold.workspace.workspace import Workspace
+
+_DOUBTS = frozenset(("unsure", "tie", "needs_model"))
+"""The causes of an undecided verdict that come and go by chance, with all in working order."""
 
 
 class Watch(Struct, frozen=True, kw_only=True):
@@ -74,10 +76,12 @@ class Alarm:
     ) -> None:
         self._since, self._dimensions, self._is_whole = since, dimensions, is_whole
         tallies = tallies_of(workspace, dimensions, since.before)
-        self._biased = {
-            name
+        faults = {reasons.CHANGED: is_shown_changed, reasons.BIASED: is_shown_biased}
+        self._unfit = {
+            name: why
             for name, totals in dimensions.items()
-            if any(is_shown_biased(workspace, judge) for judge in totals.judges)
+            for why, is_shown in faults.items()
+            if any(is_shown(workspace, judge) for judge in totals.judges)
         }
         self.watches: dict[str, Watch] = {}
         for name, (passing, seen) in since.least_seen().items():
@@ -87,7 +91,7 @@ class Alarm:
                 continue
             standing = totals.standing if totals else "unproven"
             is_backed = standing in TRUSTED or tally.is_better_than_chance
-            is_backed &= not (name in self._biased if totals else self._biased)
+            is_backed &= not (name in self._unfit if totals else self._unfit)
             missed = seen if standing == "exact" else _in_true_terms(seen, passing, tally)
             self.watches[name] = Watch(
                 is_backed=is_backed,
@@ -101,7 +105,7 @@ class Alarm:
         since = self._since
         if since.missing:
             yield "inconclusive", reasons.tasks_missing(since.missing, since.tasks)
-        faulty = [n for n, own in self._dimensions.items() if not FAULTS.isdisjoint(own.causes)]
+        faulty = [n for n, own in self._dimensions.items() if own.causes.keys() - _DOUBTS]
         if blind := since.newly_undecided(faulty):
             yield "inconclusive", reasons.newly_undecided(blind)
         misses = [
@@ -113,8 +117,8 @@ class Alarm:
             yield "inconclusive", reasons.cannot_ring(since.tasks)
         unbacked: dict[str, list[str]] = {}
         for name in self._unbacked(allow_unproven):
-            tally, is_biased = self.watches[name].tally, name in self._biased
-            why = reasons.BIASED if is_biased else reasons.unbacked(tally.labels, ALARM_LABELS)
+            labels = self.watches[name].tally.labels
+            why = self._unfit.get(name) or reasons.unbacked(labels, ALARM_LABELS)
             unbacked.setdefault(why, []).append(name)
         for why, names in unbacked.items():
             yield "inconclusive", f"{', '.join(names)}: {why}"

@@ -123,7 +123,7 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         findings += [(r, f"{dimension}: {why}" if dimension else why) for r, why in found]
 
     is_rated = demands.min_pass_rate is not None or demands.baseline is not None
-    tagged = _must_pass(run, demands, all_items=not is_rated)
+    tagged = _must_pass(run, demands, _failed_by_people(workspace, run, demands), not is_rated)
     is_idle = not (is_rated or tagged)
     if is_idle and not may_be_idle:
         raise InputError(
@@ -136,6 +136,8 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     findings += [*_unmet(unmet), *gaps(run)]
     if (sample := run.summary.sample) and (demands.must_pass or sample.must_pass_left_out):
         findings.append(("inconclusive", reasons.MUST_PASS_SAMPLED))
+    if demands.baseline and demands.baseline.run == run.id:
+        findings.append(("inconclusive", reasons.OWN_BASELINE))
     alarm = None
     if since and demands.max_drop is None:
         alarm = Alarm(workspace, since, dimensions, is_whole=not demands.dimensions)
@@ -177,7 +179,14 @@ def _settling(
     workspace: Workspace, run: Run, dimension: str | None, floor: float | None
 ) -> Proof | None:
     proof = None if floor is None else proof_of(workspace, run, dimension, floor)
-    return proof if proof and proof.result != "inconclusive" else None
+    if proof and proof.result != "inconclusive":
+        return proof
+    # No more items pass everything than pass any one dimension that applies to them all.
+    for name, totals in run.dimensions.items() if floor and not dimension else ():
+        part = None if totals.not_applicable else proof_of(workspace, run, name, floor)
+        if part and part.result == "fail":
+            return replace(part, pass_rate=replace(part.pass_rate, low=0.0))
+    return None
 
 
 def _by_people(proof: Proof) -> tuple[Check, list[_Finding]]:
@@ -234,10 +243,20 @@ def _against_baseline(change: BaselineChange, demands: Demands) -> tuple[Check, 
     return check, [("inconclusive", why)]
 
 
-def _must_pass(run: Run, demands: Demands, *, all_items: bool) -> dict[str, Status]:
+def _failed_by_people(workspace: Workspace, run: Run, demands: Demands) -> set[str]:
+    """The items that the judges passed, and that `verify`'s readers failed."""
+    names = demands.dimensions or [*run.dimensions, OVERALL]
+    proofs = (proof_of(workspace, run, name) for name in (None, *run.dimensions))
+    mistakes = (one for proof in proofs if proof for one in proof.mistakes)
+    return {one.item for one in mistakes if one.label == "fail" and one.dimension in names}
+
+
+def _must_pass(run: Run, demands: Demands, failed: set[str], all_items: bool) -> dict[str, Status]:
     """The status of the items that carry a must-pass tag, or a field of that name."""
 
     def status(item: Item) -> Status:
+        if item.id in failed:
+            return "fail"
         if not demands.dimensions:
             return item.status
         return conjunction(status_of(item, dimension) for dimension in demands.dimensions)
@@ -267,6 +286,8 @@ def gaps(run: Run) -> Iterator[_Finding]:
         yield "inconclusive", reasons.incomplete(summary.stop_reason)
     elif not summary.items:
         yield "inconclusive", reasons.NO_ITEMS
+    elif summary.items_deleted:
+        yield "inconclusive", reasons.ITEMS_DELETED
     if summary.unread:
         yield "inconclusive", reasons.unread(summary.unread)
 

@@ -27,12 +27,11 @@ from sixfold.core.rating import OVERALL
 from sixfold.core.task import TaskId
 from sixfold.ratings.matching import match_tasks
 from sixfold.stats.differences import paired_difference
-from sixfold.stats.drops import least_unpaired_drop, unpaired_drop
+from sixfold.stats.drops import least_unpaired_drop, paired_drop, unpaired_drop
 from sixfold.workspace.records import short_hash
 from sixfold.workspace.runs import Run
 
 _UNKNOWN = (0.0, 1.0)
-_ROUNDING = 1e-6
 
 
 class BaselineChange(Struct, frozen=True):
@@ -43,6 +42,11 @@ class BaselineChange(Struct, frozen=True):
     tasks: int
     missing: int = 0
     """Those of the baseline's tasks that this run has no verdict on."""
+
+
+def _widened(seen: float | None, moved: float, passing: float) -> float | None:
+    """The tests take each item that became or ceased to be undecided the best way."""
+    return seen + moved if seen and seen + moved <= passing else None
 
 
 class SinceBaseline(ABC):
@@ -84,7 +88,7 @@ class SinceBaseline(ABC):
 
     @abstractmethod
     def newly_undecided(self, faulty: Collection[str]) -> list[str]:
-        """The dimensions that decided less than before. On the `faulty` ones, some calls failed."""
+        """The dimensions that clearly decided less than before; or at all less, if `faulty`."""
 
     @abstractmethod
     def _drops(self, margin: float) -> list[Drop]: ...
@@ -140,20 +144,30 @@ class Paired(SinceBaseline):
         level, found = self._level(), {}
         for name, tasks in self._marks.items():
             passes = sum(share(before, "pass") * count for (before, _), count in tasks.items())
-            found[name] = passes / tasks.total(), least_seen(tasks, level)
+            moved = sum(abs(rise) * count for rise, count in self._rises(name).items())
+            passing = passes / tasks.total()
+            found[name] = (
+                passing,
+                _widened(least_seen(tasks, level), moved / tasks.total(), passing),
+            )
         return found
 
     def newly_undecided(self, faulty: Collection[str]) -> list[str]:
         found = []
         for name in self._dimensions:
-            rises = [
-                (share(after, "undecided") - share(before, "undecided")) * count
-                for (before, after), count in self._marks.get(name, {}).items()
-            ]
-            # A judge is unsure of other items each time, but nothing makes up for a failed call.
-            if (max(rises, default=0) if name in faulty else sum(rises)) > _ROUNDING:
-                found.append(name)
+            if max(rises := self._rises(name), default=0) > 0:
+                # A judge is unsure of other items each time, but nothing excuses a failed call.
+                p = paired_drop({-rise: count for rise, count in rises.items()}).p
+                if name in faulty or p <= LEVEL / len(self._dimensions):
+                    found.append(name)
         return found
+
+    def _rises(self, dimension: str) -> Counter[float]:
+        """How many tasks had their share of undecided trials change by each amount."""
+        rises: Counter[float] = Counter()
+        for (before, after), count in self._marks.get(dimension, {}).items():
+            rises[round(share(after, "undecided") - share(before, "undecided"), 9)] += count
+        return rises
 
     def _drops(self, margin: float) -> list[Drop]:
         return paired_drops(
@@ -188,15 +202,17 @@ class Unpaired(SinceBaseline):
         level, found = self._level(), {}
         for name, (old, new) in self._sides.items():
             passing = old.share(old.counts.passed)
-            found[name] = passing, least_unpaired_drop(passing, old.worth, new.worth, level)
+            moved = abs(new.share(new.counts.undecided) - old.share(old.counts.undecided))
+            seen = least_unpaired_drop(passing, old.worth, new.worth, level)
+            found[name] = passing, _widened(seen, moved, passing)
         return found
 
     def newly_undecided(self, faulty: Collection[str]) -> list[str]:
-        found = []
+        found, level = [], LEVEL / len(self._dimensions)
         for name, (old, new) in self._sides.items():
             was, now = (side.share(side.counts.undecided) for side in (old, new))
             # How many items a judge is unsure of varies from one sample to the next.
-            is_clear = unpaired_drop(was, old.worth, now, new.worth).p <= LEVEL
+            is_clear = unpaired_drop(was, old.worth, now, new.worth).p <= level
             if name != OVERALL and now > was and (is_clear or name in faulty):
                 found.append(name)
         return found

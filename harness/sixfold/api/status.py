@@ -44,13 +44,13 @@ def status(**options: Unpack[JudgeOptions]) -> Status:
 
 
 def _with_proof(workspace: Workspace, rung: Rung) -> Rung:
-    """A run proven on all dimensions together has at least that rate on each."""
+    """A run proven as a whole has at least that rate on each dimension that always applies."""
     if rung.run is None or rung.step in ("certified", "exact"):
         return rung
     run = workspace.run(rung.run)
     if proof := proof_of(workspace, run, rung.dimension):
         rate = proof.pass_rate
-    elif proof := proof_of(workspace, run):
+    elif not run.dimensions[rung.dimension].not_applicable and (proof := proof_of(workspace, run)):
         rate = Estimate(None, proof.pass_rate.low, 1.0)
     else:
         return rung

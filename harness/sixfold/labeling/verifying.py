@@ -9,8 +9,8 @@ from sixfold.core.rating import OVERALL, WITHDRAWN, Source
 from sixfold.core.run import Item
 from sixfold.labeling.label_file import LabelFile, latest_answers
 from sixfold.labeling.reading import AnsweredError, RaterMark, Reading, last_marks, whole_answer
+from sixfold.proof.answers import breaches
 from sixfold.proof.draw import Draw
-from sixfold.proof.lookup import breaches
 from sixfold.proof.prover import Prover
 from sixfold.proof.result import Claim, Proof
 from sixfold.trust.label_sources import DEFAULT_LABELS

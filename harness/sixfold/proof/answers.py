@@ -12,6 +12,22 @@ from sixfold.ratings.truth import latest_ratings, settled_labels
 from sixfold.trust.labels import REVIEW
 from sixfold.trust.standing import can_certify
 
+_UNSEEN = ("partly_read", "missing_data", "check_error")
+"""With these causes, a reader lacks what the judge lacked."""
+
+
+def breaches(item: Item, dimensions: Sequence[str]) -> dict[str, list[str]]:
+    """By dimension, what exact checks found. These are facts, and no judge's opinion."""
+    found = {
+        name: [
+            finding.note or finding.criterion
+            for finding in item.verdicts[name].findings
+            if finding.exact and finding.severity == "block"
+        ]
+        for name in dimensions
+    }
+    return {name: notes for name, notes in found.items() if notes}
+
 
 class Answers:
     """Labels by content, so that they outlast another grading and another id."""
@@ -56,7 +72,11 @@ class Answers:
         said = {row.label for row in labels.values()}
         if OVERALL not in labels and len(labels) < len(self._draw.asked(item)):
             return "fail" if "fail" in said else None
-        return "fail" if "fail" in said else "pass" if said == {"pass"} else UNCLEAR
+        names = self._draw.dimensions
+        if "fail" in said or breaches(item, names):  # A reader can overlook what code measured.
+            return "fail"
+        is_seen = all(item.verdicts[name].cause not in _UNSEEN for name in names)
+        return "pass" if said == {"pass"} and is_seen else UNCLEAR
 
     def _counts(self, row: Rating) -> bool:
         if row.round == REVIEW or not can_certify([row.source or "unknown"]):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.run import Item
+from sixfold.proof.answers import breaches
 from sixfold.proof.draw import Draw, scope_of
 from sixfold.proof.result import Claim, Proof
 from sixfold.ratings import load
@@ -45,7 +46,7 @@ def proof_of(
     draw = Draw.of_items(run, names, run.summary.unread)
     proof = _found(workspace, draw, claim, [run.id])
     if proof and floor and proof.result == "pass":
-        # A reader can overlook what code has measured, such as a budget.
+        # Code has measured every item, and those that were read may have been a lucky few.
         kept = [not breaches(item, names) for unit in draw.units for item in unit]
         if sum(kept) < floor * len(kept):
             return replace(proof, result="inconclusive")
@@ -67,19 +68,6 @@ def proof_between(
     except InputError:
         return None
     return _found(workspace, draw, Claim(sides=(first, second)), [])
-
-
-def breaches(item: Item, dimensions: Sequence[str]) -> dict[str, list[str]]:
-    """By dimension, what exact checks found. These are facts, and no judge's opinion."""
-    found = {
-        name: [
-            finding.note or finding.criterion
-            for finding in item.verdicts[name].findings
-            if finding.exact and finding.severity == "block"
-        ]
-        for name in dimensions
-    }
-    return {name: notes for name, notes in found.items() if notes}
 
 
 def may_have_proof(workspace: Workspace, dimensions: Sequence[str]) -> bool:

@@ -39,6 +39,7 @@ class Prover:
         """How much of each item a reader has already seen in the last."""
         sizes = others_per_label(len(draw.units))
         self.readable = draw.units[: len(sizes)]
+        self._asked = {d for unit in self.readable for item in unit for d in draw.asked(item)}
         # Backwards, as one side may have the same transcript in two units and the first counts.
         places = reversed([*enumerate(self.readable)])
         self._places = {item.content_hash: place for place, unit in places for item in unit}
@@ -97,6 +98,7 @@ class Prover:
             claim=claim,
             runs=self.runs,
             dimensions=list(self.draw.dimensions),
+            untested=[name for name in self.draw.dimensions if name not in self._asked],
             tasks=len(self.draw.units),
             left=sum(map(len, self.readable)) - len(read),
             is_over=self.is_over,

@@ -88,6 +88,8 @@ class Proof(Struct, frozen=True, kw_only=True):
     claim: Claim
     runs: list[str]
     dimensions: list[str]
+    untested: list[str] = []
+    """Those among them that apply to no item, so that nobody was asked about them."""
     tasks: int
     left: int
     """How many more transcripts could be read."""

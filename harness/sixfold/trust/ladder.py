@@ -10,13 +10,15 @@ from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import JudgeInfo, judge_changes
-from sixfold.trust.standing import is_shown_biased, weakest
+from sixfold.trust.standing import is_shown_biased, is_shown_changed, weakest
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
 LadderStep = Literal["opinion", "alarm", "proven", "certified", "exact"]
-Obstacle = Literal["no_run", "cannot_pass", "too_few_failures", "no_better_than_chance", "biased"]
+Obstacle = Literal[
+    "no_run", "cannot_pass", "too_few_failures", "no_better_than_chance", "biased", "changed"
+]
 
 CERTIFYING_LABELS = 300
 """About how many it takes to certify a good judge, with those for development."""
@@ -103,6 +105,8 @@ class Ladder:
             return at(standing)
         if any(is_shown_biased(self._workspace, judge) for judge in judges):
             return at("opinion", obstacle="biased")
+        if any(is_shown_changed(self._workspace, judge) for judge in judges):
+            return at("opinion", obstacle="changed")
         if run is None:
             return at("alarm" if tally.is_better_than_chance else "opinion", obstacle="no_run")
         if tally.is_better_than_chance:

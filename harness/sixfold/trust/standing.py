@@ -86,6 +86,12 @@ def is_shown_biased(workspace: Workspace, judge: JudgeInfo) -> bool:
     return any(check.result == "fail" for check in checks)
 
 
+def is_shown_changed(workspace: Workspace, judge: JudgeInfo) -> bool:
+    """Whether it was found to behave otherwise than when its labels were given."""
+    record = workspace.records.load(judge.name, judge.dimension)
+    return bool(record and record.describes(judge) and record.alarm)
+
+
 def is_record_current(workspace: Workspace, judge: JudgeInfo, record: Record) -> bool:
     """Whether its figures speak for a judge that has its standing. A refusal hides staleness."""
     if judge.standing == "stale" or judge.is_unlike_calibration:

@@ -15,6 +15,14 @@ NO_BASELINE_VERDICT = "The baseline has no verdict to compare with."
 FLOOR_OF_ONE = "No run can prove 100%: to demand every item, tag them `must_pass`."
 
 BIASED = "the judge failed a bias test, so it could hide a drop. See `sixfold status`."
+CHANGED = (
+    "`recheck` found that the judge has changed, so it could hide a drop. See `sixfold status`."
+)
+ITEMS_DELETED = "Items were deleted from the run, and could have been failures. Grade again."
+OWN_BASELINE = (
+    "The baseline is this very run, so nothing was compared. Grade the new version, or pass "
+    "`--baseline previous`."
+)
 
 _LISTED = 5
 

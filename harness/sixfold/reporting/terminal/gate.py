@@ -57,7 +57,9 @@ def print_gate(gate: Gate) -> None:
     if (rest := unchecked(gate.dimensions)) and (gate.alarm or not is_proven):
         say(rest)
     if is_proven:
-        names = in_series([name for proof in proofs for name in proof.dimensions])
+        names = in_series(
+            [d for proof in proofs for d in proof.dimensions if d not in proof.untested]
+        )
         say(
             f"The floor is proven on {names}, for this run only: the gate holds ({gate.run}).",
             "bold",

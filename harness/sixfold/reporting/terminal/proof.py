@@ -38,8 +38,8 @@ def print_proof(proof: Proof) -> None:
 
 def headline(proof: Proof) -> str:
     claim, figure = proof.claim, proof.difference or proof.pass_rate
-    scope = f"on {in_series(proof.dimensions)}"
-    if len(proof.dimensions) > 2:
+    scope = f"on {in_series([d for d in proof.dimensions if d not in proof.untested])}"
+    if len(proof.dimensions) > 2 and not proof.untested:
         scope = f"on all {len(proof.dimensions)} dimensions"
     if proof.result == "inconclusive":
         if not proof.is_over:

@@ -33,6 +33,7 @@ _OBSTACLES: dict[Obstacle, str] = {
     "too_few_failures": "too few failures to test it",
     "no_better_than_chance": "a better judge",
     "biased": "an unbiased judge",
+    "changed": "a new calibration",
 }
 _HEADLINES = {
     "pass": "The records hold.",
