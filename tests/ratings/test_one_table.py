@@ -1,6 +1,7 @@
 """One table means the same to every command."""
 
 import csv
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 import sixfold
 from tests.support.provider import Provider
-from tests.support.transcripts import conversation, write_jsonl
+from tests.support.transcripts import conversation, reply, write_jsonl, write_model
 
 ITEMS = 80
 
@@ -80,6 +81,33 @@ def test_every_command_counts_one_table_alike(workspace, cli, named):
         "audit": (audited["n"] - wrong, wrong),
     }
     assert found == dict.fromkeys(found, (ITEMS // 2, ITEMS // 2))
+
+
+def test_bias_and_recheck_take_the_same_labels_from_that_table(workspace):
+    rows = [row | {"dimension": "outcome"} for row in hard_rows()]
+    # Padding gets only the even items passed, and the test is of those labelled as failing.
+    probes = [
+        row | {"variant": variant, "label": label}
+        for row in rows
+        if row["rater"] == "gpt-4o"
+        for padded in ["fail" if int(row["item"].removeprefix("item-")) % 2 else "pass"]
+        for variant, label in (("original", "fail"), ("padded", padded))
+    ]
+    padding = sixfold.bias(write(rows + probes)).raters["gpt-4o"]["verbosity"]
+    assert (padding.n, padding.value) == (ITEMS // 2, 0)
+
+    def fails_odd_items(request):
+        is_odd = int(re.search(r"Where is order (\d+)", request.prompt)[1]) % 2
+        return reply("fail", ("wrong_answer", 5, "shipped")) if is_odd else reply("pass")
+
+    earlier = [conversation(n, reward=1 - n % 2) for n in range(100, 200)]
+    logs = write_jsonl(workspace / "logs.jsonl", map(conversation, range(ITEMS)))
+    with Provider(script=fails_odd_items) as provider:
+        write_model(workspace, "mock", provider)
+        judge = {"model": "mock", "dimensions": "outcome"}
+        sixfold.calibrate(earlier, label_field="reward", bias=False, dev_share=0, **judge)
+        found = sixfold.recheck(logs, labels=write(rows), **judge).dimensions["outcome"]
+    assert (found.new_labels, found.fail_recall.value, found.pass_recall.value) == (ITEMS, 1, 1)
 
 
 @pytest.mark.parametrize(
