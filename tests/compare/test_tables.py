@@ -8,7 +8,7 @@ import pytest
 
 import sixfold
 from benchmarks.comparison import public_figures
-from sixfold.comparison.store import load_comparison
+from sixfold.comparison.store import stored_comparisons
 from tests.support.contest import OUTSIDER, VENDORS, write_table
 
 GPT, CLAUDE, GEMINI = VENDORS
@@ -43,7 +43,7 @@ def test_json_has_the_contracts_keys_and_is_what_was_stored(compare, tmp_path):
     assert (pair["a"], pair["b"], pair["winner"]) == (GPT, CLAUDE, GPT)
     assert pair["difference"].keys() == {"value", "low", "high"}
     assert [(j["name"], j["standing"]) for j in outcome.json["judges"]] == [(OUTSIDER, "unproven")]
-    stored = load_comparison(tmp_path / "runs")
+    stored = next(stored_comparisons(tmp_path / "runs"))
     assert (stored.id, stored.pairs[0].p) == (outcome.json["id"], pair["p"])
 
 
@@ -189,7 +189,7 @@ def test_a_comparison_from_a_later_release_is_refused_by_name(tmp_path):
     path = tmp_path / "runs" / "comparisons" / f"{comparison.id}.json"
     path.write_text(path.read_text().replace('"version":1', '"version":2'))
     with pytest.raises(sixfold.InputError, match="later release"):
-        load_comparison(tmp_path / "runs", comparison.id)
+        next(stored_comparisons(tmp_path / "runs"))
 
 
 def test_public_figures_are_reproduced(shared, tmp_path):
@@ -233,5 +233,5 @@ def test_a_comparison_stored_by_the_first_release_opens_whole(tmp_path):
     stored = Path(__file__).with_name("stored-by-0.1.0.json")
     (tmp_path / "comparisons").mkdir()
     shutil.copy(stored, tmp_path / "comparisons")
-    opened = json.loads(msgspec.json.encode(load_comparison(tmp_path)))
+    opened = json.loads(msgspec.json.encode(next(stored_comparisons(tmp_path))))
     assert holds(opened, json.loads(stored.read_text()))

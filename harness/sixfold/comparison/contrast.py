@@ -197,7 +197,6 @@ def ranked(
         figures.method == "each_family" and not all(pair.by_family for pair in figures.pairs)
     )
     if refusal is None and not has_own_juries:
-        wins = [(name, loser) for name in figures.authors for loser in figures.beaten_by(name)]
-        for name, places in rank_intervals(list(figures.authors), wins).items():
+        for name, places in rank_intervals(list(figures.authors), figures.wins).items():
             figures.authors[name].rank = places
     return Appraisal(figures.without_idle_judges(), refusal, caveats)

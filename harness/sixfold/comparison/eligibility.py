@@ -128,10 +128,11 @@ class EligibleJudges:
 
     def for_pair(self, a: str, b: str) -> Panels:
         """All the voters of a difference."""
-        juries = list(self.juries(a, b).values())
+        if not (juries := list(self.juries(a, b).values())):
+            return {}
         return {
             dimension: tuple(dict.fromkeys(v for jury in juries for v in jury[dimension]))
-            for dimension in (juries[0] if juries else ())
+            for dimension in juries[0]
         }
 
     def for_rates(self, authors: Sequence[str]) -> Panels:

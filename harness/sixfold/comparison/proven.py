@@ -13,6 +13,7 @@ from sixfold.core.run import Item
 from sixfold.proof.lookup import may_have_proof, proof_between, unfit
 from sixfold.proof.result import Proof
 from sixfold.reporting.reasons.proof import backing
+from sixfold.stats.ranking import rank_intervals
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -62,7 +63,9 @@ def with_proofs(workspace: Workspace, comparison: Comparison, runs: Sequence[Run
 
 def _outlasts_forfeits(comparison: Comparison, a: str, b: str, proof: Proof) -> bool:
     """Whether the proven lead is left once the winner loses the tasks that only it lacks."""
-    winner, loser = (comparison.authors[side] for side in ((a, b) if proof.winner == a else (b, a)))
+    winner, loser = comparison.authors[a], comparison.authors[b]
+    if proof.winner != a:
+        winner, loser = loser, winner
     gap = proof.difference or Estimate()
     least = min(abs(gap.low or 0), abs(gap.high or 0))
     return least * proof.tasks >= len(set(winner.lacks) - set(loser.lacks))
@@ -78,10 +81,9 @@ def _sides(runs: Sequence[Run], by: str) -> dict[str, list[Item]]:
 
 
 def _ranked(comparison: Comparison) -> Comparison:
-    authors = dict(comparison.authors)
-    beaten = {name: comparison.beaten_by(name) for name in authors}
-    for name, author in authors.items():
-        if author.rank:
-            better = sum(name in losers for losers in beaten.values())
-            authors[name] = replace(author, rank=(1 + better, len(authors) - len(beaten[name])))
+    places = rank_intervals(list(comparison.authors), comparison.wins)
+    authors = {
+        name: replace(author, rank=places[name]) if author.rank else author
+        for name, author in comparison.authors.items()
+    }
     return replace(comparison, authors=authors)

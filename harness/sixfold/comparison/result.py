@@ -142,6 +142,11 @@ class Comparison(Struct, kw_only=True):
         ]
 
     @property
+    def wins(self) -> list[tuple[str, str]]:
+        """Each winner overall, with the author that it beats."""
+        return [(name, loser) for name in self.authors for loser in self.beaten_by(name)]
+
+    @property
     def is_proven(self) -> bool:
         """Whether labels from `verify` settle every pair, so that no judge does."""
         return bool(self.pairs) and not self.refusal and all(pair.labels for pair in self.pairs)

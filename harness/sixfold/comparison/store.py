@@ -1,6 +1,7 @@
 """Stored comparisons, so that a report can show the very one that was printed."""
 
 import secrets
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,15 +21,12 @@ def save_comparison(runs_folder: Path, comparison: Comparison) -> None:
     write_whole(folder / f"{comparison.id}.json", msgspec.json.encode(comparison), private=True)
 
 
-def load_comparison(runs_folder: Path, name: str = "latest") -> Comparison:
-    """The newest comparison whose id starts with `name`, or the newest of all."""
-    folder = runs_folder / "comparisons"
-    paths = [p for p in folder.glob("*.json") if name == "latest" or p.stem.startswith(name)]
-    if not paths:
-        raise InputError(f"There is no comparison {name!r} in {folder}. Run `sixfold compare`.")
-    try:
-        return msgspec.json.decode(max(paths).read_bytes(), type=Comparison)
-    except (OSError, msgspec.DecodeError) as error:
-        raise InputError(
-            f"Cannot read {max(paths)}: {error}. It is damaged, or from a later release of sixfold."
-        ) from error
+def stored_comparisons(runs_folder: Path) -> Iterator[Comparison]:
+    """The newest first. Each is read only when it is reached."""
+    for path in sorted(runs_folder.glob("comparisons/*.json"), reverse=True):
+        try:
+            yield msgspec.json.decode(path.read_bytes(), type=Comparison)
+        except (OSError, msgspec.DecodeError) as error:
+            raise InputError(
+                f"Cannot read {path}: {error}. It is damaged, or from a later release of sixfold."
+            ) from error

@@ -117,7 +117,8 @@ def _parts(clauses: Sequence[Clause], most: int) -> list[list[Clause]]:
     room = 0
     for _, own in groupby(clauses, lambda clause: clause.section):
         section = list(own)
-        for run in [section] if size(section) <= most else [[clause] for clause in section]:
+        runs = [section] if size(section) <= most else [[clause] for clause in section]
+        for run in runs:
             if size(run) > room:
                 parts.append([])
                 room = most

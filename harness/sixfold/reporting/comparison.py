@@ -143,8 +143,10 @@ def rests_on_judges(comparison: Comparison) -> bool:
 
 def by_dimension(comparison: Comparison) -> str:
     """Such as `acme wins on rules; bolt wins on format.` It goes with the headline."""
+    if len(comparison.dimensions) < 2:
+        return ""
     found: dict[str, list[str]] = {}
-    for dimension in comparison.dimensions if len(comparison.dimensions) > 1 else ():
+    for dimension in comparison.dimensions:
         if _behind_on(comparison, dimension):
             found.setdefault(dimension_answer(comparison, dimension), []).append(dimension)
     said = "; ".join(f"{answer} on {in_series(names)}" for answer, names in found.items())

@@ -171,8 +171,10 @@ class Sorter:
             numbers = range(1, 1 + sum(len(case.lines) for case in batch))
             guess = [Placed(n, modes[0].id if n % _GUESSED_LEFT_ONE_IN else None) for n in numbers]
             calls.append((call, ModeAssignment(guess)))
+        if not calls:
+            return {}
         placed: dict[str, str | None] = {}
-        for batch, answer in zip(batches, await self._ask(calls) if calls else (), strict=True):
+        for batch, answer in zip(batches, await self._ask(calls), strict=True):
             if not isinstance(answer, Fault):
                 placed |= answer.read(batch, modes)
         return placed

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sixfold.comparison.proven import with_proofs
 from sixfold.comparison.result import Comparison
-from sixfold.comparison.store import load_comparison
+from sixfold.comparison.store import stored_comparisons
 from sixfold.comparison.verdicts import compare_ratings
 from sixfold.core.errors import InputError
 from sixfold.ratings import Ratings
@@ -45,9 +45,7 @@ def _stored(contents: Contents) -> Comparison | None:
     if contents.run.summary.items_deleted:
         return None
     today = {(judge.name, judge.fingerprint): judge for judge in contents.judges}
-    folder = contents.workspace.runs_folder
-    for path in sorted(folder.glob("comparisons/*.json"), reverse=True):
-        stored = load_comparison(folder, path.stem)
+    for stored in stored_comparisons(contents.workspace.runs_folder):
         if stored.created and stored.created < contents.summary.created:
             break
         if [contents.run.id] not in (stored.runs, stored.inputs) or len(stored.authors) < 2:

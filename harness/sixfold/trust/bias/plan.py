@@ -156,7 +156,7 @@ class ProbePlan:
 
     @cached_property
     def _failing(self) -> list[ProbedItem]:
-        """LabelledItem failures, topped up with faults planted in items of other tasks."""
+        """Labelled failures, topped up with faults planted in items of other tasks."""
         failed = self._failures(t for t in self.items if t.answer)
         subjects, used = [ProbedItem(t, t) for t in failed], {t.task_id for t in failed}
         for transcript in self.items:
