@@ -12,17 +12,17 @@ from typing import NoReturn
 import typer
 
 from sixfold.cli.app import app, print_json, show_notices, tell
+from sixfold.cli.help import COMMANDS, Command
 from sixfold.cli.options import with_ray_address
 from sixfold.core.errors import IncompleteError, SixfoldError
 from sixfold.core.paths import path_text
 
-# In the order of the help, which is that of a first use. `failures` has `diff`; `runs`, `delete`.
-_MODULES = (
-    *("init", "show", "draft", "grade", "report", "failures", "verify", "gate", "compare"),
-    *("label", "calibrate", "bias", "status", "recheck", "agree", "audit", "preflight", "runs"),
-)
-_NAMES = [importlib.import_module(f"{__name__}.{name}").__name__ for name in _MODULES]
-app.registered_commands.sort(key=lambda command: _NAMES.index(command.callback.__module__))
+_DECLARED_WITH = {"diff": "failures", "delete": "runs"}
+for _names in COMMANDS.values():
+    for _name in _names:
+        importlib.import_module(f"{__name__}.{_DECLARED_WITH.get(_name, _name)}")
+for _command in app.registered_commands:
+    _command.cls = Command
 
 _BUG, _CLOSED_PIPE = 5, 141  # The second is what a shell reports for SIGPIPE.
 

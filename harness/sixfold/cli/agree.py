@@ -23,12 +23,14 @@ def agree(
         list[str] | None,
         typer.Option(
             metavar="RATER",
-            help="Whose labels are true: a name, a glob, or `human`. Several give a majority.",
+            help="Whose labels are true: a name, a glob, or `human`. Repeat for a majority.",
         ),
     ] = None,
     level: Annotated[
         str | None,
-        typer.Option("--level", metavar="LEVEL", help="Alpha's: nominal, ordinal or interval."),
+        typer.Option(
+            "--level", metavar="LEVEL", help="The labels' scale: nominal, ordinal or interval."
+        ),
     ] = None,
     order: Annotated[
         str | None,
@@ -37,7 +39,7 @@ def agree(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Measure agreement among raters, or with the truth.
+    """Measure how well people and judges agree with each other.
 
     With --truth, each judge is held to the calibration floors: it exits 1 if one is refused, and
     3 if the labels are too few to say. No model is called and no record is written.

@@ -7,27 +7,19 @@ from typing import Annotated
 
 import typer
 
+from sixfold.cli.help import Commands
+
 # Plain help, since rich's takes longer to import than the rest of start-up.
 app = typer.Typer(
-    help="""Grade agent transcripts with six judges, each with its own evidence of trust.
-
-\b
-Start with:
-  sixfold show  LOGS              what is in your files
-  sixfold grade LOGS              grade them on this machine, with no key
-  sixfold grade LOGS --model ID   grade them with a stronger judge
-  sixfold report                  see why they fail
-
-\b
-Exit codes: 0 done, or the check holds; 1 the check fails; 2 bad usage or input;
-3 too little evidence to say; 4 incomplete, and running it again resumes;
-5 a bug in sixfold.
-""",
+    cls=Commands,
+    help="Grade agent transcripts with six judges, and see how far to trust each.",
+    epilog="Start with `sixfold show LOGS`, then `sixfold grade LOGS --model ID`.\n"
+    "`sixfold COMMAND --help` explains a command; --version gives the release.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 96},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 EXIT_CODES = {"pass": 0, "not_applicable": 0, "fail": 1, "inconclusive": 3}

@@ -23,14 +23,14 @@ def audit(
         ),
     ],
     sample: Annotated[int, typer.Option(metavar="N", help="How many random items to read.")] = 25,
-    seed: Annotated[int, typer.Option(metavar="N", help="Chooses those items.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another number draws other items.")] = 0,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Look for a wrong rule that raters share.
+    """Look for a mistake that all your raters make alike.
 
-    Raters with one shortcut agree perfectly, so agreement cannot show it. This finds the features
-    on which they differ from a reference. No model is called.
+    Raters who take the same shortcut agree perfectly, so agreement cannot reveal it. This finds
+    the kinds of item on which they differ from a rater you trust. No model is called.
     """
     from sixfold.api.audit import audit
     from sixfold.reporting.terminal.audit import print_audit

@@ -26,20 +26,23 @@ def bias(
     reference: References = None,
     items: Annotated[int, Option(metavar="N", help="The most items that one test uses.")] = 150,
     pairwise: Annotated[
-        bool, Option("--pairwise", help="Test position in pairs made from the items, instead.")
+        bool, Option("--pairwise", help="Test only whether the order of two answers matters.")
     ] = False,
     truth: Annotated[
         list[str] | None,
-        Option(metavar="RATER", help="In a table with no `source`, a rater who is a person."),
+        Option(
+            metavar="RATER", help="A rater who is a person, if the table has no `source` column."
+        ),
     ] = None,
     dry_run: DryRun = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Test judges for position, verbosity, self-preference and injection.
+    """Test whether judges are swayed by things that should not matter.
 
-    On transcripts it probes the judges and updates their records. On a ratings table it calls no
-    model. It exits 0 if every test that applies passes, 1 if one fails, and 3 otherwise.
+    The tests are position, verbosity, self-preference and injection. On transcripts it calls the
+    judges and updates their records; on a ratings table it calls no model. It exits 0 if every
+    test that applies passes, 1 if one fails, and 3 otherwise.
     """
     from sixfold.api.bias import bias
     from sixfold.engine.forecast import Forecast

@@ -37,7 +37,10 @@ def calibrate(
     ] = None,
     dev: Annotated[
         bool,
-        Option("--dev", help="List the development split's disagreements; spend no attempt."),
+        Option(
+            "--dev",
+            help="List disagreements on the development labels. Uses up no attempt.",
+        ),
     ] = False,
     dev_share: Annotated[
         float | None,
@@ -52,19 +55,19 @@ def calibrate(
         Option(metavar="P", help="The share of real traffic that fails, for kappa and precision."),
     ] = None,
     keep_edited: Annotated[
-        bool, Option("--keep-edited", help="Use labels whose items changed since the last time.")
+        bool, Option("--keep-edited", help="Keep labels even if their transcripts have changed.")
     ] = False,
     details: Annotated[
-        bool, Option("--details", help="Show both recalls, the other kappas and each bias test.")
+        bool, Option("--details", help="Show every figure, and each bias test.")
     ] = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Test each judge against labels and for bias, and write its record.
+    """Certify judges: test them against your labels, and for bias.
 
     It exits 0 if every judge is certified, 1 if one is refused, and 3 if the evidence is too
-    little. With --model, it tries a successor and leaves the present judge as it is.
+    little. With --model, it tests that model and leaves the present judge in place.
     """
     from sixfold.api.calibrate import calibrate
     from sixfold.engine.forecast import Forecast

@@ -50,10 +50,10 @@ def draft(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Draft rules from a policy, as a file to review and pass to `grade --policy`.
+    """Turn a written policy into rules that are counted one by one.
 
-    With --from-labels, draft an edit to a rubric instead, as a diff. PATH may then be a run, and
-    is by default the latest.
+    Review the file that it writes, then pass it to `grade --policy`. With --from-labels, it drafts
+    an edit to a rubric instead, as a diff. PATH may then be a run, and is by default the latest.
     """
     from sixfold.reporting.terminal.draft import print_draft, print_edit
 

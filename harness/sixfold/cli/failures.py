@@ -13,7 +13,7 @@ _TABLE = {name: flag for name, flag in RATINGS.items() if name != "source"}
 _MODEL = MODELS | {
     "model": Annotated[
         str | None,
-        typer.Option(metavar="ID", help="Have it sort the findings into taxonomy.yaml's modes."),
+        typer.Option(metavar="ID", help="A model to sort the mistakes into failure modes."),
     ]
 }
 
@@ -78,9 +78,11 @@ def failures(
 @with_flags(DIMENSIONS, _TABLE, WORKSPACE)
 def diff(
     before: Annotated[
-        str, typer.Argument(metavar="BEFORE", help="A run or a ratings table.")
+        str, typer.Argument(metavar="BEFORE", help="A run or a ratings table. [default: previous]")
     ] = "previous",
-    after: Annotated[str, typer.Argument(metavar="AFTER", help="Another.")] = "latest",
+    after: Annotated[
+        str, typer.Argument(metavar="AFTER", help="The same. [default: latest]")
+    ] = "latest",
     unpaired: Annotated[
         bool, typer.Option("--unpaired", help="Compare two samples of traffic that share no task.")
     ] = False,

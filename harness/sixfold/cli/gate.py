@@ -19,24 +19,33 @@ def gate(
         Argument(metavar="RUN", help="A run's id. [default: the latest graded without --limit]"),
     ] = None,
     min_pass_rate: Annotated[
-        float | None, Option(metavar="P", help="The floor for the pass rate's lower bound.")
+        float | None,
+        Option(metavar="P", help="The pass rate must be shown to reach this, such as 0.9."),
     ] = None,
     baseline: Annotated[
         str | None, Option(metavar="RUN|FILE", help="Fail if anything is shown to be worse.")
     ] = None,
     max_drop: Annotated[
-        float | None, Option(metavar="X", help="Also rule out a drop of more than this, as 0.05.")
+        float | None,
+        Option(metavar="X", help="Also require proof that any drop is at most this, such as 0.05."),
     ] = None,
     unpaired: Annotated[
         bool, Option("--unpaired", help="The baseline is other traffic, not the same tasks.")
     ] = False,
     must_pass: Annotated[
         list[str] | None,
-        Option(metavar="TAG[=VALUE]", help="Items that must pass, beside those tagged must_pass."),
+        Option(
+            metavar="TAG[=VALUE]",
+            help="Items with this tag must pass, as must those tagged must_pass.",
+        ),
     ] = None,
     rules: Annotated[
         list[str] | None,
-        Option("--rule", metavar="ID", help="Hold just this rule: to the floor, or to no breach."),
+        Option(
+            "--rule",
+            metavar="ID",
+            help="Check only this rule. Without --min-pass-rate, one breach fails.",
+        ),
     ] = None,
     allow_unproven: Annotated[
         bool, Option("--allow-unproven", help="Accept judges that are unproven or stale.")
@@ -47,10 +56,10 @@ def gate(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Check a run in CI: a floor, nothing worse than a baseline, and must-pass items.
+    """Fail a CI build if a run is below a floor, or has got worse.
 
-    It exits 0 if the checks hold; 1 if one fails; 3 if the evidence is too little or a judge
-    lacks the standing for the check; 4 if the run is incomplete.
+    It exits 0 if the checks hold; 1 if one fails; 3 if there is too little evidence, about the run
+    or about a judge; 4 if the run is incomplete.
     """
     from sixfold.api.gate import gate
 

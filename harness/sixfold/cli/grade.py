@@ -32,8 +32,9 @@ def grade(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Grade transcripts on every dimension.
+    """Grade transcripts on six dimensions; each must pass them all.
 
+    Without --model it uses the judges in sixfold.yaml, or else a small model on this machine.
     Running it again resumes, and pays for no verdict twice. It exits 0 even when items fail: use
     `gate` in CI.
     """

@@ -26,7 +26,9 @@ _FLAGS = {
     "new": Annotated[
         bool, Option("--new", help="Draw another sample instead of resuming the last.")
     ],
-    "dry_run": Annotated[bool, Option("--dry-run", help="Only state the target and its hours.")],
+    "dry_run": Annotated[
+        bool, Option("--dry-run", help="Only say how many items and hours it would take.")
+    ],
     "count": Annotated[
         int | None,
         Option(
@@ -58,7 +60,8 @@ _FLAGS = {
         str | None, Option("--host", metavar="NAME", help="Where to listen. [default: 127.0.0.1]")
     ],
     "port": Annotated[
-        int | None, Option("--port", metavar="N", help="[default: any that is free]")
+        int | None,
+        Option("--port", metavar="N", help="The page's port. [default: any that is free]"),
     ],
 }
 
@@ -66,9 +69,10 @@ _FLAGS = {
 @app.command()
 @with_flags(DIMENSIONS, _FLAGS, WORKSPACE)
 def label(run: RunName = None, as_json: AsJson = False, **options: Any) -> None:
-    """Label a sample of a run in your browser, blind to the verdicts and the authors.
+    """Label a sample of a run yourself, in your browser.
 
-    The sample is fixed beforehand, and running this again resumes it. Then run `calibrate`.
+    The page hides the verdicts and the authors. Running this again resumes the same sample.
+    Afterwards, `status` shows what the labels support.
     """
     from sixfold.api.label import label
     from sixfold.reporting.labelling import LabelProgress

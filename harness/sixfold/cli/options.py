@@ -16,7 +16,7 @@ from sixfold.core.errors import InputError
 Paths = Annotated[list[Path], Argument(metavar="PATH", help="Files or folders of transcripts.")]
 RunName = Annotated[
     str | None,
-    Argument(metavar="RUN", help="A run's id, or `latest~N` for N runs ago. [default: latest]"),
+    Argument(metavar="RUN", help="A run's id, or latest~N for N runs ago. [default: latest]"),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
@@ -32,14 +32,22 @@ WORKSPACE = {
 }
 READING = {
     "fields": _flag(
-        list[str], "--field", "NAME=PATH", "Where records keep a part, as reference=info.answer."
+        list[str],
+        "--field",
+        "NAME=PATH",
+        "Where your records keep a part, such as reference=info.answer.",
     ),
     "join": _flag(
-        list[Path], "--join", "FILE", "Take references, policies or tags from it, by id or task."
+        list[Path],
+        "--join",
+        "FILE",
+        "Add references, policies or tags from this file, matched by id or task.",
     ),
     "policy": _flag(Path, "--policy", "FILE", "Rules for every item: a YAML list, or prose."),
     "author": _flag(str, "--author", "NAME", "The agent that wrote the transcripts."),
-    "dataset": _flag(str, "--dataset", "NAME", "Keep these tasks apart from other data sets'."),
+    "dataset": _flag(
+        str, "--dataset", "NAME", "Name the data set, if others use the same task ids."
+    ),
     "tags": _flag(list[str], "--tag", "NAME=VALUE", "Tag every item."),
     "limit": _flag(int, "--limit", "N", "Read only the first N transcripts."),
 }
@@ -51,14 +59,16 @@ MODELS = {
         list[str],
         "--model",
         "ID",
-        "A model id or judge's name, for all dimensions. Repeat for a panel.",
+        "The judge: a model's id, or a name from sixfold.yaml. Repeat for a panel.",
     ),
     "api_base": _flag(str, "--api-base", "URL", "The model's endpoint."),
-    "api_key_env": _flag(str, "--api-key-env", "VAR", "The variable that holds the model's key."),
+    "api_key_env": _flag(
+        str, "--api-key-env", "VAR", "The environment variable that holds its key."
+    ),
 }
 CALLING = {
-    "concurrency": _flag(int, "--concurrency", "N", "Most calls at once, per model. [default: 16]"),
-    "max_cost": _flag(float, "--max-cost", "USD", "Stop before the judges' calls cost more."),
+    "concurrency": _flag(int, "--concurrency", "N", "Calls at once, for each model. [default: 16]"),
+    "max_cost": _flag(float, "--max-cost", "USD", "Stop before spending more than this."),
 }
 FLEETS = {
     "batch": Annotated[

@@ -23,10 +23,11 @@ def recheck(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Check that each judge's record still holds, on a schedule.
+    """Check that certified judges still behave as they did.
 
-    It reruns the canary and tests the labels added since, and renews the record on 25 of them. It
-    exits 1 on an alarm or a changed judge, and 3 if a record has lapsed or there is none.
+    Run it on a schedule. It grades a fixed set of items again (the canary), and tests the judge on
+    any new labels; 25 of them renew its record. It exits 1 if a judge has changed or got worse,
+    and 3 if a record has lapsed or there is none.
     """
     from sixfold.api.recheck import recheck
 

@@ -33,7 +33,7 @@ def report(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Write a run's report: one HTML file, or an export.
+    """Write a run's report as one web page, or export its results.
 
     Without --output, HTML goes under runs/reports/ and other formats to standard output.
     """

@@ -17,7 +17,7 @@ def status(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Show what each judge can claim, and the labels and hours to the next step.
+    """Show how far each judge can be trusted, and what more would take.
 
     No model is called, and it exits 0 whatever the standing: use `gate` or `recheck` in CI.
     """

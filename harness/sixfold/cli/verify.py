@@ -11,11 +11,12 @@ from sixfold.cli.options import WORKSPACE, AsJson, with_flags
 
 _FLAGS = {
     "min_pass_rate": Annotated[
-        float | None, Option("--min-pass-rate", metavar="P", help="The floor to prove or disprove.")
+        float | None,
+        Option("--min-pass-rate", metavar="P", help="Prove or disprove this floor, such as 0.8."),
     ],
     "within": Annotated[
         float | None,
-        Option("--within", metavar="X", help="Narrow the interval to X either way, as 0.1."),
+        Option("--within", metavar="X", help="Find the pass rate to within X, such as 0.1."),
     ],
     "sides": Annotated[
         tuple[str, str] | None,
@@ -35,7 +36,8 @@ _FLAGS = {
         str | None, Option("--host", metavar="NAME", help="Where to listen. [default: 127.0.0.1]")
     ],
     "port": Annotated[
-        int | None, Option("--port", metavar="N", help="[default: any that is free]")
+        int | None,
+        Option("--port", metavar="N", help="The page's port. [default: any that is free]"),
     ],
 }
 
@@ -50,10 +52,11 @@ def verify(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Prove a run's pass rate, or a winner, by reading a few transcripts. Any judge will do.
+    """Prove a pass rate, or a winner, by reading a few transcripts.
 
-    It stops as soon as the answer is settled, and running it again resumes. It exits 0 if the
-    claim is proven; 1 if it is disproven; 3 if it is not settled.
+    Any judge will do, since it only picks what you read. It stops as soon as the answer is
+    settled, and running it again resumes. It exits 0 if the claim is proven; 1 if it is disproven;
+    3 if it is not settled.
     """
     from sixfold.api.verify import verify
     from sixfold.proof.result import Proof
