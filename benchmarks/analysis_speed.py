@@ -22,7 +22,7 @@ from sixfold.core.verdict import Finding, Verdict
 from sixfold.readers.redaction import Redactor
 from sixfold.readers.transcripts import ReadOptions, ReadReport, read_transcripts
 from sixfold.workspace.database import open_database, store_path
-from sixfold.workspace.runs import RunWriter
+from sixfold.workspace.run_writer import RunWriter
 from sixfold.workspace.workspace import Workspace
 
 ITEMS = 10_000

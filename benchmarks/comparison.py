@@ -36,7 +36,7 @@ from sixfold.core.verdict import Verdict
 from sixfold.providers.family import families_of
 from sixfold.stats.ranking import bradley_terry
 from sixfold.workspace.database import write_database
-from sixfold.workspace.runs import RunWriter
+from sixfold.workspace.run_writer import RunWriter
 from tests.support.contest import (
     OUTSIDER,
     OWN_JUDGES,

@@ -17,7 +17,7 @@ from sixfold.core.run import DimensionSummary, RunSummary
 from sixfold.core.transcript import Step, Transcript
 from sixfold.core.verdict import Finding, Verdict
 from sixfold.workspace.database import open_database, store_path
-from sixfold.workspace.runs import RunWriter
+from sixfold.workspace.run_writer import RunWriter
 from sixfold.workspace.workspace import Workspace
 
 COMMANDS = {

@@ -7,7 +7,7 @@ import pytest
 import sixfold
 from sixfold.core.run import DimensionSummary, RunSummary
 from sixfold.workspace.database import open_database, store_path
-from sixfold.workspace.runs import RunWriter
+from sixfold.workspace.run_writer import RunWriter
 from tests.support.contest import judge
 
 

@@ -16,8 +16,9 @@ from sixfold.core.task import TaskId
 from sixfold.core.verdict import Status
 from sixfold.ratings.matching import sketch_tasks
 from sixfold.trust.tally import Tally
-from sixfold.workspace.records import VERSION, read_stored, short_hash, write_stored
+from sixfold.workspace.records import short_hash
 from sixfold.workspace.runs import Run
+from sixfold.workspace.stored import VERSION, read_stored, write_stored
 
 _LETTERS: dict[Status, str] = {"pass": "p", "fail": "f", "undecided": "u", "not_applicable": "n"}
 _STATUSES = {letter: status for status, letter in _LETTERS.items()}

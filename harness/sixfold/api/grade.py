@@ -16,7 +16,8 @@ from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast, forecast
 from sixfold.trust.retirement import warn_of_retirements
 from sixfold.trust.standing import weakest, with_standing
-from sixfold.workspace.runs import Run, RunWriter
+from sixfold.workspace.run_writer import RunWriter
+from sixfold.workspace.runs import Run
 
 
 class IncompleteRunError(IncompleteError):

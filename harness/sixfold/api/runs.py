@@ -10,7 +10,8 @@ from sixfold.core.errors import InputError
 from sixfold.core.run import RunSummary
 from sixfold.workspace import deletion
 from sixfold.workspace.database import store_path, write_database
-from sixfold.workspace.runs import Run, every_run, find_run_id, stored_runs
+from sixfold.workspace.run_lookup import find_run_id
+from sixfold.workspace.runs import Run, every_run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
 _DAY = 24 * 3600

@@ -20,8 +20,8 @@ from sixfold.labeling.sampling import WHOLE, Population, applies, flags
 from sixfold.trust.calibration import RENEWAL_LABELS
 from sixfold.trust.development import development_test
 from sixfold.trust.labels import REVIEW
-from sixfold.workspace.records import read_stored, write_stored
 from sixfold.workspace.runs import Run, stored_runs
+from sixfold.workspace.stored import read_stored, write_stored
 from sixfold.workspace.workspace import Workspace
 
 Purpose = Literal["certify", "weekly", "review", "rulings", "reference"]

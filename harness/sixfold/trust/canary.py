@@ -20,7 +20,8 @@ from sixfold.stats.drift import CANARY_RUNS, CanaryTest, canary_test
 from sixfold.trust.labels import LabelledItem
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.probes import Canary, forget
-from sixfold.workspace.records import Record, read_stored, short_hash
+from sixfold.workspace.records import Record, short_hash
+from sixfold.workspace.stored import read_stored
 from sixfold.workspace.workspace import Workspace
 
 _ITEMS = 100

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
-from sixfold.core.run import Counts, DimensionSummary, Item
+from sixfold.core.run import Item
 from sixfold.core.transcript import Transcript
 from sixfold.workspace.modes import sorting_path
 from sixfold.workspace.probes import Canary, tables_folder
@@ -23,6 +23,7 @@ from sixfold.workspace.rows import (
     decode_summary,
     fitting,
     if_intact,
+    recounted,
 )
 from sixfold.workspace.workspace import Workspace
 
@@ -195,7 +196,7 @@ class _Deletion:
         self.deleted.items += len(leaving)
         self._changed_runs.append(name)
         if staying or (chosen.items and not leaving):
-            totals = _recounted(summary, staying, has_lost_items=bool(leaving))
+            totals = _summary_after(summary, staying, has_lost_items=bool(leaving))
             database.execute("UPDATE runs SET summary = ? WHERE number = ?", (totals, number))
         else:
             database.execute("DELETE FROM runs WHERE number = ?", (number,))
@@ -320,27 +321,17 @@ class _Deletion:
                 rest.save(path)
 
 
-def _recounted(stored: bytes, items: Sequence[Item | None], *, has_lost_items: bool) -> bytes:
+def _summary_after(stored: bytes, items: Sequence[Item | None], *, has_lost_items: bool) -> bytes:
     """A run's summary, over the items that stay. Those that are `None` are damaged."""
     if (summary := if_intact(decode_summary, stored)) is None:
         return b""  # It stays damaged, and quotes nothing.
     items_deleted = summary.items_deleted or has_lost_items
-    summary = replace(
-        summary,
-        items=0,
-        items_deleted=items_deleted,
-        overall=Counts(),
-        dimensions={
-            name: DimensionSummary(standing=totals.standing, judges=totals.judges)
-            for name, totals in summary.dimensions.items()
-        },
-        # A reader's warning or a provider's error may name or quote an item.
-        warnings=[_ITEMS_DELETED] if items_deleted else [],
-        stop_reason=None,
+    summary = recounted(summary, (fitting(i, summary) or damaged_item("", summary) for i in items))
+    # A reader's warning or a provider's error may name or quote an item.
+    warnings = [_ITEMS_DELETED] if items_deleted else []
+    return msgspec.json.encode(
+        replace(summary, items_deleted=items_deleted, warnings=warnings, stop_reason=None)
     )
-    for item in items:
-        summary.add(fitting(item, summary) or damaged_item("", summary))
-    return msgspec.json.encode(summary)
 
 
 def _erase_free_space(database: sqlite3.Connection) -> None:

@@ -12,7 +12,8 @@ from sixfold.core.rating import Rating
 from sixfold.core.transcript import Transcript
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.files import write_whole
-from sixfold.workspace.records import VERSION, short_hash
+from sixfold.workspace.records import short_hash
+from sixfold.workspace.stored import VERSION
 
 
 class Canary(Struct, kw_only=True):

@@ -3,18 +3,15 @@
 A record holds no transcript text. Ids and task names may hold some, so only their hashes are kept.
 """
 
-import json
-import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sixfold.core.conflicts import check_merged
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check, Estimate, Result
 from sixfold.core.hashing import digest
@@ -22,19 +19,10 @@ from sixfold.core.rating import Source, check_label_options
 from sixfold.core.run import JudgeInfo
 from sixfold.stats.proportions import overall_result
 from sixfold.stats.sample import Sample
-from sixfold.workspace.files import write_whole
+from sixfold.workspace.stored import VERSION, read_stored, write_stored
 
-VERSION = 1
-_PLACES = 6
 _LASTING = ("history", "origin", "development_share", "development", "attempted", "labelled")
 _WEIGHT = ("not_applicable", "inconclusive", "pass", "fail")
-_FLAT_LIST = re.compile(r"\[\n\s*([^\[\]{}]*?)\n\s*\]")
-_KEEP_ONE_SIDE = (
-    "Its figures cannot be mixed by hand, so keep one side whole, with `git checkout --ours FILE` "
-    "or `--theirs`. Of a judge's record, keep the side whose history has more attempts."
-)
-
-StoredT = TypeVar("StoredT", bound=Struct)
 
 
 class RecordedAgreement(Struct, frozen=True, kw_only=True):
@@ -258,31 +246,3 @@ def short_hash(*values: object) -> str:
 
 def today() -> date:
     return datetime.now(UTC).date()
-
-
-def read_stored(path: Path, kind: type[StoredT]) -> StoredT:
-    """A versioned JSON file that `write_stored` wrote."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        check_merged(path, text, _KEEP_ONE_SIDE)
-        data = msgspec.json.decode(text, type=dict[str, Any])
-        if isinstance(version := data.get("version"), int) and version > VERSION:
-            raise InputError(f"{path} was written by a later release. Upgrade sixfold.")
-        return msgspec.convert(data, kind, str_keys=True)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is damaged or is not such a file ({error}). Restore it from version "
-            "control, or delete it and make it again."
-        ) from error
-
-
-def write_stored(path: Path, value: Struct) -> None:
-    """Write JSON for people to review: rounded, indented, and each list of hashes on one line."""
-    rounded = json.loads(
-        msgspec.json.encode(value), parse_float=lambda text: round(float(text), _PLACES)
-    )
-    text = json.dumps(rounded, indent=2)
-    text = _FLAT_LIST.sub(lambda found: "[" + re.sub(r"\n\s*", " ", found[1]) + "]", text)
-    write_whole(path, f"{text}\n".encode())

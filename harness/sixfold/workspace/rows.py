@@ -1,16 +1,19 @@
 """The bytes in the store's rows. Damage to one row costs that row, and nothing else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import msgspec
 import zstandard
+from msgspec.structs import replace
 
-from sixfold.core.run import Item, RunSummary
+from sixfold.core.run import Counts, DimensionSummary, Item, RunSummary
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 
 T = TypeVar("T")
+
+TRANSCRIPT_BY_KEY = "SELECT transcript FROM transcripts WHERE key = ?"
 
 decode_item = msgspec.json.Decoder(Item).decode
 decode_summary = msgspec.json.Decoder(RunSummary).decode
@@ -36,6 +39,18 @@ def damaged_item(item_id: str, summary: RunSummary) -> Item:
     """What stands for an item whose row is damaged: it is undecided on every dimension."""
     verdicts = dict.fromkeys(summary.dimensions, Verdict("undecided", cause="damaged"))
     return Item(id=item_id, task=item_id, status="undecided", verdicts=verdicts, content_hash="")
+
+
+def recounted(summary: RunSummary, items: Iterable[Item]) -> RunSummary:
+    """The summary, with its totals worked out afresh from these items."""
+    dimensions = {
+        name: DimensionSummary(standing=totals.standing, judges=totals.judges)
+        for name, totals in summary.dimensions.items()
+    }
+    summary = replace(summary, items=0, overall=Counts(), dimensions=dimensions)
+    for item in items:
+        summary.add(item)
+    return summary
 
 
 class Packer:

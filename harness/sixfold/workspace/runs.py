@@ -1,20 +1,18 @@
-"""Stored runs: writing one, finding one, and reading it back."""
+"""Stored runs, and reading them back."""
 
 import logging
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from sixfold.core.errors import IncompleteError, InputError
+from sixfold.core.errors import IncompleteError
 from sixfold.core.hashing import digest
 from sixfold.core.policy import sketch_policy
 from sixfold.core.run import Counts, DimensionSummary, Item, JudgeInfo, RunSummary
@@ -23,17 +21,18 @@ from sixfold.core.verdict import Verdict, conjunction
 from sixfold.workspace.cache import Cache, Exchange
 from sixfold.workspace.database import open_database, store_path
 from sixfold.workspace.rows import (
+    TRANSCRIPT_BY_KEY,
     Packer,
     damaged_item,
     decode_item,
     decode_summary,
     fitting,
     if_intact,
+    recounted,
 )
 
 _REQUEST_CHARACTERS = 200
 _MOST_DAMAGE_NAMED = 5
-_TRANSCRIPT_BY_KEY = "SELECT transcript FROM transcripts WHERE key = ?"
 _MEND = "Grade the same transcripts again: what is still cached is not paid for twice."
 _log = logging.getLogger(__name__)
 
@@ -149,7 +148,7 @@ class Run:
         wanted = self if items is None else items
         with self._one_pass() as database:
             for item in wanted:
-                row = database.execute(_TRANSCRIPT_BY_KEY, (item.transcript_key,)).fetchone()
+                row = database.execute(TRANSCRIPT_BY_KEY, (item.transcript_key,)).fetchone()
                 if transcript := row and if_intact(decode, row[0]):
                     yield replace(transcript, source=item.source)
                     continue
@@ -186,54 +185,6 @@ class Run:
             self._damaged[item_id] = damage = self._damage(item_id, part)
             if len(self._damaged) <= _MOST_DAMAGE_NAMED:
                 _log.warning("%s %s", damage, _MEND)
-
-    def _recount(self) -> None:
-        """A killed run never wrote its totals."""
-        dimensions = {
-            name: DimensionSummary(standing=totals.standing, judges=totals.judges)
-            for name, totals in self.dimensions.items()
-        }
-        self.summary = replace(self.summary, items=0, overall=Counts(), dimensions=dimensions)
-        for item in self:
-            self.summary.add(item)
-
-
-class RunWriter:
-    """Adds a run to the store, an item at a time."""
-
-    def __init__(self, folder: Path, database: sqlite3.Connection, summary: RunSummary) -> None:
-        self._database = database
-        self._packer = Packer()
-        self.summary = summary
-        (self._number,) = database.execute(
-            "INSERT INTO runs (id, summary) VALUES (?, ?) RETURNING number",
-            (summary.run, msgspec.json.encode(summary)),
-        ).fetchone()
-        database.commit()
-        self.run = Run(folder, self._number, summary)
-
-    def add(self, position: int, transcript: Transcript, verdicts: dict[str, Verdict]) -> None:
-        item = item_of(transcript, verdicts)
-        key = item.transcript_key
-        row = self._database.execute(_TRANSCRIPT_BY_KEY, (key,)).fetchone()
-        if not (row and self._packer.is_vouched_for(row[0])):
-            packed = self._packer.pack(msgspec.json.encode(transcript))
-            self._database.execute("REPLACE INTO transcripts VALUES (?, ?)", (key, packed))
-        self._database.execute(
-            "INSERT INTO items VALUES (?, ?, ?, ?)",
-            (self._number, position, item.id, msgspec.json.encode(item)),
-        )
-        self.summary.add(item)
-        if self.summary.items % 1000 == 0:
-            self._database.commit()
-
-    def save(self) -> None:
-        """Store the summary as it now stands, and every item so far."""
-        self._database.execute(
-            "UPDATE runs SET summary = ? WHERE number = ?",
-            (msgspec.json.encode(self.summary), self._number),
-        )
-        self._database.commit()
 
 
 def stand_in(item: Item, text: str) -> Transcript:
@@ -288,8 +239,8 @@ def every_run(folder: Path) -> Iterator[Run]:
             yield _LostRun(folder, number, RunSummary(run=name, created=_begun(name)), damage)
             continue
         run = Run(folder, number, summary)
-        if not summary.complete:
-            run._recount()
+        if not summary.complete:  # A killed run never wrote its totals.
+            run.summary = recounted(summary, run)
         yield run
 
 
@@ -308,7 +259,8 @@ def _begun(name: str) -> datetime:
         return datetime.now(UTC)
 
 
-def _readable(run: Run) -> Run:
+def readable(run: Run) -> Run:
+    """One of `every_run`, or `IncompleteError` if its summary is damaged."""
     if isinstance(run, _LostRun):
         raise IncompleteError(f"{run.damage} {_MEND}")
     return run
@@ -321,49 +273,3 @@ def stored_runs(folder: Path) -> Iterator[Run]:
             _log.warning("%s It is left out; `sixfold delete %s` removes it.", run.damage, run.id)
         else:
             yield run
-
-
-def find_run(folder: Path, name: str | Run | None = None) -> Run:
-    """The run with this id or start of one; `latest` by default; `latest~N` is N runs earlier."""
-    return _readable(_find(folder, name))
-
-
-def find_run_id(folder: Path, name: str | Run) -> str:
-    """The id of the run that `find_run` means, even if it is too damaged to read."""
-    return _find(folder, name).id
-
-
-def _find(folder: Path, name: str | Run | None) -> Run:
-    if isinstance(name, Run):
-        return name
-    name = "latest~1" if name == "previous" else name or "latest"
-    if relative := re.fullmatch(r"latest(?:~(\d+))?", name):
-        wanted = int(relative[1] or 0)
-        matches = next(([run] for n, run in enumerate(every_run(folder)) if n == wanted), [])
-    else:
-        matches = [run for run in every_run(folder) if run.id.startswith(name)]
-    if len(matches) > 1:
-        raise InputError(f"{len(matches)} runs start with {name!r}. `sixfold runs` lists them.")
-    if matches:
-        return matches[0]
-    if next(every_run(folder), None) is None:
-        raise InputError(f"There is no run in {folder} yet. Start with `sixfold grade PATH`.")
-    raise InputError(f"There is no run {name!r} in {folder}. `sixfold runs` lists them.")
-
-
-def latest_whole_run(folder: Path) -> Run:
-    """The latest run that stands for the agent. A spot check never displaces a much larger one."""
-    whole = (run for run in every_run(folder) if run.summary.is_whole_grade)
-    if last := next(whole, None):
-        full = next(
-            (run for run in chain([last], whole) if not run.summary.may_be_spot_check), last
-        )
-        return _readable(full if len(full) > 2 * len(_readable(last)) else last)
-    latest = find_run(folder)
-    kinds = {run.summary.command for run in stored_runs(folder)}
-    origins = {"grade": "graded with --limit", "compare": "made by `compare`"}
-    raise InputError(
-        f"Every run was {' or '.join(text for kind, text in origins.items() if kind in kinds)}. "
-        f"Grade all of one agent's transcripts with `sixfold grade PATH`, or name a run, such as "
-        f"{latest.id}."
-    )

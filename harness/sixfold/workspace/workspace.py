@@ -22,7 +22,8 @@ from sixfold.providers.route import route_of
 from sixfold.workspace.config import Config
 from sixfold.workspace.models import Models
 from sixfold.workspace.records import Records
-from sixfold.workspace.runs import Run, find_run, latest_whole_run
+from sixfold.workspace.run_lookup import find_run, latest_whole_run
+from sixfold.workspace.runs import Run
 
 CONFIG_NAME = "sixfold.yaml"
 _STARTER = Path(__file__).parent.parent / "starter"
