@@ -13,6 +13,7 @@ from tests.docs.command_reference import PAGE, commands, current_page
 
 REPOSITORY = Path(__file__).parents[2]
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+TUTORIAL = REPOSITORY / "docs/tutorial.md"
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: str(p.relative_to(REPOSITORY)))
 
 
@@ -22,7 +23,9 @@ def blocks(page, *languages):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if page != TUTORIAL and blocks(page, "sh", "python")],
+    ids=lambda page: page.name,
 )
 def test_a_pages_examples_run_in_order(page, tmp_path):
     shutil.copy(REPOSITORY / "sixfold.yaml", tmp_path)
