@@ -131,7 +131,7 @@ async def recheck_judge(
         figures = await _agreement(workspace, engine, judge, items)
         found = replace(
             found,
-            new_labels=figures.n,
+            new_labels=min(figures.n, sum(_is_recent(item, record) for item in items)),
             fail_recall=figures.fail_recall,
             pass_recall=figures.pass_recall,
         )
@@ -139,13 +139,19 @@ async def recheck_judge(
             reason = reasons.recall_fell(figures)
             record = replace(record.noting("recheck", "fail", note=reason), alarm=reason)
             record = workspace.records.save(record)
-        elif figures.n >= RENEWAL_LABELS and (frozen or not judge.can_drift):
+        elif found.new_labels >= RENEWAL_LABELS and (frozen or not judge.can_drift):
             for table, own in new_labels.items():
                 record = remember(record, own, table)
-            record = record.noting("recheck", "pass", note=reasons.renewed_on(figures.n))
+            record = record.noting("recheck", "pass", note=reasons.renewed_on(found.new_labels))
             record = workspace.records.save(replace(record, renewed=today()))
             found = replace(found, renewed=True)
     return _conclude(workspace, record, found, lacks_canary=judge.can_drift and not frozen)
+
+
+def _is_recent(item: LabelledItem, record: Record) -> bool:
+    """A label no later than the record can raise an alarm, but shows nothing of the time since."""
+    day = max((row.written_at or "")[:10] for row in item.rows)
+    return not day or day == str(today()) or day > str(record.renewed or "")
 
 
 def with_unmatched(outcome: JudgeRecheck, labels: int) -> JudgeRecheck:
