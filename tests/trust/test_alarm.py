@@ -254,3 +254,15 @@ def test_the_drop_that_is_said_to_be_seen_is_seen_about_four_times_in_five():
         moves = [(rng.random() < 0.9 * (1 - broken)) - (rng.random() < 0.9) for _ in range(200)]
         rings += paired_drop({move: moves.count(move) for move in (-1, 0, 1)}).p <= level
     assert 0.72 < rings / 300 < 0.92
+
+
+def test_an_item_that_is_always_refused_does_not_make_a_chance_doubt_block(ready):
+    items = ready.items(12, 48)
+    items[30]["messages"][1]["content"] = "It is sent, I think."
+    ready.provider.script = lambda r: (
+        Answer("No.", finish="refusal") if "I think" in r.prompt else reply("unsure")
+    )
+    ready.grade(items)
+    ready.grade(breaking(items, 1))
+    assert ready.cli("gate", "--baseline", "previous").code == 0
+    assert ready.cli("gate", "--baseline", "base.json").code == 3

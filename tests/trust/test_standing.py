@@ -239,3 +239,11 @@ def test_a_grader_has_the_standing_that_a_run_of_its_items_would(lab):
         grader.grade(items[-1])
     assert grader.dimensions["outcome"].standing == "unproven"
     assert grader.dimensions == sixfold.grade(items).dimensions
+
+
+@pytest.mark.parametrize(("days_ago", "is_renewed"), [(89, False), (5, True)])
+def test_labels_as_old_as_the_record_do_not_renew_it(certified, days_ago, is_renewed):
+    age(certified, 89)
+    written = f"{today() - timedelta(days_ago)}T12:00:00.000000Z"
+    certified.write(add_labels(certified, 10, 20, written_at=written), "week.jsonl")
+    assert certified.cli("recheck", "--json").json["dimensions"]["outcome"]["renewed"] == is_renewed

@@ -14,9 +14,6 @@ from sixfold.trust.standing import is_shown_biased, is_shown_changed
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally, best_of
 from sixfold.workspace.workspace import Workspace
 
-_DOUBTS = frozenset(("unsure", "tie", "needs_model"))
-"""The causes of an undecided verdict that come and go by chance, with all in working order."""
-
 
 class Watch(Struct, frozen=True, kw_only=True):
     """What the alarm is worth on one dimension, or on all together."""
@@ -105,8 +102,7 @@ class Alarm:
         since = self._since
         if since.missing:
             yield "inconclusive", reasons.tasks_missing(since.missing, since.tasks)
-        faulty = [n for n, own in self._dimensions.items() if own.causes.keys() - _DOUBTS]
-        if blind := since.newly_undecided(faulty):
+        if blind := since.newly_undecided():
             yield "inconclusive", reasons.newly_undecided(blind)
         misses = [
             watch.could_miss if watch.is_backed else watch.could_miss_as_judged

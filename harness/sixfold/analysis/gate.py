@@ -148,7 +148,8 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
     relied = [judge for judge in judges if judge.dimension in relied_on]
     doubts = [*distrust(relied, demands.allow_unproven)]
     if doubts and (wanted_rate := demands.min_pass_rate) and wanted_rate < 1:
-        doubts.append(("inconclusive", reasons.verify_instead(wanted_rate, demands.dimensions)))
+        unproven = [name for name in demands.dimensions if name in relied_on]
+        doubts.append(("inconclusive", reasons.verify_instead(wanted_rate, unproven)))
     findings += doubts
     findings = [] if is_idle else findings
     result = overall_result(["pass", *(result for result, _ in findings)])
@@ -185,7 +186,7 @@ def _settling(
     for name, totals in run.dimensions.items() if floor and not dimension else ():
         part = None if totals.not_applicable else proof_of(workspace, run, name, floor)
         if part and part.result == "fail":
-            return replace(part, pass_rate=replace(part.pass_rate, low=0.0))
+            return replace(part, pass_rate=Estimate(None, 0.0, part.pass_rate.high))
     return None
 
 

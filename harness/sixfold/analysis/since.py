@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -32,6 +32,8 @@ from sixfold.workspace.records import short_hash
 from sixfold.workspace.runs import Run
 
 _UNKNOWN = (0.0, 1.0)
+_DOUBTS = frozenset(("unsure", "tie", "needs_model"))
+"""The causes of an undecided verdict that come and go by chance, with all in working order."""
 
 
 class BaselineChange(Struct, frozen=True):
@@ -87,11 +89,14 @@ class SinceBaseline(ABC):
         """By dimension: the pass rate before, and the least drop that would probably be shown."""
 
     @abstractmethod
-    def newly_undecided(self, faulty: Collection[str]) -> list[str]:
-        """The dimensions that clearly decided less than before; or at all less, if `faulty`."""
+    def newly_undecided(self) -> list[str]:
+        """The dimensions that clearly decided less than before; or less at all, through a fault."""
 
     @abstractmethod
     def _drops(self, margin: float) -> list[Drop]: ...
+
+    def _has_faults(self, dimension: str) -> bool:
+        return bool(self._run.dimensions[dimension].causes.keys() - _DOUBTS)
 
     def _level(self) -> float:
         """What Holm's method asks of a measure that is the only one to drop."""
@@ -117,6 +122,7 @@ class Paired(SinceBaseline):
                 "live traffic, pass --unpaired."
             )
         self.missing = len(old) - len(partner)
+        self._rows = {task: (old[earlier], new[task]) for earlier, task in partner.items()}
         self._pairs = Counter(
             (self._trials(before, row), self._trials(now, new[partner[t]]) if t in partner else ())
             for t, row in old.items()
@@ -152,15 +158,29 @@ class Paired(SinceBaseline):
             )
         return found
 
-    def newly_undecided(self, faulty: Collection[str]) -> list[str]:
+    def newly_undecided(self) -> list[str]:
         found = []
         for name in self._dimensions:
             if max(rises := self._rises(name), default=0) > 0:
                 # A judge is unsure of other items each time, but nothing excuses a failed call.
                 p = paired_drop({-rise: count for rise, count in rises.items()}).p
-                if name in faulty or p <= LEVEL / len(self._dimensions):
+                if p <= LEVEL / len(self._dimensions) or self._has_new_fault(name):
                     found.append(name)
         return found
+
+    def _has_new_fault(self, dimension: str) -> bool:
+        """An item that the provider always refuses is no news, and must not make doubt a fault."""
+        place, undecided = self._dimensions.index(dimension), []
+        for item in self._run if self._has_faults(dimension) else ():
+            verdict = item.verdicts[dimension]
+            task = TaskId(short_hash(item.task), item.dataset and short_hash(item.dataset))
+            if verdict.status == "undecided" and verdict.cause not in _DOUBTS:
+                undecided += [self._rows[task]] if task in self._rows else []
+        return any(
+            share([trial[place] for trial in self._trials(self._now, new)], "undecided")
+            > share([trial[place] for trial in self._trials(self.before, old)], "undecided")
+            for old, new in undecided
+        )
 
     def _rises(self, dimension: str) -> Counter[float]:
         """How many tasks had their share of undecided trials change by each amount."""
@@ -207,13 +227,13 @@ class Unpaired(SinceBaseline):
             found[name] = passing, _widened(seen, moved, passing)
         return found
 
-    def newly_undecided(self, faulty: Collection[str]) -> list[str]:
+    def newly_undecided(self) -> list[str]:
         found, level = [], LEVEL / len(self._dimensions)
         for name, (old, new) in self._sides.items():
             was, now = (side.share(side.counts.undecided) for side in (old, new))
             # How many items a judge is unsure of varies from one sample to the next.
             is_clear = unpaired_drop(was, old.worth, now, new.worth).p <= level
-            if name != OVERALL and now > was and (is_clear or name in faulty):
+            if name != OVERALL and now > was and (is_clear or self._has_faults(name)):
                 found.append(name)
         return found
 

@@ -79,7 +79,7 @@ def _notes(report: JudgeCalibration) -> Iterator[str]:
     if not report.n:
         yield (
             "No label can certify, as all are in the development split: by --dev-share, a `split` "
-            "tag, or having been read beside a verdict."
+            "tag, or having been read beside a verdict. `sixfold status` counts the blind ones."
         )
     elif report.is_short and report.development_labels:
         yield "These figures leave out the development labels, which `sixfold status` counts."
