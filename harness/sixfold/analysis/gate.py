@@ -8,17 +8,11 @@ from msgspec.structs import replace
 
 from sixfold.analysis.alarm import Alarm, Watch
 from sixfold.analysis.baseline import Baseline
-from sixfold.analysis.rates import (
-    Correction,
-    PassRate,
-    judges_now,
-    pass_rate,
-    status_of,
-    summaries_now,
-)
+from sixfold.analysis.rates import Correction, PassRate, pass_rate, status_of
 from sixfold.analysis.regression import Drop
 from sixfold.analysis.rules import RuleCheck
 from sixfold.analysis.since import BaselineChange, Paired, Unpaired
+from sixfold.analysis.standing import judges_now, summaries_now
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.core.rating import OVERALL

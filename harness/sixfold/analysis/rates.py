@@ -6,16 +6,16 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sixfold.analysis.standing import judges_now
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Estimate
-from sixfold.core.run import TRUSTED, Counts, DimensionSummary, Item, JudgeInfo, changed_parts
+from sixfold.core.run import TRUSTED, Counts, Item, JudgeInfo
 from sixfold.core.verdict import Status
 from sixfold.reporting.reasons import correction as notes
-from sixfold.reporting.reasons import standing as reasons
 from sixfold.stats.proportions import design_effect, wilson, z_score
 from sixfold.stats.sample import Confusion
 from sixfold.trust.joint import known_errors, pool_hash
-from sixfold.trust.standing import least_trusted, weakest, with_standing
+from sixfold.trust.standing import least_trusted
 from sixfold.workspace.records import Joint, RecordedAgreement
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -45,23 +45,6 @@ class PassRate(Struct, frozen=True, kw_only=True):
     """Too few tasks to test for drift, and none within the range that a judge was tested on."""
     may_be_all_misses: bool = False
     """The judges pass this share of failures, so the raw rate shows no item to be good."""
-
-
-def judges_now(workspace: Workspace, run: Run, items: Sequence[Item] = ()) -> list[JudgeInfo]:
-    """A run's judges with their standing today. Give its `items` if they are already in memory."""
-    judges = with_standing(workspace, run.judges, items or run)
-    return [_unless_edited(workspace, judge) for judge in judges]
-
-
-def summaries_now(
-    run: Run, judges: Sequence[JudgeInfo], dimensions: Sequence[str] = ()
-) -> dict[str, DimensionSummary]:
-    """The totals of these dimensions, by default of all, with the judges from `judges_now`."""
-    summaries = {}
-    for name in dimensions or run.dimensions:
-        own = [judge for judge in judges if judge.dimension == name]
-        summaries[name] = replace(run.dimensions[name], judges=own, standing=weakest(own))
-    return summaries
 
 
 def status_of(item: Item, dimension: str | None) -> Status:
@@ -148,20 +131,6 @@ def _corrected(
         correction=correction,
         note=notes.ROGAN_GLADEN if correction == "rogan_gladen" else notes.POST_STRATIFIED,
     )
-
-
-def _unless_edited(workspace: Workspace, judge: JudgeInfo) -> JudgeInfo:
-    if judge.standing != "certified":
-        return judge
-    try:
-        (panel,) = workspace.panels(dimensions=[judge.dimension], models=[judge.name])
-    except InputError as error:
-        return replace(judge, standing="stale", reason=reasons.no_longer_set_up(error))
-    (present,) = panel.judges
-    if present.fingerprint == judge.fingerprint:
-        return judge
-    parts = changed_parts(judge.parts, present.parts)
-    return replace(judge, standing="stale", reason=reasons.changed_since_run(parts))
 
 
 def _obstacle(

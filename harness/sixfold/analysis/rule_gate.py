@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sixfold.analysis.gate import Demands, Gate, distrust, gaps
-from sixfold.analysis.rates import judges_now, summaries_now
 from sixfold.analysis.rules import RuleCheck, RuleRate, rule_dimensions, rule_rates
+from sixfold.analysis.standing import judges_now, summaries_now
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.judging.checks.kinds import unknown

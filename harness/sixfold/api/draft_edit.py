@@ -32,6 +32,7 @@ from sixfold.stats.sample import Pair, Sample
 from sixfold.trust.label_sources import labels_path, read_labelled, table_labels
 from sixfold.trust.labels import LabelledItem
 from sixfold.trust.plan import splits_of
+from sixfold.trust.samples import verdicts_on
 from sixfold.trust.split import Split
 from sixfold.trust.standing import can_certify
 from sixfold.workspace.files import write_whole
@@ -161,13 +162,8 @@ async def _draft_and_test(
 async def _verdicts(
     engine: Engine, judge: Judge, items: Sequence[LabelledItem]
 ) -> dict[str, Verdict]:
-    found = {}
-
-    async def judge_one(_: int, item: LabelledItem) -> None:
-        [found[item.transcript.id]] = await engine.judge(item.transcript, [judge])
-
-    await engine.each(items, judge_one)
-    return found
+    verdicts = await verdicts_on(engine, judge, items)
+    return {item.transcript.id: verdict for item, verdict in zip(items, verdicts, strict=True)}
 
 
 def _spend_on_development(

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from sixfold.analysis.alarm import tallies_of
 from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sixfold.analysis.gate import Demands, Gate, hold
-from sixfold.analysis.rates import judges_now, summaries_now
 from sixfold.analysis.rule_gate import hold_rules
+from sixfold.analysis.standing import judges_now, summaries_now
 from sixfold.api.options import WorkspaceOptions, takes_options
 from sixfold.core.errors import InputError
 from sixfold.workspace.runs import Run

@@ -15,7 +15,7 @@ from sixfold.core.run import DimensionSummary, Item, JudgeInfo, RunSummary
 from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast, forecast
 from sixfold.trust.retirement import warn_of_retirements
-from sixfold.trust.standing import weakest, with_standing
+from sixfold.trust.standing import judged_by, with_standing
 from sixfold.workspace.run_writer import RunWriter
 from sixfold.workspace.runs import Run
 
@@ -125,7 +125,4 @@ def input_names(sources: Sequence[Sources]) -> list[str]:
 def _set_judges(
     job: Job, summary: RunSummary, judges: list[JudgeInfo], items: Iterable[Item] = ()
 ) -> None:
-    judges = with_standing(job.workspace, judges, items)
-    for name, totals in summary.dimensions.items():
-        totals.judges = [judge for judge in judges if judge.dimension == name]
-        totals.standing = weakest(totals.judges)
+    summary.dimensions = judged_by(summary.dimensions, with_standing(job.workspace, judges, items))

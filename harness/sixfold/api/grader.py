@@ -23,7 +23,7 @@ from sixfold.engine import clock
 from sixfold.engine.engine import Engine
 from sixfold.readers.report import ReadReport
 from sixfold.trust.retirement import warn_of_retirements
-from sixfold.trust.standing import weakest, with_standing
+from sixfold.trust.standing import judged_by, with_standing
 from sixfold.workspace.runs import item_of
 
 T = TypeVar("T")
@@ -181,18 +181,17 @@ class _Totals:
             self._kinds = set(map(_kind, self._recent))
             self._items_left = len(self._recent) // 10
             self._lapses = clock.now() + _STANDING_LASTS_SECONDS
-        summaries = {}
-        for name, counts in self._counts.items():
-            own = [judge for judge in self._judges if judge.dimension == name]
-            summaries[name] = replace(
-                counts,
-                standing=weakest(own),
-                judges=own,
-                categories=dict(counts.categories),
-                causes=dict(counts.causes),
-                unchecked=dict(counts.unchecked),
-            )
-        return summaries
+        return judged_by({name: _copied(own) for name, own in self._counts.items()}, self._judges)
+
+
+def _copied(counts: DimensionSummary) -> DimensionSummary:
+    """The engine's thread goes on adding to the original."""
+    return replace(
+        counts,
+        categories=dict(counts.categories),
+        causes=dict(counts.causes),
+        unchecked=dict(counts.unchecked),
+    )
 
 
 def _kind(item: Item) -> object:

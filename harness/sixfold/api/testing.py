@@ -10,7 +10,7 @@ from sixfold.core.run import DimensionSummary, Item
 from sixfold.core.transcript import Transcript
 from sixfold.reporting.text import one_line, printable
 from sixfold.reporting.wording import verdict_lines
-from sixfold.trust.standing import weakest, with_standing
+from sixfold.trust.standing import judged_by, with_standing
 from sixfold.workspace.runs import item_of
 
 _MOST_SHOWN = 10
@@ -54,24 +54,15 @@ def assert_passes(*sources: Sources, **options: Unpack[Options]) -> list[Item]:
 async def _judge(
     job: Job, transcripts: list[Transcript]
 ) -> tuple[list[Item], dict[str, DimensionSummary]]:
-    by_position: dict[int, Item] = {}
     async with job.engine() as engine:
-
-        async def judge_one(position: int, transcript: Transcript) -> None:
-            by_position[position] = item_of(transcript, await engine.decide(transcript, job.panels))
-
         try:
-            await engine.each(transcripts, judge_one)
+            verdicts = await engine.map(transcripts, lambda one: engine.decide(one, job.panels))
         finally:
             engine.cache.commit()
         judges = [job.info(judge, engine) for judge in job.judges]
-    items = [by_position[position] for position in range(len(transcripts))]
-    judges = with_standing(job.workspace, judges, items)
-    dimensions = {}
-    for panel in job.panels:
-        own = [judge for judge in judges if judge.dimension == panel.dimension]
-        dimensions[panel.dimension] = DimensionSummary(standing=weakest(own), judges=own)
-    return items, dimensions
+    items = list(map(item_of, transcripts, verdicts))
+    totals = {panel.dimension: DimensionSummary() for panel in job.panels}
+    return items, judged_by(totals, with_standing(job.workspace, judges, items))
 
 
 def _lines(item: Item, dimensions: dict[str, DimensionSummary]) -> list[str]:

@@ -112,19 +112,14 @@ class ComparisonJob:
             unread: How many of the input's records could not be read.
         """
         games = list(self.sides.games())
-        chosen: dict[int, _Choices] = {}
-
-        async def play_one(position: int, attempts: _Attempts) -> None:
-            chosen[position] = await self._choices(engine, attempts)
-
-        await engine.each((attempts for _, _, attempts in games), play_one)
+        chosen = await engine.map(games, lambda game: self._choices(engine, game[2]))
         infos = self._with_standing([info_of(judge) for judge in self._judges])
         voters = dict(zip(self._judges, map(Voter.of, infos), strict=True))
         choices, unequal = PairwiseChoices(), set[str]()
-        for position, (task, trial, attempts) in enumerate(games):
+        for (task, trial, attempts), said in zip(games, chosen, strict=True):
             a, b = attempts
-            unequal |= {j.dimension for j in self._fair_to(attempts) if j not in chosen[position]}
-            for judge, (forward, backward) in chosen[position].items():
+            unequal |= {j.dimension for j in self._fair_to(attempts) if j not in said}
+            for judge, (forward, backward) in said.items():
                 choices.add(voters[judge], task, str(trial), (a, b), forward)
                 choices.add(voters[judge], task, str(trial), (b, a), backward)
         sides = self.sides

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sixfold.analysis.rates import judges_now
+from sixfold.analysis.standing import judges_now
 from sixfold.comparison.choices import PairwiseChoices
 from sixfold.comparison.discounts import discount_omissions
 from sixfold.comparison.eligibility import Authorship

@@ -23,6 +23,7 @@ from sixfold.providers.call import ProviderError, Reply, Request
 from sixfold.workspace.cache import Cache
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _ITEMS_A_PROCESS = 8
 
@@ -81,6 +82,16 @@ class Engine:
         self._budget.check_open()
         for queue in self.queues.values():
             queue.check_answered()
+
+    async def map(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
+        """As `each`, for work whose results are all kept. They are in the order of the items."""
+        results: dict[int, R] = {}
+
+        async def keep(position: int, item: T) -> None:
+            results[position] = await work(item)
+
+        await self.each(items, keep)
+        return [results[position] for position in range(len(results))]
 
     async def decide(
         self, transcript: Transcript, judges: Sequence[AnyJudge]

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from sixfold.analysis.rates import judges_now
+from sixfold.analysis.standing import judges_now
 from sixfold.core.errors import InputError
 from sixfold.core.rating import UNCLEAR
 from sixfold.core.settings import parse_settings

@@ -9,7 +9,6 @@ from msgspec.structs import asdict, replace
 from sixfold.core.estimate import WORST_FIRST, Check, Result
 from sixfold.core.run import JudgeInfo, Spend, Standing
 from sixfold.core.transcript import Transcript
-from sixfold.core.verdict import Status
 from sixfold.engine.engine import Engine
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.judge import Judge, Panel
@@ -22,7 +21,7 @@ from sixfold.trust.advice import command
 from sixfold.trust.calibration import RENEWAL_LABELS
 from sixfold.trust.label_search import NewLabels
 from sixfold.trust.labels import LabelledItem, remember
-from sixfold.trust.samples import sample_of
+from sixfold.trust.samples import sample_of, verdicts_on
 from sixfold.trust.standing import lapses_on, with_standing
 from sixfold.trust.status import calibrated_judges, judge_status
 from sixfold.workspace.cache import Cache
@@ -164,13 +163,8 @@ def with_unmatched(outcome: JudgeRecheck, labels: int) -> JudgeRecheck:
 async def _agreement(
     workspace: Workspace, engine: Engine, judge: Judge, items: Sequence[LabelledItem]
 ) -> Certification:
-    statuses: dict[int, Status] = {}
-
-    async def run(position: int, item: LabelledItem) -> None:
-        statuses[position] = (await engine.judge(item.transcript, [judge]))[0].status
-
-    await engine.each(items, run)
-    sample = sample_of((item, statuses[position]) for position, item in enumerate(items))
+    verdicts = await verdicts_on(engine, judge, items)
+    sample = sample_of(zip(items, (verdict.status for verdict in verdicts), strict=True))
     return certify(sample, workspace.config.floors_for(judge.dimension), advise=False)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from sixfold.core.verdict import Status, Verdict
+from sixfold.engine.engine import Engine
 from sixfold.judging.judge import Judge
 from sixfold.stats.sample import Pair, Sample
 from sixfold.trust.labels import LabelledItem
@@ -12,6 +13,11 @@ _ROUNDING = 1.005
 
 Verdicts = Mapping[tuple[Judge, str], Verdict]
 """By judge and item id."""
+
+
+async def verdicts_on(engine: Engine, judge: Judge, items: Iterable[LabelledItem]) -> list[Verdict]:
+    found = await engine.map(items, lambda item: engine.judge(item.transcript, [judge]))
+    return [verdict for (verdict,) in found]
 
 
 def sample_of(judged: Iterable[tuple[LabelledItem, Status]]) -> Sample:

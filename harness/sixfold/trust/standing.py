@@ -1,7 +1,7 @@
 """How far each judge can be trusted, given its record. With no record, nothing heavy is loaded."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cache
 from typing import Protocol, TypeVar
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check, Result
 from sixfold.core.policy import is_prose
-from sixfold.core.run import TRUSTED, Item, JudgeInfo, Standing, changed_parts
+from sixfold.core.run import TRUSTED, DimensionSummary, Item, JudgeInfo, Standing, changed_parts
 from sixfold.judging.built_in import BUILT_IN
 from sixfold.providers.family import Lineage
 from sixfold.reporting.reasons import standing as reasons
@@ -57,6 +57,17 @@ def with_standing(
 def weakest(judges: Iterable[JudgeInfo]) -> Standing:
     """The standing of a panel."""
     return least_trusted(judges).standing
+
+
+def judged_by(
+    dimensions: Mapping[str, DimensionSummary], judges: Sequence[JudgeInfo]
+) -> dict[str, DimensionSummary]:
+    """Each dimension's totals, with those of these judges that are its own, and their standing."""
+    found = {}
+    for name, totals in dimensions.items():
+        own = [judge for judge in judges if judge.dimension == name]
+        found[name] = replace(totals, judges=own, standing=weakest(own))
+    return found
 
 
 def least_trusted(judges: Iterable[JudgeInfo]) -> JudgeInfo:

@@ -45,13 +45,8 @@ class Asker(Protocol):
 
 def asking(engine: Engine) -> Asker:
     async def ask(calls: Sequence[tuple[StructuredCall[T], T]]) -> list[T | Fault]:
-        answers: dict[int, T | Fault] = {}
-
-        async def answer(position: int, pair: tuple[StructuredCall[T], T]) -> None:
-            (answers[position],) = await engine.run([pair[0]])
-
-        await engine.each(calls, answer)
-        return [answers[position] for position in range(len(calls))]
+        answers = await engine.map(calls, lambda pair: engine.run([pair[0]]))
+        return [answer for (answer,) in answers]
 
     return ask
 

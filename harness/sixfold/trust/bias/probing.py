@@ -115,13 +115,11 @@ class Probing:
         Raises:
             IncompleteError: The provider, a pin or the budget stopped it.
         """
-        rated: dict[int, list[Rating]] = {}
 
-        async def probe_one(position: int, group: list[Probe]) -> None:
-            rated[position] = [self._rating(p, *await engine.run([_call(p)])) for p in group]
+        async def rate(group: list[Probe]) -> list[Rating]:
+            return [self._rating(probe, *await engine.run([_call(probe)])) for probe in group]
 
-        await engine.each(self._groups, probe_one)
-        ratings = [rating for position in sorted(rated) for rating in rated[position]]
+        ratings = [rating for own in await engine.map(self._groups, rate) for rating in own]
         if ratings:
             self.table = store.save_table(self._workspace.runs_folder, ratings + self._given)
         store.forget(engine.cache, (_key(probe) for group in self._groups for probe in group))
