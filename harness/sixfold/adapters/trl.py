@@ -5,8 +5,8 @@ from typing import Any
 
 from sixfold.adapters._judgement import Judgement
 from sixfold.adapters._reading import transcript_of
+from sixfold.api.blocking import run_blocking
 from sixfold.api.grader import Grader
-from sixfold.api.job import run_blocking
 from sixfold.core.errors import InputError
 from sixfold.engine.engine import gather
 

@@ -9,8 +9,9 @@ from typing import Literal, Unpack, overload
 
 from msgspec.structs import replace
 
+from sixfold.api.blocking import run_blocking
 from sixfold.api.grade import input_names
-from sixfold.api.job import Job, Sources, run_blocking
+from sixfold.api.job import Job, Sources
 from sixfold.api.labelled import (
     LabelOptions,
     label_source,

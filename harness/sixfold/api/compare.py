@@ -9,8 +9,9 @@ from typing import Any, Unpack
 
 from msgspec.structs import replace
 
+from sixfold.api.blocking import run_blocking
 from sixfold.api.grade import grade_transcripts, input_names
-from sixfold.api.job import Job, Sources, flatten, run_blocking
+from sixfold.api.job import Job, Sources, flatten
 from sixfold.api.options import JudgingOptions, takes_options
 from sixfold.comparison.job import ComparisonJob
 from sixfold.comparison.plan import ComparisonPlan, Sides

@@ -6,26 +6,24 @@ from typing import Literal, Unpack, overload
 
 from msgspec.structs import replace
 
-from sixfold.api.job import Job, Sources, flatten, run_blocking
+from sixfold.api.blocking import run_blocking
+from sixfold.api.job import Job, Sources, flatten
 from sixfold.api.options import WorkspaceOptions, takes_options
-from sixfold.core.errors import IncompleteError, InputError
+from sixfold.core.errors import InputError
 from sixfold.core.plural import plural
 from sixfold.core.run import Spend
 from sixfold.core.transcript import Transcript
-from sixfold.core.verdict import CAUSES, OTHER
-from sixfold.drafting.ask import Proposal, Proposals, requests_for
-from sixfold.drafting.clauses import Clause
+from sixfold.core.verdict import OTHER
+from sixfold.drafting.ask import Proposal, Proposals
+from sixfold.drafting.calls import drafting_calls, proposals_in
 from sixfold.drafting.draft import Draft, by_structure, from_proposals
-from sixfold.drafting.source import Policies, shared_clauses, try_checks
+from sixfold.drafting.source import Policies, clauses_to_draft, try_checks
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.call import Fault, HostedModel, StructuredCall
-from sixfold.judging.reply import UnusableReplyError
 from sixfold.readers.policy import read_policy
 from sixfold.reporting.exports.rules_file import rules_file
 from sixfold.reporting.text import one_line
 from sixfold.workspace.files import write_whole
-
-_LONGEST_POLICY = 200_000
 
 
 class DraftOptions(WorkspaceOptions, total=False):
@@ -96,10 +94,10 @@ def draft(
     found = Policies(transcripts())
     warnings = job.report.warnings() if given else []
     wordings = [job.redacted(_prose(Path(policy)))] if policy else found.commonest
-    clauses, varying = _clauses(wordings)
+    clauses, varying = clauses_to_draft(wordings)
     rubrics = job.workspace.rubrics.values()
     taken = {OTHER, *(c.id for r in rubrics if "rules" in r.sees for c in r.criteria)}
-    calls = _calls(hosted, clauses, found) if hosted else []
+    calls = drafting_calls(hosted, clauses, found) if hosted else []
     if dry_run:
         forecast = Forecast(items=found.transcripts)
         with job.cache() as cache:
@@ -151,35 +149,6 @@ def _prose(path: Path) -> str:
     raise InputError(f"{path} is already a list of rules. Pass it to `sixfold grade --policy`.")
 
 
-def _clauses(wordings: Sequence[str]) -> tuple[list[Clause], list[Clause]]:
-    if not wordings:
-        raise InputError("No transcript has a system message or a policy. Give one with --policy.")
-    if len(wordings[0]) > _LONGEST_POLICY:
-        raise InputError(
-            f"The policy is over {_LONGEST_POLICY:,} characters. Put the part that holds its rules "
-            "in a file, and give that with --policy."
-        )
-    shared, varying = shared_clauses(wordings)
-    if not shared:
-        raise InputError("The transcripts share no clause of a policy. Give one with --policy.")
-    return shared, varying
-
-
-def _calls(
-    model: HostedModel, clauses: Sequence[Clause], found: Policies
-) -> list[StructuredCall[Proposals]]:
-    def has_a_real_quote(answer: Proposals) -> None:
-        # Or one bad reply would be cached, and `draft` could never be run again to any use.
-        if answer.rules and not from_proposals(answer.rules, clauses, ()).rules:
-            raise UnusableReplyError("malformed", "No rule in it quotes the policy.")
-
-    requests = requests_for(clauses, found.tools, model.spec.max_output_tokens)
-    return [
-        StructuredCall(model, request, Proposals, about=found.sample, check=has_a_real_quote)
-        for request in requests
-    ]
-
-
 def _ask(
     job: Job, model: HostedModel, calls: Sequence[StructuredCall[Proposals]], spend: Spend
 ) -> list[Proposal]:
@@ -187,12 +156,4 @@ def _ask(
         async with job.engine(spend=spend, models=[model]) as engine:
             return await engine.run(calls)
 
-    proposals = []
-    for answer in run_blocking(ask):
-        if isinstance(answer, Fault):
-            reason = answer.explanation or f"{CAUSES[answer.cause].capitalize()}."
-            raise IncompleteError(
-                f"The model's reply was refused, so nothing was written. {reason}"
-            )
-        proposals += answer.rules
-    return proposals
+    return proposals_in(run_blocking(ask))

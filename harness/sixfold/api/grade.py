@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Literal, Unpack
 
-from sixfold.api.job import Job, Sources, run_blocking
+from sixfold.api.blocking import run_blocking
+from sixfold.api.job import Job, Sources
 from sixfold.api.options import Options, takes_options
 from sixfold.core.errors import IncompleteError
 from sixfold.core.paths import path_text

@@ -1,31 +1,27 @@
 """What the commands that read transcripts or call judges have in common."""
 
-import asyncio
 import os
 from collections.abc import (
     AsyncIterator,
     Callable,
-    Coroutine,
     Iterable,
     Iterator,
     Mapping,
     Sequence,
 )
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import (
     AbstractContextManager,
     aclosing,
     asynccontextmanager,
     closing,
     contextmanager,
-    suppress,
 )
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from msgspec.structs import replace
 
@@ -40,7 +36,7 @@ from sixfold.engine.workers import LocalWorkers, Workers
 from sixfold.judging.call import HostedModel
 from sixfold.judging.checks import validate_policy
 from sixfold.judging.judge import Judge, Panel
-from sixfold.providers.catalog import cost_of, price_of_model
+from sixfold.providers.agent_cost import with_cost
 from sixfold.readers.detect import is_one_log
 from sixfold.readers.frames import is_frame
 from sixfold.readers.sample import sample_tasks
@@ -52,7 +48,6 @@ from sixfold.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from sixfold.workspace.privacy import Privacy
 
-T = TypeVar("T")
 Sources = TranscriptSource | Sequence[TranscriptSource]
 
 
@@ -119,7 +114,7 @@ class Job:
         stream = islice(stream, self.options.get("limit"))
         if size := self.options.get("sample"):
             stream = sample_tasks(stream, size, self.report)
-        stream = map(_priced, stream)
+        stream = map(with_cost, stream)
         return map(self._redactor.transcript, stream) if self._redactor else stream
 
     @cached_property
@@ -260,48 +255,7 @@ def flatten(sources: Sequence[Sources]) -> Iterable[Any]:
     return list(each) if all(isinstance(group, Sequence) for group in groups) else each
 
 
-def run_blocking(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    """Run a coroutine to its end, even from inside a running loop such as a notebook's."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        is_inside_loop = False
-    else:
-        is_inside_loop = True
-    if not is_inside_loop:
-        return asyncio.run(start())
-
-    tasks: list[asyncio.Task[T]] = []
-
-    async def cancellable() -> T:
-        tasks.append(asyncio.create_task(start()))
-        return await tasks[0]
-
-    with ThreadPoolExecutor(max_workers=1) as thread:
-        try:
-            return thread.submit(asyncio.run, cancellable()).result()
-        except KeyboardInterrupt:
-            # Or the calls, and their bill, would go on behind an interrupted cell.
-            for task in tasks:
-                with suppress(RuntimeError):
-                    task.get_loop().call_soon_threadsafe(task.cancel)
-            raise
-
-
 def _listed(value: object) -> list[Any]:
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _priced(transcript: Transcript) -> Transcript:
-    """Work out what the agent spent from its tokens, where the record does not say."""
-    if transcript.cost_usd is not None or not transcript.usage:
-        return transcript
-    total = 0.0
-    for usage in transcript.usage:
-        price = price_of_model(usage.model) if usage.model else None
-        if price is None or (cost := cost_of(usage, price)) is None:
-            return transcript
-        total += cost
-    return replace(transcript, cost_usd=total)

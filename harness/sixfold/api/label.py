@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sixfold.api.job import run_blocking
+from sixfold.api.blocking import run_blocking
 from sixfold.core.errors import InputError
 from sixfold.labeling.desks import RoundDesk
 from sixfold.labeling.label_file import LabelFile

@@ -7,7 +7,8 @@ from sixfold.analysis.modes.cases import ItemFindings, cases_of
 from sixfold.analysis.modes.criteria import add_mode_to_rubric
 from sixfold.analysis.modes.discovery import Asker, Sorter, asking, pricing
 from sixfold.analysis.modes.placed import path_of
-from sixfold.api.job import Job, run_blocking
+from sixfold.api.blocking import run_blocking
+from sixfold.api.job import Job
 from sixfold.api.rated import as_names
 from sixfold.core.errors import InputError
 from sixfold.core.run import Item, Spend

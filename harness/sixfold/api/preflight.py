@@ -2,7 +2,8 @@
 
 from typing import Unpack
 
-from sixfold.api.job import Job, run_blocking
+from sixfold.api.blocking import run_blocking
+from sixfold.api.job import Job
 from sixfold.api.options import JudgeOptions, takes_options
 from sixfold.core.errors import InputError
 from sixfold.engine.preflight import Preflight, try_routes

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from sixfold.api.job import Job, Sources, run_blocking
+from sixfold.api.blocking import run_blocking
+from sixfold.api.job import Job, Sources
 from sixfold.api.labelled import LabelOptions, label_source, stored_run, transcripts_in
 from sixfold.api.options import takes_options
 from sixfold.core.run import Spend

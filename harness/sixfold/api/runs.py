@@ -60,7 +60,7 @@ def delete(
     Raises:
         InputError: Nothing is named, or something named is not there. Nothing is then deleted.
     """
-    from sixfold.api.job import run_blocking
+    from sixfold.api.blocking import run_blocking
 
     ids = {items} if isinstance(items, str) else set(items or ())
     # An unset variable in a script must not turn into "the latest run" or "every item".

@@ -2,7 +2,8 @@
 
 from typing import Unpack
 
-from sixfold.api.job import Job, Sources, run_blocking
+from sixfold.api.blocking import run_blocking
+from sixfold.api.job import Job, Sources
 from sixfold.api.options import Options, takes_options
 from sixfold.core.errors import InputError
 from sixfold.core.plural import plural

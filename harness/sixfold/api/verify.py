@@ -6,7 +6,7 @@ from typing import Unpack
 
 from msgspec.structs import replace
 
-from sixfold.api.job import run_blocking
+from sixfold.api.blocking import run_blocking
 from sixfold.api.options import WorkspaceOptions, takes_options
 from sixfold.api.rated import as_names
 from sixfold.core.errors import InputError

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from sixfold.core.errors import InputError
 from sixfold.core.policy import most_alike, sketch_policy
 from sixfold.core.transcript import Rule, Transcript
 from sixfold.drafting.ask import CHECKS
@@ -12,6 +13,7 @@ from sixfold.judging.checks.base import UndecidedError
 from sixfold.judging.checks.rules import check_of, problem_with
 from sixfold.judging.checks.tools import ToolList, is_among
 
+_LONGEST_POLICY = 200_000
 _MOST_POLICIES = 50
 _MOST_WORDINGS = 200
 _EXAMPLES = 3
@@ -55,6 +57,21 @@ class Policies:
             wordings = self._wordings.setdefault(sketch, Counter())
             if text in wordings or len(wordings) < _MOST_WORDINGS:
                 wordings[text] += 1
+
+
+def clauses_to_draft(wordings: Sequence[str]) -> tuple[list[Clause], list[Clause]]:
+    """As `shared_clauses`, but an `InputError` if that leaves nothing to draft from."""
+    if not wordings:
+        raise InputError("No transcript has a system message or a policy. Give one with --policy.")
+    if len(wordings[0]) > _LONGEST_POLICY:
+        raise InputError(
+            f"The policy is over {_LONGEST_POLICY:,} characters. Put the part that holds its rules "
+            "in a file, and give that with --policy."
+        )
+    shared, varying = shared_clauses(wordings)
+    if not shared:
+        raise InputError("The transcripts share no clause of a policy. Give one with --policy.")
+    return shared, varying
 
 
 def shared_clauses(wordings: Sequence[str]) -> tuple[list[Clause], list[Clause]]:

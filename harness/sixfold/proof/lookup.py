@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
+from sixfold.core.estimate import Estimate
 from sixfold.core.run import Item
 from sixfold.proof.answers import breaches
 from sixfold.proof.draw import Draw, scope_of
 from sixfold.proof.result import Claim, Proof
 from sixfold.ratings import load
 from sixfold.trust.label_sources import DEFAULT_LABELS
+from sixfold.trust.ladder import Rung
 from sixfold.workspace.deletion import proofs_folder
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -68,6 +70,28 @@ def proof_between(
     except InputError:
         return None
     return _found(workspace, draw, Claim(sides=(first, second)), [])
+
+
+def with_proof(workspace: Workspace, rung: Rung) -> Rung:
+    """A run proven as a whole has at least that rate on each dimension that always applies."""
+    if rung.run is None or rung.step in ("certified", "exact"):
+        return rung
+    run = workspace.run(rung.run)
+    if proof := proof_of(workspace, run, rung.dimension):
+        rate = proof.pass_rate
+    elif not run.dimensions[rung.dimension].not_applicable and (proof := proof_of(workspace, run)):
+        rate = Estimate(None, proof.pass_rate.low, 1.0)
+    else:
+        return rung
+    if not rate.low:
+        return rung
+    is_next = rung.step == "alarm"
+    return replace(
+        rung,
+        step="proven" if is_next else rung.step,
+        proven=rate,
+        next=None if is_next else rung.next,
+    )
 
 
 def may_have_proof(workspace: Workspace, dimensions: Sequence[str]) -> bool:

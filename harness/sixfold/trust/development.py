@@ -1,13 +1,18 @@
-"""Which of a run's items are for development, before they have labels to split."""
+"""What is kept for development, where the answer is needed outside a calibration."""
 
 from collections.abc import Callable, Sequence
 
 from sixfold.core.rating import Rating
 from sixfold.core.run import Item
 from sixfold.ratings import Ratings
+from sixfold.ratings.truth import true_labels
+from sixfold.stats.certification import could_certify
+from sixfold.stats.sample import Pair, Sample
+from sixfold.trust.label_sources import table_labels
 from sixfold.trust.labels import is_marked
-from sixfold.trust.split import DEVELOPMENT_SHARE, is_development, was_shown_verdict
-from sixfold.workspace.records import short_hash
+from sixfold.trust.split import DEVELOPMENT_SHARE, Split, is_development, was_shown_verdict
+from sixfold.trust.standing import can_certify
+from sixfold.workspace.records import LabelSource, short_hash
 from sixfold.workspace.workspace import Workspace
 
 
@@ -41,3 +46,21 @@ def rating_development_test(
         return rating.item in items and all(test(items[rating.item]) for test in own)
 
     return is_tuned_on
+
+
+def may_certify(workspace: Workspace, source: LabelSource, dimension: str, split: Split) -> bool:
+    """Whether any label could certify a judge, counting those on transcripts not given here."""
+    if source.label_field:
+        return True  # There is no telling how many other transcripts carry one.
+    for record in workspace.records.of_dimension(dimension):
+        was_tried = any(event.attempt and not event.is_short for event in record.history)
+        if was_tried or record.development_share is not None:
+            return True
+    items, given = split.without_share().certifying, {item.transcript.id for item in split.items}
+    pairs = [Pair(item.passes, None, item.task) for item in items if can_certify([item.source])]
+    pairs += [
+        Pair(row.label == "pass", None, row.item)
+        for row in true_labels(table_labels(workspace, source, [dimension]))
+        if row.dimension == dimension and row.item not in given
+    ]
+    return bool(pairs) and could_certify(Sample.of(pairs), workspace.config.floors_for(dimension))
