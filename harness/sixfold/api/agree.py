@@ -6,7 +6,8 @@ from typing import get_args
 
 from sixfold.analysis.agreement import Agreement, measure_agreement
 from sixfold.analysis.rule_agreement import rule_agreement
-from sixfold.api.rated import as_names, load_raters
+from sixfold.api.options import as_names
+from sixfold.api.rated import load_raters
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Source
 from sixfold.ratings import Rated, TableOptions

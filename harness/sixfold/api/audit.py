@@ -5,7 +5,8 @@ from pathlib import Path
 
 from sixfold.analysis.audit.result import Audit, audit_ratings
 from sixfold.analysis.audit.stored import stored_subjects
-from sixfold.api.rated import as_names, load_raters
+from sixfold.api.options import as_names
+from sixfold.api.rated import load_raters
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Source
 from sixfold.ratings import Rated, TableOptions

@@ -13,14 +13,13 @@ from sixfold.api.job import Job, Sources
 from sixfold.api.labelled import (
     LabelOptions,
     label_source,
-    listed,
     reference_judges,
     stored_run,
     transcripts_in,
     with_judges_of,
     with_warnings,
 )
-from sixfold.api.options import takes_options
+from sixfold.api.options import as_names, takes_options
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Rating
 from sixfold.core.run import Spend
@@ -100,8 +99,10 @@ def bias(
             raise InputError(f"{tables[0]} is a ratings table. Pass it as --labels, or alone.")
         if dry_run:
             return Forecast()
-        dimensions = listed(options.get("dimensions"))
-        return bias_report(measure_tables(job.workspace, tables, source, dimensions, listed(truth)))
+        dimensions = as_names(options.get("dimensions"))
+        return bias_report(
+            measure_tables(job.workspace, tables, source, dimensions, as_names(truth))
+        )
 
     run = stored_run(job.workspace, sources)
     job = with_judges_of(job, run)

@@ -14,6 +14,7 @@ from sixfold.api.grade import input_names
 from sixfold.api.job import Job, Sources
 from sixfold.api.labelled import (
     LabelOptions,
+    check_dev_share,
     label_source,
     reference_judges,
     stored_run,
@@ -86,8 +87,7 @@ def calibrate(
         InputError: The input, the labels or the configuration is wrong.
         IncompleteError: The provider, a pin or the budget stopped it. The same call resumes.
     """
-    if dev_share is not None and not 0 <= dev_share <= 1:
-        raise InputError(f"--dev-share must be from 0 to 1, not {dev_share}.")
+    check_dev_share(dev_share)
     if fail_rate is not None and not 0 < fail_rate < 1:
         raise InputError(f"--fail-rate must be between 0 and 1, not {fail_rate}.")
     job, source = Job(options), label_source(options)

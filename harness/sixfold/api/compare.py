@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sixfold.api.blocking import run_blocking
 from sixfold.api.grade import grade_transcripts, input_names
 from sixfold.api.job import Job, Sources, flatten
-from sixfold.api.options import JudgingOptions, takes_options
+from sixfold.api.options import JudgingOptions, as_names, takes_options
 from sixfold.comparison.job import ComparisonJob
 from sixfold.comparison.plan import ComparisonPlan, Sides
 from sixfold.comparison.proven import with_proofs
@@ -105,8 +105,7 @@ class _Arguments:
         self.job, self._options = Job(options), options
         self.by, self.is_paired = options.get("by"), not options.get("unpaired")
         self.is_pairwise = bool(options.get("pairwise"))
-        named = options.get("dimensions") or []
-        self.dimensions = [named] if isinstance(named, str) else list(named)
+        self.dimensions = as_names(options.get("dimensions"))
         self._runs: list[Run] = []
         self._tables: list[Path] = []
         self._rows: list[Rating] = []

@@ -7,7 +7,8 @@ from pathlib import Path
 from sixfold.analysis.diff import Diff, diff_items
 from sixfold.analysis.diff_unpaired import diff_samples
 from sixfold.analysis.modes.placed import modes_of
-from sixfold.api.rated import RunOrTable, as_names, load_verdicts
+from sixfold.api.options import as_names
+from sixfold.api.rated import RunOrTable, load_verdicts
 from sixfold.core.errors import InputError
 from sixfold.ratings import TableOptions
 from sixfold.reporting.gaps import gap_sentences

@@ -8,6 +8,7 @@ from sixfold.api.blocking import run_blocking
 from sixfold.api.job import Job, Sources
 from sixfold.api.labelled import (
     LabelOptions,
+    check_dev_share,
     label_source,
     stored_run,
     transcripts_in,
@@ -47,8 +48,7 @@ def draft_edit(
         InputError: The labels are not on one dimension that one hosted model judges.
         IncompleteError: The provider or the budget stopped it. The same call resumes.
     """
-    if dev_share is not None and not 0 <= dev_share <= 1:
-        raise InputError(f"--dev-share must be from 0 to 1, not {dev_share}.")
+    check_dev_share(dev_share)
     if output and Path(output).exists():
         raise InputError(f"{output} exists. Delete it, or name another.")
     job, source = Job(options), label_source(options)

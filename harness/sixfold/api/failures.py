@@ -7,8 +7,8 @@ from sixfold.analysis.taxonomy import Failures
 from sixfold.analysis.trend import failures_of
 from sixfold.api.job import Job
 from sixfold.api.modes import price_sorting, sort_findings
-from sixfold.api.options import CallingOptions, takes_options
-from sixfold.api.rated import RunOrTable, as_names, load_verdicts
+from sixfold.api.options import CallingOptions, as_names, takes_options
+from sixfold.api.rated import RunOrTable, load_verdicts
 from sixfold.core.errors import InputError
 from sixfold.engine.forecast import Forecast
 from sixfold.ratings import TableOptions

@@ -13,7 +13,7 @@ from sixfold.analysis.baseline import Baseline, baseline_of, read_baseline, writ
 from sixfold.analysis.gate import Demands, Gate, hold
 from sixfold.analysis.rule_gate import hold_rules
 from sixfold.analysis.standing import judges_now, summaries_now
-from sixfold.api.options import WorkspaceOptions, takes_options
+from sixfold.api.options import WorkspaceOptions, as_names, takes_options
 from sixfold.core.errors import InputError
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -71,17 +71,17 @@ def gate(
     if run is None and (latest := workspace.run()).id != held.id:
         _log.info("Reading run %s, as the later run %s is no whole grade.", held.id, latest.id)
     demands = Demands(
-        dimensions=_names(dimensions),
+        dimensions=as_names(dimensions),
         min_pass_rate=min_pass_rate,
         baseline=None if baseline is None else _baseline(workspace, baseline),
         max_drop=max_drop,
         unpaired=unpaired,
-        must_pass=_names(must_pass),
+        must_pass=as_names(must_pass),
         allow_unproven=allow_unproven,
     )
     with held.undamaged():
         if rules:
-            return hold_rules(workspace, held, _names(rules), demands)
+            return hold_rules(workspace, held, as_names(rules), demands)
         result = hold(workspace, held, demands, may_be_idle=save_baseline is not None)
     if demands.baseline and not demands.baseline.has_criteria:
         _log.warning("%s names no criteria, so none was compared. Save it again.", baseline)
@@ -102,7 +102,3 @@ def _baseline(workspace: Workspace, given: str | os.PathLike[str] | Run) -> Base
         return read_baseline(found)
     with found.undamaged():
         return baseline_of(found)
-
-
-def _names(given: str | Sequence[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(dict.fromkeys(given or ()))

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sixfold.api.blocking import run_blocking
+from sixfold.api.options import as_names
 from sixfold.core.errors import InputError
 from sixfold.labeling.desks import RoundDesk
 from sixfold.labeling.label_file import LabelFile
@@ -20,7 +21,7 @@ from sixfold.labeling.server import LOOPBACK, LabelServer, check_host
 from sixfold.labeling.session import LabelSession
 from sixfold.labeling.sheet import export_sheet, import_sheet
 from sixfold.reporting.labelling import LabelProgress
-from sixfold.trust.label_sources import DEFAULT_LABELS
+from sixfold.trust.label_sources import default_labels
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -86,11 +87,11 @@ def label(
         run = next((one.run for one in stored_rounds(found) if one.purpose == "certify"), None)
     source = found.run(run)
     rater = rater_name(rater) if rater else ""
-    label_file = LabelFile(found, Path(labels or found.datasets_folder / DEFAULT_LABELS))
+    label_file = LabelFile(found, Path(labels or default_labels(found)))
     if import_from:
         return import_sheet(found, label_file, Path(import_from), rater, dry_run=dry_run)
 
-    asked = [dimensions] if isinstance(dimensions, str) else list(dict.fromkeys(dimensions or ()))
+    asked = as_names(dimensions)
     if unknown := [name for name in asked if name not in found.rubrics]:
         raise InputError(
             f"There is no dimension {unknown[0]!r}. Use one of: {', '.join(found.rubrics)}."

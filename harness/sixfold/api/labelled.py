@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from sixfold.api.job import Job, Sources
-from sixfold.api.options import JudgingOptions
+from sixfold.api.options import JudgingOptions, as_names
 from sixfold.core.errors import InputError
 from sixfold.core.rating import Source
 from sixfold.core.transcript import Transcript
@@ -45,6 +45,11 @@ def label_source(options: LabelOptions) -> LabelSource:
         fail_at=options.get("fail_at"),
         columns=tuple(options.get("columns") or ()),
     )
+
+
+def check_dev_share(share: float | None) -> None:
+    if share is not None and not 0 <= share <= 1:
+        raise InputError(f"--dev-share must be from 0 to 1, not {share}.")
 
 
 def stored_run(workspace: Workspace, sources: Sequence[Sources | Run]) -> Run | None:
@@ -92,7 +97,7 @@ def with_judges_of(job: Job, run: Run | None) -> Job:
 def reference_judges(job: Job, names: str | Sequence[str] | None) -> list[Judge]:
     """These judges on the job's dimensions. A model id is reached at the job's `api_base`."""
     workspace, judges = job.workspace, []
-    for name in listed(names):
+    for name in as_names(names):
         is_model_id = name not in (*BUILT_IN, *workspace.models.names())
         panels = workspace.panels(
             dimensions=[panel.dimension for panel in job.panels],
@@ -102,7 +107,3 @@ def reference_judges(job: Job, names: str | Sequence[str] | None) -> list[Judge]
         )
         judges += [judge for panel in panels for judge in panel.judges]
     return judges
-
-
-def listed(given: str | Sequence[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())

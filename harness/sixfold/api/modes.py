@@ -9,7 +9,7 @@ from sixfold.analysis.modes.discovery import Asker, Sorter, asking, pricing
 from sixfold.analysis.modes.placed import path_of
 from sixfold.api.blocking import run_blocking
 from sixfold.api.job import Job
-from sixfold.api.rated import as_names
+from sixfold.api.options import as_names
 from sixfold.core.errors import InputError
 from sixfold.core.run import Item, Spend
 from sixfold.core.transcript import Transcript

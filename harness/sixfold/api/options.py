@@ -84,6 +84,11 @@ class Options(JudgingOptions, total=False):
     """Make the calls on a Ray cluster: the one at this address, or a new local one for `True`."""
 
 
+def as_names(given: str | Sequence[str] | None) -> list[str]:
+    """An option that takes one name or several, with each name once."""
+    return [given] if isinstance(given, str) else list(dict.fromkeys(given or ()))
+
+
 def takes_options(function: Callable[P, T]) -> Callable[P, T]:
     """Spell out `**options: Unpack[...]` in a function's signature, and refuse other keywords.
 

@@ -13,10 +13,6 @@ from sixfold.workspace.workspace import Workspace
 RunOrTable = str | os.PathLike[str] | Run
 
 
-def as_names(given: str | Sequence[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
-
-
 def load_verdicts(
     workspace: Workspace, given: RunOrTable | None, dimensions: Sequence[str], table: TableOptions
 ) -> Ratings:

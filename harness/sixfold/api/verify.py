@@ -7,8 +7,7 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from sixfold.api.blocking import run_blocking
-from sixfold.api.options import WorkspaceOptions, takes_options
-from sixfold.api.rated import as_names
+from sixfold.api.options import WorkspaceOptions, as_names, takes_options
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, UNCLEAR
 from sixfold.core.transcript import Transcript

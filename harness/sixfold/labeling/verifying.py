@@ -13,7 +13,7 @@ from sixfold.proof.answers import breaches
 from sixfold.proof.draw import Draw
 from sixfold.proof.prover import Prover
 from sixfold.proof.result import Claim, Proof
-from sixfold.trust.label_sources import DEFAULT_LABELS
+from sixfold.trust.label_sources import default_labels
 from sixfold.trust.labels import REVIEW
 from sixfold.trust.ladder import shared_characters
 from sixfold.workspace.runs import Run
@@ -30,7 +30,7 @@ class VerifySession:
     def __init__(
         self, workspace: Workspace, runs: Sequence[Run], draw: Draw, claim: Claim, *, keep: bool
     ) -> None:
-        self.label_file = LabelFile(workspace, workspace.datasets_folder / DEFAULT_LABELS)
+        self.label_file = LabelFile(workspace, default_labels(workspace))
         self._run, ids = runs[0], [run.id for run in runs]
         with self.label_file.locked() as rows:
             guide = draw.stored_guide(workspace) or draw.new_guide(rows)

@@ -11,7 +11,7 @@ from sixfold.proof.answers import breaches
 from sixfold.proof.draw import Draw, scope_of
 from sixfold.proof.result import Claim, Proof
 from sixfold.ratings import load
-from sixfold.trust.label_sources import DEFAULT_LABELS
+from sixfold.trust.label_sources import default_labels
 from sixfold.trust.ladder import Rung
 from sixfold.workspace.deletion import proofs_folder
 from sixfold.workspace.runs import Run
@@ -96,7 +96,7 @@ def with_proof(workspace: Workspace, rung: Rung) -> Rung:
 
 def may_have_proof(workspace: Workspace, dimensions: Sequence[str]) -> bool:
     """Most workspaces have none, and should not pay for the search."""
-    path = workspace.datasets_folder / DEFAULT_LABELS
+    path = default_labels(workspace)
     content = path.read_bytes() if path.is_file() else b""
     scope, folder = scope_of(dimensions), proofs_folder(workspace.runs_folder)
     is_begun = scope.encode() in content or any(folder.glob(f"{scope}*"))
@@ -106,7 +106,7 @@ def may_have_proof(workspace: Workspace, dimensions: Sequence[str]) -> bool:
 def _found(workspace: Workspace, draw: Draw, claim: Claim, runs: list[str]) -> Proof | None:
     from sixfold.proof.prover import Prover
 
-    rows = load(workspace, workspace.datasets_folder / DEFAULT_LABELS, scores=True).rows
+    rows = load(workspace, default_labels(workspace), scores=True).rows
     guide, name = draw.stored_guide(workspace), draw.name
     if guide is None and not any((row.round or "").startswith(name) for row in rows):
         return None

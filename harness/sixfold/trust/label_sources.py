@@ -19,9 +19,6 @@ from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import item_of
 from sixfold.workspace.workspace import Workspace
 
-DEFAULT_LABELS = "labels.csv"
-"""Under `datasets/`, where `label` writes."""
-
 _log = logging.getLogger(__name__)
 
 
@@ -60,8 +57,13 @@ def read_labelled(
     return LabelledInput(transcripts, match_ratings(ratings, transcripts), pool)
 
 
+def default_labels(workspace: Workspace) -> Path:
+    """Where `label` and `verify` write."""
+    return workspace.datasets_folder / "labels.csv"
+
+
 def labels_path(workspace: Workspace, source: LabelSource) -> Path:
-    return Path(source.labels) if source.labels else workspace.datasets_folder / DEFAULT_LABELS
+    return Path(source.labels) if source.labels else default_labels(workspace)
 
 
 def table_options(source: LabelSource) -> TableOptions:

@@ -19,10 +19,9 @@ from sixfold.ratings.items import unaltered
 from sixfold.ratings.truth import true_labels
 from sixfold.stats.proportions import TAIL, fisher_greater
 from sixfold.stats.sample import Confusion, Pair, Sample
-from sixfold.trust.label_sources import labels_path
+from sixfold.trust.label_sources import default_labels
 from sixfold.trust.labels import REVIEW
 from sixfold.trust.standing import can_certify, is_record_current
-from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
@@ -182,7 +181,7 @@ def _status(item: Item, dimension: str) -> Status | None:
 
 
 def _label_rows(workspace: Workspace) -> list[Rating]:
-    if not (path := labels_path(workspace, LabelSource())).exists():
+    if not (path := default_labels(workspace)).exists():
         return []
     try:
         rows = [row for row in unaltered(load(workspace, path).rows) if row.first is None]
