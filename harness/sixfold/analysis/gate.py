@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from sixfold.analysis.alarm import Alarm, Watch
 from sixfold.analysis.baseline import Baseline
-from sixfold.analysis.rates import Correction, PassRate, pass_rate, status_of
+from sixfold.analysis.must_pass import must_pass_statuses
+from sixfold.analysis.rates import Correction, PassRate, pass_rate
 from sixfold.analysis.regression import Drop
 from sixfold.analysis.rules import RuleCheck
 from sixfold.analysis.since import BaselineChange, Paired, Unpaired
@@ -16,11 +17,11 @@ from sixfold.analysis.standing import judges_now, summaries_now
 from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.core.rating import OVERALL
-from sixfold.core.run import TRUSTED, DimensionSummary, Item, JudgeInfo
-from sixfold.core.verdict import Status, conjunction
+from sixfold.core.run import TRUSTED, DimensionSummary, JudgeInfo
+from sixfold.core.verdict import Status
 from sixfold.proof.lookup import proof_of
 from sixfold.proof.result import Proof
-from sixfold.readers.tags import MUST_PASS, has_tag
+from sixfold.readers.tags import MUST_PASS
 from sixfold.reporting.reasons import gate as reasons
 from sixfold.stats.proportions import at_least, overall_result, z_score
 from sixfold.workspace.runs import Run
@@ -117,7 +118,9 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         findings += [(r, f"{dimension}: {why}" if dimension else why) for r, why in found]
 
     is_rated = demands.min_pass_rate is not None or demands.baseline is not None
-    tagged = _must_pass(run, demands, _failed_by_people(workspace, run, demands), not is_rated)
+    tagged = must_pass_statuses(
+        workspace, run, demands.must_pass, demands.dimensions, all_items=not is_rated
+    )
     is_idle = not (is_rated or tagged)
     if is_idle and not may_be_idle:
         raise InputError(
@@ -176,8 +179,10 @@ def _settling(
     proof = None if floor is None else proof_of(workspace, run, dimension, floor)
     if proof and proof.result != "inconclusive":
         return proof
+    if dimension or not floor:
+        return None
     # No more items pass everything than pass any one dimension that applies to them all.
-    for name, totals in run.dimensions.items() if floor and not dimension else ():
+    for name, totals in run.dimensions.items():
         part = None if totals.not_applicable else proof_of(workspace, run, name, floor)
         if part and part.result == "fail":
             return replace(part, pass_rate=Estimate(None, 0.0, part.pass_rate.high))
@@ -236,36 +241,6 @@ def _against_baseline(change: BaselineChange, demands: Demands) -> tuple[Check, 
         needed = math.ceil(reach / max_drop) - 2 if max_drop else None
         why += f" {reasons.too_small_for_drop(change.tasks, needed)}"
     return check, [("inconclusive", why)]
-
-
-def _failed_by_people(workspace: Workspace, run: Run, demands: Demands) -> set[str]:
-    """The items that the judges passed, and that `verify`'s readers failed."""
-    names = demands.dimensions or [*run.dimensions, OVERALL]
-    proofs = (proof_of(workspace, run, name) for name in (None, *run.dimensions))
-    mistakes = (one for proof in proofs if proof for one in proof.mistakes)
-    return {one.item for one in mistakes if one.label == "fail" and one.dimension in names}
-
-
-def _must_pass(run: Run, demands: Demands, failed: set[str], all_items: bool) -> dict[str, Status]:
-    """The status of the items that carry a must-pass tag, or a field of that name."""
-
-    def status(item: Item) -> Status:
-        if item.id in failed:
-            return "fail"
-        if not demands.dimensions:
-            return item.status
-        return conjunction(status_of(item, dimension) for dimension in demands.dimensions)
-
-    # Fields are in the transcripts, which are slow to read, and only other items can matter.
-    items = [i for i in run if all_items or demands.must_pass or status(i) != "pass"]
-    unused, tagged = set(demands.must_pass), {}
-    for item, transcript in zip(items, run.transcripts(items), strict=True):
-        if matched := {tag for tag in (MUST_PASS, *demands.must_pass) if has_tag(transcript, tag)}:
-            tagged[item.id] = status(item)
-            unused -= matched
-    if unused and run.summary.complete:
-        raise InputError(f"--must-pass {min(unused)}: no item of run {run.id} has that tag.")
-    return tagged
 
 
 def _unmet(items: Mapping[str, Status]) -> Iterator[_Finding]:

@@ -15,7 +15,7 @@ from sixfold.labeling.rounds import LabelRound, new_round
 from sixfold.labeling.sampling import applies, stratum_of
 from sixfold.reporting.labelling import LabelProgress
 from sixfold.trust.labels import warn_of_items
-from sixfold.trust.ladder import reading_seconds, shared_characters
+from sixfold.trust.reading_time import reading_seconds, shared_characters
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 

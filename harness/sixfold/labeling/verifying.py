@@ -15,7 +15,7 @@ from sixfold.proof.prover import Prover
 from sixfold.proof.result import Claim, Proof
 from sixfold.trust.label_sources import default_labels
 from sixfold.trust.labels import REVIEW
-from sixfold.trust.ladder import shared_characters
+from sixfold.trust.reading_time import shared_characters
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 

@@ -19,7 +19,7 @@ from sixfold.stats.betting import (
     labels_for_width,
     others_per_label,
 )
-from sixfold.trust.ladder import reading_seconds
+from sixfold.trust.reading_time import reading_seconds
 
 _LOSSES = {"pass": (0.0, 0.0), "fail": (1.0, 1.0), UNCLEAR: (1.0, 0.0)}
 """At worst and at best."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sixfold.core.estimate import Estimate
 from sixfold.core.run import JudgeInfo, judge_changes
+from sixfold.trust.reading_time import reading_seconds, shared_characters
 from sixfold.trust.standing import is_shown_biased, is_shown_changed, weakest
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally
 from sixfold.workspace.runs import Run, stored_runs
@@ -26,10 +27,6 @@ CERTIFYING_LABELS = 300
 _PROOF_LABELS = 100
 _RECENT_RUNS = 10
 _ITEMS_MEASURED = 500
-_ITEMS_COMPARED = 10
-_CHARACTERS_A_SECOND = 20
-"""About 200 words a minute. Both speeds are assumed, not measured."""
-_SECONDS_AN_ANSWER = 10
 
 
 class StepPrice(Struct, frozen=True):
@@ -56,18 +53,6 @@ class Rung(Struct, frozen=True, kw_only=True):
     """Why more labels are not the next thing to do."""
     proven: Estimate | None = None
     """That run's pass rate, as `verify` has bounded it."""
-
-
-def reading_seconds(characters: float) -> float:
-    """How long a person is likely to take over one item."""
-    return max(characters, 0) / _CHARACTERS_A_SECOND + _SECONDS_AN_ANSWER
-
-
-def shared_characters(run: Run) -> int:
-    """The length of a system message that the run's items repeat, which a person reads once."""
-    steps = [one.steps[:1] for one in run.transcripts(list(islice(run, _ITEMS_COMPARED)))]
-    texts = {own[0].text if own and own[0].role == "system" else "" for own in steps}
-    return len(texts.pop()) if len(texts) == 1 < len(steps) else 0
 
 
 class Ladder:
