@@ -121,6 +121,10 @@ def conjunction(statuses: Iterable[Status]) -> Status:
     return "pass" if "pass" in seen and "undecided" not in seen else "undecided"
 
 
+NOTHING_TO_CHECK = "No exact check has anything to test on this item."
+"""Why a dimension does not apply, though a person could judge it. Runs store it: never reword."""
+
+
 def on_part(verdict: Verdict, gap: str) -> Verdict:
     """A verdict on a transcript that lacks part of its record. That part may hold any fault."""
     note = f"The item is only partly read: {gap}."

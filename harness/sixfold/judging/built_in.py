@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from sixfold.core.run import JudgeInfo
 from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict
 from sixfold.judging.call import Channel
@@ -77,3 +78,8 @@ BUILT_IN: Mapping[str, Callable[..., Judge]] = {
     CHECKS: ExactJudge,
 }
 """Each by the name that `--model` knows it by. Any other name is a hosted model's."""
+
+
+def reads_prompts(judge: JudgeInfo) -> bool:
+    """`Judge.reads_prompts`, of a judge that a run or a record names and that may be gone."""
+    return judge.name not in BUILT_IN

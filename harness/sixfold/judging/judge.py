@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sixfold.core.hashing import digest
 from sixfold.core.run import JudgeInfo
 from sixfold.core.transcript import Rule, Transcript
-from sixfold.core.verdict import Verdict, majority
+from sixfold.core.verdict import NOTHING_TO_CHECK, Verdict, majority
 from sixfold.judging import prompt
 from sixfold.judging.call import Call, Channel, HostedModel
 from sixfold.judging.checks import Checks
@@ -212,7 +212,7 @@ class Judge:
     def _not_applicable(self, transcript: Transcript) -> Verdict:
         if lacks := self._lacks(transcript):
             return Verdict("not_applicable", f"The item has no {' and no '.join(lacks)}.")
-        return Verdict("not_applicable", "No exact check has anything to test on this item.")
+        return Verdict("not_applicable", NOTHING_TO_CHECK)
 
     def unread_rules(self, transcript: Transcript) -> str:
         """In words, the user's rules that neither this judge nor a check reads; else empty.

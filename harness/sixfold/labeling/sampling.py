@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from sixfold.core.hashing import digest
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import Item
+from sixfold.core.verdict import NOTHING_TO_CHECK
 from sixfold.labeling.plan import Need, joint_need, need_of
 from sixfold.workspace.config import Floors
 
@@ -22,7 +23,7 @@ def applies(item: Item, dimension: str) -> bool:
     if dimension == OVERALL:
         return True
     verdict = item.verdicts[dimension]
-    return verdict.status != "not_applicable" or verdict.explanation.startswith("No exact check")
+    return verdict.status != "not_applicable" or verdict.explanation == NOTHING_TO_CHECK
 
 
 def flags(item: Item, dimension: str) -> bool:

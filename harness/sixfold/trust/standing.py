@@ -12,7 +12,7 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import Check, Result
 from sixfold.core.policy import is_prose
 from sixfold.core.run import TRUSTED, DimensionSummary, Item, JudgeInfo, Standing, changed_parts
-from sixfold.judging.built_in import BUILT_IN
+from sixfold.judging.built_in import reads_prompts
 from sixfold.providers.family import Lineage
 from sixfold.reporting.reasons import standing as reasons
 from sixfold.stats.proportions import at_least
@@ -117,8 +117,8 @@ def under_policy(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -
 
 
 def _policy_read(workspace: Workspace, judge: JudgeInfo, given: Iterable[str]) -> str:
-    is_hosted, sees_rules = judge.name not in BUILT_IN, _sees_rules(workspace, judge)
-    read = {policy for policy in given if sees_rules or (is_hosted and is_prose(policy))}
+    sees_prose, sees_rules = reads_prompts(judge), _sees_rules(workspace, judge)
+    read = {policy for policy in given if sees_rules or (sees_prose and is_prose(policy))}
     return " ".join(sorted(read - {""}))
 
 
@@ -133,7 +133,7 @@ def _with_standing(
     workspace: Workspace, judge: JudgeInfo, inputs: Callable[[], Inputs]
 ) -> JudgeInfo:
     if judge.policy is None:
-        may_read_policy = judge.name not in BUILT_IN or _sees_rules(workspace, judge)
+        may_read_policy = reads_prompts(judge) or _sees_rules(workspace, judge)
         if may_read_policy and inputs().given_policies:
             judge = under_policy(workspace, judge, inputs().given_policies)
     if judge.is_exact:
