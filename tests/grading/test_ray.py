@@ -69,7 +69,11 @@ def test_a_local_cluster_stays_on_loopback_whatever_the_environment_says(monkeyp
 
 
 def test_a_killed_worker_changes_no_verdict_and_limits_are_shared(workspace):
-    records = [conversation(n, reference="shipped" if n % 2 else "lost at sea") for n in range(30)]
+    # The embedded model is slow, and reads just the wrong answers: one before the kill, one after.
+    wrong = (0, 25)
+    records = [
+        conversation(n, reference="lost at sea" if n in wrong else "shipped") for n in range(30)
+    ]
     logs = write_jsonl(workspace / "logs.jsonl", records)
     (workspace / "sixfold.yaml").write_text("judge: fleet\ndimensions: {outcome: embedded}")
 
@@ -98,3 +102,4 @@ def test_a_killed_worker_changes_no_verdict_and_limits_are_shared(workspace):
         (workspace / "runs").rename(workspace / "earlier")
         assert sixfold.grade(logs).items == on_ray
     assert {item.status for item in on_ray} == {"pass", "fail"}
+    assert all(sixfold.load_run().exchanges(on_ray[n].verdicts["outcome"]) for n in wrong)

@@ -68,11 +68,15 @@ def test_a_second_file_that_cannot_be_joined_says_why(content, message):
         ("p.csv", "ID;Text;Severity\na;Be kind.;warn\nb;Ask.;\n"),
     ],
 )
-def test_a_policy_file_adds_rules_and_an_items_own_rule_wins(name, content):
+def test_a_policy_file_adds_rules_and_an_items_own_rule_replaces_none(name, content):
     transcript = read_one(
         chat(rules=[{"id": "b", "text": "Never ask."}]), policy=save(name, content)
     )
-    assert transcript.rules == (Rule("a", "Be kind.", "warn"), Rule("b", "Never ask."))
+    assert transcript.rules == (
+        Rule("a", "Be kind.", "warn"),
+        Rule("b", "Ask."),
+        Rule("item-b", "Never ask."),
+    )
 
 
 def test_a_policy_in_prose_comes_before_the_items_own():

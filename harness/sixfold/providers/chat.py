@@ -39,13 +39,13 @@ class _Part(Struct):
     text: str = ""
 
 
-class _Message(Struct):
+class _ChatMessage(Struct):
     content: str | list[_Part] | None = None
     refusal: str | None = None
 
 
-class _Choice(Struct):
-    message: _Message
+class _ChatChoice(Struct):
+    message: _ChatMessage
     finish_reason: str | None = None
 
 
@@ -54,7 +54,7 @@ class _PromptDetails(Struct):
     cache_write_tokens: int | None = None
 
 
-class _Usage(Struct):
+class _ChatUsage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     total_tokens: int | None = None
@@ -64,9 +64,9 @@ class _Usage(Struct):
 class Completion(Struct):
     """The parts of a chat completion that matter here."""
 
-    choices: list[_Choice]
+    choices: list[_ChatChoice]
     model: str | None = None
-    usage: _Usage | None = None
+    usage: _ChatUsage | None = None
     system_fingerprint: str | None = None
 
     def __post_init__(self) -> None:
