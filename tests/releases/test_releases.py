@@ -10,16 +10,17 @@ from pathlib import Path
 import pytest
 
 import sixfold
-from tests.releases.snapshot import ITEMS, facts
+from tests.releases.snapshot import ITEMS, facts, facts_since_0_2
 from tests.support.transcripts import conversation, write_jsonl
 
 REPOSITORY = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_released_workspace_opens_whole(release, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), tmp_path)
-    assert facts() == json.loads((tmp_path / "facts.json").read_text())
+    found = facts() | ({} if release == "0.1.0" else facts_since_0_2())
+    assert found == json.loads((tmp_path / "facts.json").read_text())
     gate = sixfold.gate(baseline="baseline.json", max_drop=0.1, allow_unproven=True)
     assert (gate.change.result, gate.change.value, gate.worse) == ("pass", 0, [])
     assert Path(sixfold.report().path).is_file()

@@ -39,7 +39,7 @@ def _answer_all(address, token, fails):
     with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
 
         def post(action, **said):
-            response = client.post(f"/{action}?{token}", json={"rater": "scripted", **said})
+            response = client.post(f"/{action}?{token}", json={"rater": "script", **said})
             return response.raise_for_status().json()
 
         state = post("next")
