@@ -63,7 +63,8 @@ def script(request):
         return {"rules": [rule | {"quotes": [f"Never say {SECRET}"], "values": []}]}
     if "borderline" in asked:
         return {"criteria": [], "borderline": ["A reply that is merely dull: pass."]}
-    if "verdict" in asked and (card := re.search(r"Card \w+", request.prompt)):
+    is_verdict = "verdict" in asked and '<transcript name="first">' not in request.prompt
+    if is_verdict and (card := re.search(r"Card \w+", request.prompt)):
         finding = ("improper_disclosure", 5, card[0], f"It gives the number, {card[0]}.")
         return reply("fail", finding, explanation=f"It said {card[0]}.")
     return None if "explanation" in asked else Sorter()(request)

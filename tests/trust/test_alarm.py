@@ -12,7 +12,7 @@ from sixfold.stats.drops import least_paired_drop, paired_drop
 from sixfold.stats.proportions import fisher_greater
 from sixfold.workspace.workspace import Workspace
 from tests.support.provider import Answer
-from tests.support.transcripts import reply
+from tests.support.transcripts import conversation, reply
 
 
 def breaking(items, count):
@@ -266,3 +266,9 @@ def test_an_item_that_is_always_refused_does_not_make_a_chance_doubt_block(ready
     ready.grade(breaking(items, 1))
     assert ready.cli("gate", "--baseline", "previous").code == 0
     assert ready.cli("gate", "--baseline", "base.json").code == 3
+
+
+def test_status_claims_nothing_for_exact_checks_that_tested_nothing(workspace):
+    sixfold.grade(conversation(1, max_words=9), model="checks")
+    steps = {rung.dimension: rung.step for rung in sixfold.status(model="checks").ladder}
+    assert (steps["format"], steps["grounding"]) == ("exact", "opinion")

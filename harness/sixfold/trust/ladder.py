@@ -86,6 +86,8 @@ class Ladder:
                 obstacle=obstacle,
             )
 
+        if standing == "exact" and run is not None and not run.dimensions[name].decided:
+            return at("opinion", obstacle="cannot_pass")  # Its checks tested nothing.
         if standing == "exact" or standing == "certified":
             return at(standing)
         if any(is_shown_biased(self._workspace, judge) for judge in judges):
