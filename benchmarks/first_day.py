@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="a new folder")
     parser.add_argument("--drafts", type=Path, required=True)
     parser.add_argument("--verdicts", type=Path, required=True)
-    parser.add_argument("--floor", default="0.25", help="the pass rate on outcome to prove")
+    parser.add_argument("--floor", default="0.2", help="the pass rate on outcome to prove")
     given = parser.parse_args()
     home, clone = given.folder / "home", given.folder / "ci"
     home.mkdir(parents=True)

@@ -176,6 +176,20 @@ def test_two_runs_or_files_of_one_author_are_compared_with_each_other(pin, works
     assert sixfold.compare(runs).pairs[0].winner == runs[0].id
 
 
+def test_two_folders_of_one_author_are_compared_with_each_other(pin, workspace, monkeypatch):
+    pin("gpt-judge")
+    for name, passes in (("prompt", 4), ("prompt-2", 20)):
+        (workspace / name / "later").mkdir(parents=True)
+        records = attempts(GPT, passes, 20)
+        write_jsonl(workspace / name / "chats.jsonl", records[:10])
+        write_jsonl(workspace / name / "later/chats.jsonl", records[10:])
+    monkeypatch.chdir(workspace / "prompt")
+    comparison = sixfold.compare(".", workspace / "prompt-2", dimensions="outcome")
+    assert (comparison.by, comparison.pairs[0].winner) == ("folder", "prompt-2")
+    assert [side.tasks for side in comparison.authors.values()] == [20, 20]
+    assert sixfold.verify(sides=list(comparison.authors), dry_run=True).result == "inconclusive"
+
+
 def test_a_folder_with_no_authors_is_compared_by_its_files_own_names(pin, workspace):
     pin(OUTSIDER)
     (folder := workspace / "claude-trials").mkdir()

@@ -17,6 +17,7 @@ from sixfold.comparison.job import ComparisonJob
 from sixfold.comparison.plan import ComparisonPlan, Sides
 from sixfold.comparison.proven import with_proofs
 from sixfold.comparison.result import Comparison
+from sixfold.comparison.sides import with_folders
 from sixfold.comparison.store import save_comparison
 from sixfold.comparison.tables import with_columns
 from sixfold.comparison.verdicts import compare_ratings
@@ -157,14 +158,18 @@ class _Arguments:
         )
         # The first N transcripts could all be by one author, so the limit is on tasks.
         read = list(self.job.with_options(limit=None).transcripts([*self.transcripts, *stored]))
+        by, named = self.by, [Path(name) for name in input_names(self.transcripts)]
+        are_folders = len(named) > 1 and all(path.is_dir() for path in named) and not self._runs
+        if are_folders and by is None and len({one.author for one in read} - {None}) < 2:
+            by, read = "folder", with_folders(read, named)
         sides = Sides(
             read,
             self.job.workspace.families,
-            by=self.by,
+            by=by,
             paired=self.is_paired,
             limit=self._options.get("limit"),
             runs=len(self._runs),
-            files=sum(Path(name).is_file() for name in input_names(self.transcripts)),
+            files=sum(path.is_file() for path in named),
         )
         return ComparisonJob(
             self.job.workspace,

@@ -1,8 +1,9 @@
 """Telling the sides of a comparison apart, and lining up their tasks."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import takewhile
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from sixfold.comparison.eligibility import Authorship, require_few
 from sixfold.core.errors import InputError
 from sixfold.core.run import Item
 from sixfold.core.task import TaskId
+from sixfold.core.transcript import Transcript
 from sixfold.providers.family import Families
 from sixfold.ratings.matching import match_tasks, sketch_tasks, source_file
 
@@ -37,6 +39,22 @@ def default_sides(
         return "run"
     read = 0 if known else sum(bool(PurePath(source).suffix) for source in sources)
     return "file" if (files > 1 and not runs) or read > 1 else "author"
+
+
+def with_folders(transcripts: Iterable[Transcript], folders: Sequence[Path]) -> list[Transcript]:
+    """Each transcript, with a `folder` tag that names the innermost of these folders to hold it."""
+    # Not `resolve`, which would follow a linked file out of its folder.
+    paths = [os.path.abspath(folder) for folder in folders]  # noqa: PTH100
+    names = dict(zip(paths, _short_names(paths), strict=True))
+    innermost_first = sorted(paths, key=len, reverse=True)
+
+    def tagged(transcript: Transcript) -> Transcript:
+        place = os.path.abspath(transcript.source)  # noqa: PTH100
+        path = next((path for path in innermost_first if place.startswith(path + os.sep)), None)
+        tags = {"folder": names[path]} if path else {}
+        return replace(transcript, tags=transcript.tags | tags)
+
+    return list(map(tagged, transcripts))
 
 
 def named_sides(sides: Mapping[str, T], by: str, tags: Collection[str]) -> dict[str, T]:
