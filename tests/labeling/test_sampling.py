@@ -135,3 +135,14 @@ def test_a_task_is_not_spent_by_its_namesake_in_another_data_set(shop):
     ]
     shop.label_by_workbook(run=sixfold.grade(records[:5]), overlap=0)
     assert sixfold.label(sixfold.grade(records), new=True, dry_run=True).target == 7
+
+
+def test_a_look_at_a_few_items_does_not_displace_the_run_that_has_them_all(shop):
+    whole = shop.grade(40)
+    shop.grade(40, limit=5)
+    assert {rung.run for rung in sixfold.status().ladder} == {whole.id}
+    drawn = shop.label_by_workbook(count=30)
+    assert (drawn.run, drawn.labelled) == (whole.id, 30)
+    assert sixfold.calibrate(dev=True, dev_share=1).dimensions["outcome"].n == 30
+    of_other_items = shop.grade(40, start=100, limit=5)
+    assert sixfold.label(dry_run=True).run == of_other_items.id

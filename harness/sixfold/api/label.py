@@ -22,6 +22,7 @@ from sixfold.labeling.session import LabelSession
 from sixfold.labeling.sheet import export_sheet, import_sheet
 from sixfold.reporting.labelling import LabelProgress
 from sixfold.trust.label_sources import default_labels
+from sixfold.workspace.looks import in_full
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
@@ -85,7 +86,7 @@ def label(
     found = Workspace.find(workspace)
     if purpose == "reference" and run is None:
         run = next((one.run for one in stored_rounds(found) if one.purpose == "certify"), None)
-    source = found.run(run)
+    source = in_full(found.runs_folder, found.run()) if run is None else found.run(run)
     rater = rater_name(rater) if rater else ""
     label_file = LabelFile(found, Path(labels or default_labels(found)))
     if import_from:

@@ -11,6 +11,7 @@ from sixfold.core.rating import Source
 from sixfold.core.transcript import Transcript
 from sixfold.judging.built_in import BUILT_IN
 from sixfold.judging.judge import Judge
+from sixfold.workspace.looks import in_full
 from sixfold.workspace.records import LabelSource
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
@@ -60,6 +61,8 @@ def stored_run(workspace: Workspace, sources: Sequence[Sources | Run]) -> Run | 
     found = workspace.resolve(given, folders=True)
     if not isinstance(found, Run):
         return None
+    if given is None:
+        found = in_full(workspace.runs_folder, found)
     if not len(found):
         raise InputError(f"Run {found.id} has no items. Grade again, or name the transcripts.")
     return found

@@ -13,6 +13,7 @@ from sixfold.core.run import JudgeInfo, judge_changes
 from sixfold.trust.reading_time import reading_seconds, shared_characters
 from sixfold.trust.standing import is_shown_biased, is_shown_changed, weakest
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally
+from sixfold.workspace.looks import fuller_run
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 
@@ -60,7 +61,8 @@ class Ladder:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._tallies = workspace, Tallies(workspace)
-        runs = (run for run in stored_runs(workspace.runs_folder) if len(run))
+        folder = workspace.runs_folder
+        runs = (run for run in stored_runs(folder) if len(run) and fuller_run(folder, run) is None)
         self.runs = list(islice(runs, _RECENT_RUNS))
         self._seconds: dict[str, float] = {}
 
