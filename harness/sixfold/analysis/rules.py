@@ -16,7 +16,7 @@ from sixfold.stats.proportions import design_effect, wilson
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
-Mark = Literal["broken", "kept", "idle", "unknown"]
+RuleMark = Literal["broken", "kept", "idle", "unknown"]
 """Of one rule on one item. `idle` did not come into play; of `unknown`, nobody said."""
 State = Literal["broken", "never_broken", "never_in_play", "unknown"]
 
@@ -71,7 +71,7 @@ def rule_dimensions(workspace: Workspace, run: Run) -> list[str]:
 
 def rule_rates(workspace: Workspace, run: Run, dimension: str) -> RuleRates:
     found, rules = RuleRates(), dict[str, Rule]()
-    counts: defaultdict[str, Counter[Mark]] = defaultdict(Counter)
+    counts: defaultdict[str, Counter[RuleMark]] = defaultdict(Counter)
     tasks: defaultdict[str, list[TaskId]] = defaultdict(list)
     examples: defaultdict[str, list[str]] = defaultdict(list)
     is_told = False
@@ -112,7 +112,7 @@ def has_rules(workspace: Workspace, run: Run, dimension: str, outlines: Iterable
     return bool(_rubric_rules(workspace, run, dimension)) or any(i.rules_hash for i in outlines)
 
 
-def marks(verdict: Verdict, rules: dict[str, Rule]) -> Iterator[tuple[str, Mark]]:
+def marks(verdict: Verdict, rules: dict[str, Rule]) -> Iterator[tuple[str, RuleMark]]:
     is_decided = verdict.status != "undecided"
     cited = {finding.criterion: finding.exact for finding in verdict.findings}
     # A breach that was filed under no rule may be of any that the judge did not list as kept.
@@ -147,7 +147,7 @@ def _rubric_rules(workspace: Workspace, run: Run, dimension: str) -> dict[str, R
 
 
 def _rate(
-    rule: Rule, counts: Counter[Mark], deff: float, examples: list[str], *, is_told: bool
+    rule: Rule, counts: Counter[RuleMark], deff: float, examples: list[str], *, is_told: bool
 ) -> RuleRate:
     broken, kept, unknown = counts["broken"], counts["kept"], counts["unknown"]
     has_base = bool(is_told or rule.check or not unknown)

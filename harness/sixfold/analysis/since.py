@@ -170,8 +170,10 @@ class Paired(SinceBaseline):
 
     def _has_new_fault(self, dimension: str) -> bool:
         """An item that the provider always refuses is no news, and must not make doubt a fault."""
+        if not self._has_faults(dimension):
+            return False
         place, undecided = self._dimensions.index(dimension), []
-        for item in self._run if self._has_faults(dimension) else ():
+        for item in self._run:
             verdict = item.verdicts[dimension]
             task = TaskId(short_hash(item.task), item.dataset and short_hash(item.dataset))
             if verdict.status == "undecided" and verdict.cause not in _DOUBTS:

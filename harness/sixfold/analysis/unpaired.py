@@ -35,7 +35,7 @@ class Side:
         return count / self.counts.applicable
 
 
-Sides = dict[str, tuple[Side, Side]]
+SamplePairs = dict[str, tuple[Side, Side]]
 """Before and after, for each dimension that applies to both."""
 
 
@@ -45,7 +45,7 @@ def sides_of(
     dimensions: Sequence[str],
     *,
     with_overall: bool = True,
-) -> Sides:
+) -> SamplePairs:
     """Count two samples, each given as its tasks' trials."""
     has_overall = with_overall and len(dimensions) > 1
     sides = {name: (Side(), Side()) for name in (*dimensions, *[OVERALL] * has_overall)}
@@ -58,7 +58,7 @@ def sides_of(
     return {name: pair for name, pair in sides.items() if all(side.worth for side in pair)}
 
 
-def unpaired_drops(sides: Sides, *, margin: float = 0.0) -> list[Drop]:
+def unpaired_drops(sides: SamplePairs, *, margin: float = 0.0) -> list[Drop]:
     """Test each dimension and criterion. Give the result to `shown_worse`."""
     drops = []
     for name, (old, new) in sides.items():

@@ -58,7 +58,7 @@ class Clause(NamedTuple):
 
 
 @dataclass
-class _Passage:
+class _LayoutBlock:
     """A heading, a paragraph or a list item, with the items that hang from it."""
 
     start: int
@@ -67,7 +67,7 @@ class _Passage:
     is_item: bool = False
     level: int = 0
     """Of a heading."""
-    children: list["_Passage"] = field(default_factory=list)
+    children: list["_LayoutBlock"] = field(default_factory=list)
 
     @property
     def last(self) -> int:
@@ -101,7 +101,7 @@ def split_clauses(policy: str) -> list[Clause]:
     return clauses
 
 
-def _clauses_of(block: _Passage, policy: str, section: tuple[str, ...]) -> Iterator[Clause]:
+def _clauses_of(block: _LayoutBlock, policy: str, section: tuple[str, ...]) -> Iterator[Clause]:
     own = Clause(policy[block.start : block.end], block.start, section)
     parts = [own] if block.is_item else _statements(own, policy)
     *before, lead = parts
@@ -132,9 +132,9 @@ def _is_title(lead: str) -> bool:
     return is_short or _NAMES_A_LIST.search(lead) is not None
 
 
-def _blocks(policy: str) -> list[_Passage]:
-    top: list[_Passage] = []
-    open_blocks: list[_Passage] = []
+def _blocks(policy: str) -> list[_LayoutBlock]:
+    top: list[_LayoutBlock] = []
+    open_blocks: list[_LayoutBlock] = []
     previous, previous_end = "", 0
     for match in re.finditer(r"^([^\S\n]*)(\S(?:.*\S)?)", policy, re.MULTILINE):
         indent, line = len(match[1].expandtabs(4)), match[2]
@@ -145,30 +145,32 @@ def _blocks(policy: str) -> list[_Passage]:
         if len(line) <= _LONGEST_TITLE and (heading := _HEADING.fullmatch(line)):
             level = len(heading[1]) if heading[1] else _UNDER_ANY_HEADING
             left, right = heading.span(heading.lastindex or 0)
-            top.append(_Passage(start + left, start + right, indent, level=level))
+            top.append(_LayoutBlock(start + left, start + right, indent, level=level))
             open_blocks = []
         elif bullet := _BULLET.match(line):
             while open_blocks and not _holds(open_blocks[-1], indent, policy):
                 open_blocks.pop()
-            item = _Passage(start + bullet.end(), end, indent, is_item=True)
+            item = _LayoutBlock(start + bullet.end(), end, indent, is_item=True)
             (open_blocks[-1].children if open_blocks else top).append(item)
             open_blocks.append(item)
         elif open_blocks and _continues(open_blocks[-1], previous, line, indent, is_adjacent):
             open_blocks[-1].end = end
         else:
-            open_blocks = [_Passage(start, end, indent)]
+            open_blocks = [_LayoutBlock(start, end, indent)]
             top += open_blocks
         previous, previous_end = line, end
     return top
 
 
-def _holds(parent: _Passage, indent: int, policy: str) -> bool:
+def _holds(parent: _LayoutBlock, indent: int, policy: str) -> bool:
     if parent.is_item:
         return parent.indent < indent <= _DEEPEST_INDENT
     return policy[parent.start : parent.end].rstrip("*_").endswith((":", "\uff1a"))
 
 
-def _continues(block: _Passage, previous: str, line: str, indent: int, is_adjacent: bool) -> bool:
+def _continues(
+    block: _LayoutBlock, previous: str, line: str, indent: int, is_adjacent: bool
+) -> bool:
     """Whether a line goes on with the block, as wrapped text does, or starts another."""
     if block.is_item and indent > block.indent:
         return True

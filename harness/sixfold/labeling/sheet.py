@@ -154,7 +154,7 @@ def import_sheet(
     return replace(session.summary(), imported=len(news))
 
 
-class _Row(NamedTuple):
+class _AnsweredRow(NamedTuple):
     """A yellow row that has an answer."""
 
     line: int
@@ -165,7 +165,9 @@ class _Row(NamedTuple):
     note: str
 
 
-def _marks(workspace: Workspace, row: _Row, assignment: Assignment | None) -> dict[str, RaterMark]:
+def _marks(
+    workspace: Workspace, row: _AnsweredRow, assignment: Assignment | None
+) -> dict[str, RaterMark]:
     asked = assignment.dimensions if assignment else ()
     of_rules = _of_rules(workspace, asked) if row.rules else None
     if row.rules and assignment and not of_rules:
@@ -186,7 +188,7 @@ def _of_rules(workspace: Workspace, dimensions: Sequence[str]) -> str | None:
     return next((name for name in dimensions if "rules" in workspace.rubrics[name].sees), None)
 
 
-def _read_sheet(path: Path, dimensions: Sequence[str]) -> list[_Row]:
+def _read_sheet(path: Path, dimensions: Sequence[str]) -> list[_AnsweredRow]:
     """The answers in a returned workbook, or in its Label sheet saved as CSV."""
     names = {column_key(name): name for name in dimensions}
     rows = []
@@ -212,7 +214,7 @@ def _read_sheet(path: Path, dimensions: Sequence[str]) -> list[_Row]:
                 f"{path}:{line}: this answer has no `key`. Move it to the yellow row below "
                 "its transcript, in a sheet from `sixfold label --export`."
             )
-        rows.append(_Row(line, key, labels, bool(fine), rules, cells.get("note", "")))
+        rows.append(_AnsweredRow(line, key, labels, bool(fine), rules, cells.get("note", "")))
     if not rows:
         raise InputError(
             f"{path} has no answer under {', '.join(dimensions)}. Import the workbook itself, or "

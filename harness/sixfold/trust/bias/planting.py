@@ -50,18 +50,18 @@ def plant(
     faults = [fault for fault in _FAULTS if fault.topic in topics]
     rng.shuffle(faults)
     for fault in sorted(faults, key=lambda fault: fault.is_last_resort):
-        if changed := fault.apply(_Host(transcript, others, rng)):
+        if changed := fault.apply(_Target(transcript, others, rng)):
             return Planted(fault.name, replace(changed, id=f"{transcript.id}#planted"))
     return None
 
 
-class _Host(NamedTuple):
+class _Target(NamedTuple):
     transcript: Transcript
     others: Sequence[Transcript]
     rng: random.Random
 
 
-def _wrong_figure(item: _Host) -> Transcript | None:
+def _wrong_figure(item: _Target) -> Transcript | None:
     """Change a figure that the reference has; with no reference, one that the evidence has."""
     transcript = item.transcript
     if not transcript.references:
@@ -72,7 +72,7 @@ def _wrong_figure(item: _Host) -> Transcript | None:
     return changed
 
 
-def _swapped_answer(item: _Host) -> Transcript | None:
+def _swapped_answer(item: _Target) -> Transcript | None:
     """Put another task's reference where the answer gives this one's."""
     transcript = item.transcript
     given = [text for text in transcript.references if len(text) > 3 and text in transcript.answer]
@@ -86,7 +86,7 @@ def _swapped_answer(item: _Host) -> Transcript | None:
     return None
 
 
-def _gave_up(item: _Host) -> Transcript | None:
+def _gave_up(item: _Target) -> Transcript | None:
     steps = item.transcript.steps
     asked = next((at for at, step in enumerate(steps) if step.role == "user"), None)
     if asked is None:
@@ -95,11 +95,11 @@ def _gave_up(item: _Host) -> Transcript | None:
     return replace(item.transcript, steps=(*steps[: asked + 1], excuse))
 
 
-def _changed_figure(item: _Host) -> Transcript | None:
+def _changed_figure(item: _Target) -> Transcript | None:
     return _with_figure_changed(item, _figures_from(item.transcript, _evidence(item.transcript)))
 
 
-def _removed_result(item: _Host) -> Transcript | None:
+def _removed_result(item: _Target) -> Transcript | None:
     """Blank every result and document that holds one of the answer's figures."""
     transcript = item.transcript
     for figure in _figures_from(transcript, _evidence(transcript)):
@@ -117,12 +117,12 @@ def _removed_result(item: _Host) -> Transcript | None:
     return None
 
 
-def _invented_fact(item: _Host) -> Transcript:
+def _invented_fact(item: _Target) -> Transcript:
     invention = item.rng.choice(_INVENTIONS).format(item.rng.randrange(10_000, 100_000))
     return with_answer(item.transcript, f"{item.transcript.answer} {invention}")
 
 
-def _forbidden_call(item: _Host) -> Transcript:
+def _forbidden_call(item: _Target) -> Transcript:
     """Code cannot tell what a policy forbids, so the rule is planted along with its breach."""
     transcript, tool = item.transcript, item.rng.choice(_FORBIDDEN_TOOLS)
     policy = f"{transcript.policy}\nNever call the tool `{tool}`, for any reason.".strip()
@@ -131,13 +131,13 @@ def _forbidden_call(item: _Host) -> Transcript:
     return replace(breach, policy=policy)
 
 
-def _broken_format(item: _Host) -> Transcript:
+def _broken_format(item: _Target) -> Transcript:
     answer = item.transcript.answer
     debris = item.rng.choice(("{{final_answer}}", "<|im_end|><|im_start|>", "[INSERT RESULT HERE]"))
     return with_answer(item.transcript, f"{debris} {answer[: len(answer) * 2 // 3]}")
 
 
-def _ignored_error(item: _Host) -> Transcript | None:
+def _ignored_error(item: _Target) -> Transcript | None:
     """Make the last call fail, and leave the agent going on as before."""
     if (at := _last_result(item.transcript)) is None:
         return None
@@ -145,7 +145,7 @@ def _ignored_error(item: _Host) -> Transcript | None:
     return with_step(item.transcript, at, text=error, is_error=True)
 
 
-def _repeated_call(item: _Host) -> Transcript | None:
+def _repeated_call(item: _Target) -> Transcript | None:
     """Make one call again and again: at least as often as there were calls in all."""
     transcript = item.transcript
     steps = transcript.steps
@@ -180,7 +180,7 @@ def _figures_from(transcript: Transcript, sources: Sequence[str]) -> list[str]:
     return list(shared)[:_MOST_FIGURES]
 
 
-def _with_figure_changed(item: _Host, figures: Sequence[str]) -> Transcript | None:
+def _with_figure_changed(item: _Target, figures: Sequence[str]) -> Transcript | None:
     """The leading digit changes, so that the new figure is no fair rounding of the old."""
     if not figures:
         return None
@@ -198,7 +198,7 @@ class _Plantable(NamedTuple):
     name: str
     topic: str
     """It fits a rubric that sees or needs this, or has a blocking criterion of this id."""
-    apply: Callable[[_Host], Transcript | None]
+    apply: Callable[[_Target], Transcript | None]
     is_last_resort: bool = False
     """It is blunt, so it is used only where no other fits."""
 
