@@ -158,6 +158,18 @@ def test_it_works_in_a_worker_that_was_forked_after_it_was_made():
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 2
 
 
+def test_an_item_that_lacks_a_field_is_graded_with_one_warning(caplog):
+    record = {"input": "Where is it?", "output": "It has shipped.", "max_words": 5}
+    records = [record, record, record | {"meta": {"team": "a"}}]
+    options = {"model": "checks", "dimensions": "format", "fields": {"tags.team": "meta.team"}}
+    with sixfold.Grader(**options) as grader:
+        items = [grader.grade(one) for one in records]
+    assert [item.status for item in items] == ["pass"] * 3
+    assert [item.tags for item in items] == [{}, {}, {"team": "a"}]
+    [warning] = caplog.messages
+    assert "`meta.team`" in warning
+
+
 def test_it_forgets_old_items(monkeypatch):
     monkeypatch.setattr(memory_cache, "_MOST_RESULTS", 10)
     monkeypatch.setattr(grader_module, "_RECENT_ITEMS", 10)

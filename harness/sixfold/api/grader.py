@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import logging
 import os
 import threading
 import weakref
@@ -31,6 +32,7 @@ OneTranscript = Transcript | Sequence[Any] | Mapping[str, Any]
 
 _RECENT_ITEMS = 500
 _STANDING_LASTS_SECONDS = 10
+_log = logging.getLogger(__name__)
 
 
 class Grader:
@@ -48,13 +50,14 @@ class Grader:
 
     @takes_options
     def __init__(self, **options: Unpack[GraderOptions]) -> None:
-        self._job = job = Job(options)
+        self._job = job = Job(options, one_at_a_time=True)
         job.transcripts([])  # A wrong policy or field is refused now, and not at the first item.
         warn_of_retirements(job.judges)
         self._spend = Spend()
         self._totals = _Totals(job)
         self._lock = threading.Lock()
         self._is_closed = False
+        self._notes_told: set[str] = set()
         self._start()
 
     def grade(self, transcript: OneTranscript) -> Item:
@@ -137,9 +140,14 @@ class Grader:
                 "`sixfold.grade`."
             )
         try:
-            return only_transcript(job.transcripts([[source]]), job.report)
+            transcript = only_transcript(job.transcripts([[source]]), job.report)
         except InputError as error:
             raise InputError(job.redacted(str(error))) from None
+        for note in job.report.notes:  # Such as a field that it lacks, which may be a typo.
+            if note not in self._notes_told:
+                self._notes_told.add(note)
+                _log.warning("In the item %s: %s", transcript.id, note)
+        return transcript
 
 
 def only_transcript(stream: Iterable[Transcript], report: ReadReport) -> Transcript:

@@ -1,5 +1,6 @@
 """What the commands that read transcripts or call judges have in common."""
 
+import dataclasses
 import os
 from collections.abc import (
     AsyncIterator,
@@ -60,6 +61,8 @@ class Job:
     _panels: Sequence[Panel] | None = None
     _workspace: Workspace | None = None
     _reports: list[ReadReport] = field(default_factory=lambda: [ReadReport()])
+    one_at_a_time: bool = False
+    """Each reading is one item of an endless input, so a field need not match it."""
 
     def __post_init__(self) -> None:
         for name, least in (("limit", 1), ("sample", 1), ("concurrency", 1), ("max_cost", 0)):
@@ -71,11 +74,11 @@ class Job:
 
     def with_options(self, **changes: Unpack[Options]) -> "Job":
         """The same job and workspace, but for these options."""
-        return Job({**self.given, **changes}, self._panels, self.workspace, self._reports)
+        return dataclasses.replace(self, given={**self.given, **changes}, _workspace=self.workspace)
 
     def with_panels(self, panels: Iterable[Panel]) -> "Job":
         """The same job, with these judges in place of those that its options name."""
-        return Job(self.given, tuple(panels), self.workspace, self._reports)
+        return dataclasses.replace(self, _panels=tuple(panels), _workspace=self.workspace)
 
     @cached_property
     def options(self) -> Options:
@@ -123,9 +126,10 @@ class Job:
         policy = options.get("policy") or self.workspace.config.policy_path(self.workspace.root)
         if policy:
             validate_policy(Path(policy))
+        shared, fields = self.workspace.config.fields, dict(options.get("fields") or {})
         return ReadOptions(
-            fields=dict(options.get("fields") or {}),
-            shared_fields=self.workspace.config.fields,
+            fields={} if self.one_at_a_time else fields,
+            shared_fields=shared | fields if self.one_at_a_time else shared,
             join=tuple(map(Path, _listed(options.get("join")))),
             policy=Path(policy) if policy else None,
             author=options.get("author"),
