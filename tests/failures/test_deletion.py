@@ -13,6 +13,7 @@ import sixfold
 from sixfold.api.job import Job
 from sixfold.core.rating import Rating
 from sixfold.engine.pairwise import prefer
+from sixfold.judging.rendering import Rendering
 from sixfold.trust.canary import write_items
 from sixfold.workspace.probes import save_table
 from tests.support.transcripts import reply
@@ -121,7 +122,7 @@ def test_calls_that_showed_the_item_in_a_pair_or_altered_go_too(grader, workspac
     async def probe():
         async with job.engine() as engine:
             await prefer(engine, job.judges[0], plain, secret)
-            await engine.judge(altered, job.judges, fresh=True)
+            await engine.run([judge.call(Rendering(altered)).fresh() for judge in job.judges])
 
     asyncio.run(probe())
     assert len(blobs_of_item_0(workspace)) > 3

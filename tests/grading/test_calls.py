@@ -10,7 +10,7 @@ import pytest
 import sixfold
 from sixfold.api.job import Job
 from sixfold.core.verdict import Verdict
-from sixfold.engine.forecast import price
+from sixfold.engine.forecast import Forecast
 from sixfold.judging.call import Fault, StructuredCall
 from sixfold.judging.judge import Judge, Panel
 from sixfold.judging.pairwise import ChoiceCall
@@ -54,7 +54,9 @@ def run(*calls, **options):
 
 def dry_run(*calls):
     with Job({}).cache() as cache:
-        return price(calls, cache)
+        forecast = Forecast()
+        forecast.add_calls(calls, cache)
+        return forecast
 
 
 def test_it_is_priced_then_paid_for_once(provider):

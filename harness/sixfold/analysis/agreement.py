@@ -19,9 +19,9 @@ from sixfold.core.errors import InputError
 from sixfold.core.estimate import WORST_FIRST, Result
 from sixfold.core.rating import OVERALL, RULING, UNCLEAR, Rating
 from sixfold.core.run import JudgeInfo
+from sixfold.core.verdict import PANEL_JOINER
 from sixfold.ratings import Ratings
 from sixfold.ratings.coded import CodedRatings, Mask, distribution, in_one_order
-from sixfold.ratings.runs import PANEL_JOINER
 from sixfold.ratings.truth import named_raters, true_labels
 from sixfold.readers.labels import VERDICTS
 from sixfold.reporting.reasons import agreement as words

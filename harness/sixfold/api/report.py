@@ -15,8 +15,8 @@ from sixfold.reporting.exports.jsonl import render_jsonl
 from sixfold.reporting.exports.junit import render_junit
 from sixfold.reporting.exports.markdown import render_markdown
 from sixfold.reporting.exports.table import render_csv, table_rows
-from sixfold.workspace.deletion import REPORT_SUFFIXES, reports_folder
 from sixfold.workspace.files import write_whole
+from sixfold.workspace.folders import REPORT_SUFFIXES, reports_folder
 from sixfold.workspace.runs import Run, stored_runs
 from sixfold.workspace.workspace import Workspace
 

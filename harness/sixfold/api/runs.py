@@ -12,6 +12,7 @@ from sixfold.workspace import deletion
 from sixfold.workspace.database import store_path, write_database
 from sixfold.workspace.run_lookup import find_run_id
 from sixfold.workspace.runs import Run, every_run, stored_runs
+from sixfold.workspace.selection import Selection
 from sixfold.workspace.workspace import Workspace
 
 _DAY = 24 * 3600
@@ -85,7 +86,7 @@ def delete(
                 if ids or older_than == 0 or run.summary.created.timestamp() < before
             }
             everywhere = older_than == 0 or bool(ids and not names)
-            selection = deletion.Selection(chosen, ids, before, everywhere)
+            selection = Selection(chosen, ids, before, everywhere)
             return deletion.delete(found, database, selection, dry_run=dry_run)
 
     return run_blocking(under_lock)

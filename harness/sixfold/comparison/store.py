@@ -10,20 +10,21 @@ import msgspec
 from sixfold.comparison.result import Comparison
 from sixfold.core.errors import InputError
 from sixfold.workspace.files import write_whole
+from sixfold.workspace.folders import comparisons_folder
 
 
 def save_comparison(runs_folder: Path, comparison: Comparison) -> None:
     """Give the comparison its id and time, and write it under `runs/comparisons/`."""
     now = comparison.created = datetime.now(UTC)
     comparison.id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(1)}"
-    folder = runs_folder / "comparisons"
+    folder = comparisons_folder(runs_folder)
     write_whole(folder / ".gitignore", b"*\n")  # A task's name may be a user's own words.
     write_whole(folder / f"{comparison.id}.json", msgspec.json.encode(comparison), private=True)
 
 
 def stored_comparisons(runs_folder: Path) -> Iterator[Comparison]:
     """The newest first. Each is read only when it is reached."""
-    for path in sorted(runs_folder.glob("comparisons/*.json"), reverse=True):
+    for path in sorted(comparisons_folder(runs_folder).glob("*.json"), reverse=True):
         try:
             yield msgspec.json.decode(path.read_bytes(), type=Comparison)
         except (OSError, msgspec.DecodeError) as error:

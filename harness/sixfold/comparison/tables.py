@@ -8,10 +8,10 @@ from sixfold.comparison.eligibility import Voter
 from sixfold.core.errors import InputError
 from sixfold.core.rating import OVERALL, Rating
 from sixfold.core.run import JudgeInfo
+from sixfold.core.verdict import PANEL_JOINER
 from sixfold.providers.family import Families, Lineage
 from sixfold.ratings import Table
 from sixfold.ratings.items import unaltered
-from sixfold.ratings.runs import PANEL_JOINER
 from sixfold.readers.tables import column_key
 
 PEOPLE = "people"

@@ -55,6 +55,9 @@ FAULTS: frozenset[Cause] = frozenset(
 )
 """The causes that mean the judging went wrong, not that the item was hard to call."""
 
+PANEL_JOINER = " + "
+"""Between the names of its members, in a panel's name."""
+
 OTHER = "other"
 """The category of a failure that fits none of the rubric's criteria."""
 
@@ -148,7 +151,7 @@ def majority(votes: Sequence[Verdict]) -> Verdict:
     """A panel's verdict. It takes more than half of all members, so a fault decides nothing."""
     if len(votes) == 1:
         return votes[0]
-    panel = " + ".join(vote.judge for vote in votes)
+    panel = PANEL_JOINER.join(vote.judge for vote in votes)
     for status in ("fail", "pass", "not_applicable", "undecided"):
         side = [vote for vote in votes if vote.status == status]
         if 2 * len(side) > len(votes):

@@ -13,7 +13,7 @@ from sixfold.core.transcript import Transcript
 from sixfold.core.verdict import Verdict, on_part
 from sixfold.engine.budget import Budget
 from sixfold.engine.model_queue import ModelQueue
-from sixfold.engine.usage import Tallies
+from sixfold.engine.usage import ReplyCounter
 from sixfold.engine.workers import Workers
 from sixfold.judging.call import Call, Fault
 from sixfold.judging.judge import AnyJudge
@@ -46,12 +46,12 @@ class Engine:
         self._has_uncommitted = False
         self._in_progress: dict[str, asyncio.Event] = {}
         self._budget = budget
-        self._tallies = Tallies(cache)
+        self._replies = ReplyCounter(cache)
         self._workers = workers
 
     async def aclose(self) -> None:
         with suppress(sqlite3.Error):  # They only sharpen forecasts.
-            self._tallies.save()
+            self._replies.save()
         self._commit()
         for queue in self.queues.values():
             await queue.aclose()
@@ -100,19 +100,11 @@ class Engine:
         verdicts = await self.judge(transcript, judges)
         return {judge.dimension: verdict for judge, verdict in zip(judges, verdicts, strict=True)}
 
-    async def judge(
-        self, transcript: Transcript, judges: Sequence[AnyJudge], *, fresh: bool = False
-    ) -> list[Verdict]:
-        """Each judge's verdict on one transcript. A fault is an undecided verdict, not an error.
-
-        Args:
-            transcript: What to judge.
-            judges: Who judges it.
-            fresh: Neither read nor fill the cache, as repeat calls and canaries need.
-        """
+    async def judge(self, transcript: Transcript, judges: Sequence[AnyJudge]) -> list[Verdict]:
+        """Each judge's verdict on one transcript. A fault is an undecided verdict, not an error."""
         rendering = Rendering(transcript)
         by_judge = [judge.calls(rendering) for judge in judges]
-        calls = [call.fresh() if fresh else call for own in by_judge for call in own]
+        calls = [call for own in by_judge for call in own]
         votes = iter(await self.run(calls))
         verdicts = [
             judge.decide([next(votes) for _ in own])
@@ -179,7 +171,9 @@ class Engine:
         async def answer(key: str, queue: ModelQueue | None) -> None:
             call = calls[key]
             is_alone = queue is not None and times_read[queue.name, call.about] == 1
-            results[key] = result = await call.answer(_Channel(self, call, priority, is_alone))
+            results[key] = result = await call.answer(
+                _EngineChannel(self, call, priority, is_alone)
+            )
             if call.cache_key and not call.is_fault(result):
                 self.cache.add_result(key, call.about, result, queue.spec.served if queue else None)
                 if queue:
@@ -234,7 +228,7 @@ class Engine:
                 raise
             finally:
                 self._store(call, request, reply, usable=is_usable)
-                self._tallies.add(queue.name, queue.spec, request, reply, usable=is_usable)
+                self._replies.add(queue.name, queue.spec, request, reply, usable=is_usable)
 
         return read_and_store
 
@@ -261,7 +255,7 @@ class Engine:
         self._has_uncommitted = False
 
 
-class _Channel:
+class _EngineChannel:
     """The engine as one call sees it."""
 
     def __init__(self, engine: Engine, call: Call[Any], priority: int, is_alone: bool) -> None:

@@ -149,14 +149,6 @@ class Forecast(Struct, kw_only=True, dict=True):
         return {}
 
 
-def price(calls: Iterable[Call[Any]], cache: Cache | None = None) -> Forecast:
-    """What `Engine.run` would spend on these calls. Nothing is sent or written."""
-    total = Forecast()
-    for call in calls:
-        total.add_calls([call], cache)
-    return total
-
-
 def forecast(
     transcripts: Iterable[Transcript],
     judges: Sequence[AnyJudge],

@@ -61,7 +61,7 @@ class ReplyTotals(Struct):
     cache_read_tokens: float = 0
 
 
-class Tallies:
+class ReplyCounter:
     """Counts replies as they come, and keeps the totals in the cache. They hold no text."""
 
     def __init__(self, cache: Cache) -> None:
@@ -74,14 +74,14 @@ class Tallies:
         usage = reply.usage
         if not (usage and usage.input_tokens and usage.output_tokens is not None):
             return
-        _, tally = self._new.setdefault((name, request.system), (spec, ReplyTotals()))
-        tally.replies += 1
-        tally.usable += usable
-        tally.characters += characters(request)
-        tally.input_tokens += usage.input_tokens
-        tally.output_tokens += usage.output_tokens
-        tally.sharing += not request.is_alone
-        tally.cache_read_tokens += usage.cache_read_tokens
+        _, seen = self._new.setdefault((name, request.system), (spec, ReplyTotals()))
+        seen.replies += 1
+        seen.usable += usable
+        seen.characters += characters(request)
+        seen.input_tokens += usage.input_tokens
+        seen.output_tokens += usage.output_tokens
+        seen.sharing += not request.is_alone
+        seen.cache_read_tokens += usage.cache_read_tokens
 
     def save(self) -> None:
         for (_, system), (spec, new) in self._new.items():

@@ -49,7 +49,7 @@ class Channel(Protocol):
 
 
 class Call(ABC, Generic[T]):
-    """One piece of work with a result of type `T`. `Engine.run` does it; `price` prices it."""
+    """One piece of work with a result of type `T`. `Engine.run` does it; a `Forecast` prices it."""
 
     def __init__(self, key: str, about: Iterable[Transcript], model: HostedModel | None) -> None:
         """Name the work.

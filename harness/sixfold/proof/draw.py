@@ -17,7 +17,7 @@ from sixfold.core.run import Item
 from sixfold.core.task import TaskId
 from sixfold.core.verdict import Status, conjunction
 from sixfold.ratings.matching import match_tasks, sketch_tasks
-from sixfold.workspace.deletion import proofs_folder
+from sixfold.workspace.folders import proofs_folder
 from sixfold.workspace.stored import read_stored, write_stored
 from sixfold.workspace.workspace import Workspace
 

@@ -13,7 +13,7 @@ from sixfold.proof.result import Claim, Proof
 from sixfold.ratings import load
 from sixfold.trust.label_sources import default_labels
 from sixfold.trust.ladder import Rung
-from sixfold.workspace.deletion import proofs_folder
+from sixfold.workspace.folders import proofs_folder
 from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 

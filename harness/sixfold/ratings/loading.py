@@ -59,7 +59,7 @@ def load(
         raise InputError("Name a ratings table or a run.")
     found = [_find(workspace, source) for source in sources]
     paths = [one for one in found if isinstance(one, Path)]
-    known = {OVERALL, *dimensions, *(path.stem for path in workspace.rubrics_folder.glob("*.y*ml"))}
+    known = {OVERALL, *dimensions, *workspace.rubric_paths()}
 
     def read(path: Path) -> Table:
         rows = read_ratings(

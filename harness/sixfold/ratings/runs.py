@@ -8,11 +8,9 @@ from msgspec.structs import replace
 
 from sixfold.core.rating import Rating
 from sixfold.core.run import Item
-from sixfold.core.verdict import Finding, Verdict
+from sixfold.core.verdict import PANEL_JOINER, Finding, Verdict
 from sixfold.ratings.matching import source_file
 from sixfold.workspace.runs import Run
-
-PANEL_JOINER = " + "
 
 
 class Gap(NamedTuple):

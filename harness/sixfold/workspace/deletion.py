@@ -1,11 +1,8 @@
 """Removing runs and items from the store, with all that was kept about them."""
 
 import logging
-import re
 import sqlite3
-from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
@@ -13,9 +10,7 @@ from msgspec.structs import replace
 
 from sixfold.core.errors import InputError
 from sixfold.core.run import Item
-from sixfold.core.transcript import Transcript
-from sixfold.workspace.modes import sorting_path
-from sixfold.workspace.probes import Canary, tables_folder
+from sixfold.workspace.deletion_of_files import FileDeletion
 from sixfold.workspace.rows import (
     Packer,
     damaged_item,
@@ -25,26 +20,10 @@ from sixfold.workspace.rows import (
     if_intact,
     recounted,
 )
+from sixfold.workspace.selection import Selection
 from sixfold.workspace.workspace import Workspace
 
-REPORT_SUFFIXES = {
-    **dict.fromkeys((".html", ".htm"), "html"),
-    **dict.fromkeys((".md", ".markdown"), "md"),
-    ".xml": "junit",
-    ".csv": "csv",
-    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
-}
-"""The format that each suffix stands for."""
-
 _ITEMS_DELETED = "Some of this run's items were deleted, and its totals leave them out."
-_ID = re.compile(rb'"(?:id|item|first|second)":"((?:[^"\\]|\\.)*+)"')
-# How each format names its run or comparison.
-# A report may have any file name, and other files may be the user's.
-_REPORTED_RUN = re.compile(
-    rb'(?:<title>(?:Run|Comparison) |<sub>Run |"run" value="|"run": "|,)(\d{8}-\d{6}-\w+)'
-)
-_CANARY = msgspec.json.Decoder(Canary)
-_CANARIES = "canary/*/*.canary"
 _log = logging.getLogger(__name__)
 
 
@@ -66,23 +45,6 @@ class Deleted(Struct, kw_only=True):
     kept: int = 0
     """Transcripts that stay in the store or its cache, as another run or item has the same."""
     dry_run: bool = False
-
-
-class Selection(NamedTuple):
-    """What to delete."""
-
-    runs: Collection[str]
-    """Their ids."""
-    items: Collection[str] = ()
-    """If any are given, only the items with these ids go."""
-    before: float = 0.0
-    """What was cached before this Unix time goes too, unless a run still uses it."""
-    everywhere: bool = False
-    """These items, or with none all items, also go from what is in no run, such as a canary."""
-
-    def takes(self, run: str, item_id: str) -> bool:
-        is_within = run in self.runs or self.everywhere
-        return is_within and (not self.items or item_id in self.items)
 
 
 class _Uses(Struct):
@@ -108,16 +70,6 @@ class _Uses(Struct):
     @property
     def hashes(self) -> set[str]:
         return {shown_hash for _, _, shown_hash in self.shown if shown_hash}
-
-
-def reports_folder(runs_folder: Path) -> Path:
-    """Where reports go by default."""
-    return runs_folder / "reports"
-
-
-def proofs_folder(runs_folder: Path) -> Path:
-    """Where `verify` keeps the verdicts that it began with, as `DRAW.RUN.json`."""
-    return runs_folder / "proofs"
 
 
 def delete(
@@ -251,74 +203,15 @@ class _Deletion:
         )
 
     def from_files(self, workspace: Workspace) -> None:
-        chosen, deleted, folder = self._chosen, self.deleted, workspace.runs_folder
         subjects = self._gone.shown - self._kept.shown
-        ids = {item_id for item_id, _, _ in subjects}.union(
-            chosen.items if chosen.everywhere else ()
-        )
-        written_ids = {msgspec.json.encode(item_id)[1:-1] for item_id in ids}
-        tasks = {msgspec.json.encode(task) for _, task, _ in subjects}
-        run_ids = {run.encode() for run in self._changed_runs}
-        met = {msgspec.json.encode(item_id)[1:-1] for item_id, _ in self._gone.names}
-
-        def names_one(path: Path) -> bool:
-            named = {name.removesuffix(b"#planted") for name in _ID.findall(path.read_bytes())}
-            met.update(named & written_ids)
-            return not written_ids.isdisjoint(named)
-
-        def is_their_report(path: Path) -> bool:
-            is_report = path.suffix.lower() in (*REPORT_SUFFIXES, ".tmp") and path.is_file()
-            return is_report and not run_ids.isdisjoint(_REPORTED_RUN.findall(path.read_bytes()))
-
-        def compares_one(path: Path) -> bool:
-            """Head to head there is no run, but a comparison may name a task in a user's words."""
-            content = path.read_bytes()
-            return any(name in content for name in (*run_ids, *tasks))
-
-        def is_old(path: Path) -> bool:
-            return path.stat().st_mtime < chosen.before
-
-        def is_theirs(transcript: Transcript) -> bool:
-            subject = transcript.id, transcript.task_id.name, transcript.shown_hash
-            return subject in subjects or chosen.takes("", transcript.id)
-
-        paths = {p for p in tables_folder(folder).glob("*.jsonl") if names_one(p) or is_old(p)}
-        paths.update(p for p in folder.glob("comparisons/*.json") if is_old(p) or compares_one(p))
-        paths.update(
-            p for r in self._changed_runs for p in proofs_folder(folder).glob(f"*.{r}.json")
-        )
-        run_ids.update(path.stem.encode() for path in paths if path.parent.name == "comparisons")
-        paths.update(filter(is_their_report, folder.rglob("*")))
-        paths.update(filter(Path.exists, (sorting_path(folder, run) for run in deleted.runs)))
-
-        trimmed: dict[Path, Canary] = {}
-        for path in (*folder.glob(_CANARIES), *workspace.datasets_folder.glob(_CANARIES)):
-            is_loose = path.is_relative_to(folder)
-            if (is_loose and is_old(path)) or (chosen.everywhere and not chosen.items):
-                paths.add(path)
-            elif not names_one(path):
-                continue
-            elif not (is_loose or chosen.items):
-                deleted.canaries.append(str(path))
-            elif not (canary := if_intact(_CANARY.decode, path.read_bytes())) or all(
-                map(is_theirs, canary.transcripts)
-            ):
-                paths.add(path)
-            elif any(map(is_theirs, canary.transcripts)):
-                trimmed[path] = canary.without(is_theirs)
-
-        for item_id in sorted(chosen.items):
-            if msgspec.json.encode(item_id)[1:-1] not in met:
-                raise InputError(
-                    f"Nothing stored here is known to be about the item {item_id!r}, so nothing "
-                    "was deleted. `--older-than 0` deletes everything."
-                )
-        deleted.files, deleted.trimmed = sorted(map(str, paths)), sorted(map(str, trimmed))
-        if not deleted.dry_run:
-            for path in paths:
-                path.unlink()
-            for path, rest in trimmed.items():
-                rest.save(path)
+        ids = {item_id for item_id, _ in self._gone.names}
+        files = FileDeletion(workspace, self._chosen, subjects, ids)
+        files.find(self._changed_runs, self.deleted.runs)
+        self.deleted.files = sorted(map(str, files.whole))
+        self.deleted.trimmed = sorted(map(str, files.trimmed))
+        self.deleted.canaries = list(map(str, files.spared))
+        if not self.deleted.dry_run:
+            files.remove()
 
 
 def _summary_after(stored: bytes, items: Sequence[Item | None], *, has_lost_items: bool) -> bytes:

@@ -96,11 +96,6 @@ def add_modes(root: Path, modes: list[ModeEntry]) -> None:
     append_to_list(root / TAXONOMY_NAME, "modes", entries, Taxonomy, if_missing=_HEADER)
 
 
-def sorting_path(runs_folder: Path, name: str) -> Path:
-    """`name` is a run's id, or stands for a table."""
-    return runs_folder / "modes" / f"{name}.json"
-
-
 def load_sorting(path: Path) -> Sorting | None:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Sorting)

@@ -12,6 +12,7 @@ from sixfold.core.rating import Rating
 from sixfold.core.transcript import Transcript
 from sixfold.workspace.cache import Cache
 from sixfold.workspace.files import write_whole
+from sixfold.workspace.folders import tables_folder
 from sixfold.workspace.records import short_hash
 from sixfold.workspace.stored import VERSION
 
@@ -37,10 +38,6 @@ def forget(cache: Cache, keys: Iterable[str]) -> None:
     """Drop the verdicts that let a stopped test resume, so that the next test asks anew."""
     cache.database.executemany("DELETE FROM verdicts WHERE key = ?", ((key,) for key in keys))
     cache.commit()
-
-
-def tables_folder(runs_folder: Path) -> Path:
-    return runs_folder / "bias"
 
 
 def save_table(runs_folder: Path, ratings: Iterable[Rating]) -> Path:

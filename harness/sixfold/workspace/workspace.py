@@ -100,7 +100,7 @@ class Workspace:
     @cached_property
     def rubrics(self) -> dict[str, Rubric]:
         """Every dimension's rubric, switched on or not, in the order of `sixfold.yaml`."""
-        paths = self._rubric_paths()
+        paths = self.rubric_paths()
         for name, assignment in self.config.dimensions.items():
             if name not in paths and assignment.enabled:
                 raise InputError(
@@ -114,9 +114,9 @@ class Workspace:
         """The file of one of `rubrics`, to be edited. A packaged one is an `InputError`."""
         if self.rubrics_folder != self.root / "rubrics":
             raise InputError("These are the packaged rubrics. `sixfold init` makes copies to edit.")
-        return self._rubric_paths()[dimension]
+        return self.rubric_paths()[dimension]
 
-    def _rubric_paths(self) -> dict[str, Path]:
+    def rubric_paths(self) -> dict[str, Path]:
         return {path.stem: path for path in sorted(self.rubrics_folder.glob("*.y*ml"))}
 
     def families(self, model: str) -> frozenset[str]:

@@ -14,7 +14,8 @@ from sixfold.core.run import Item
 from sixfold.core.task import TaskId
 from sixfold.ratings import Ratings
 from sixfold.stats.proportions import design_effect, wilson
-from sixfold.workspace.modes import Sorting, Taxonomy, load_sorting, load_taxonomy, sorting_path
+from sixfold.workspace.folders import sorting_path
+from sixfold.workspace.modes import Sorting, Taxonomy, load_sorting, load_taxonomy
 from sixfold.workspace.workspace import Workspace
 
 # AdaMAST's bars (arXiv:2607.16387).
