@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from sixfold.cli.app import EXIT_CODES, app, print_json, warn
-from sixfold.cli.options import DIMENSIONS, WORKSPACE, AsJson, with_flags
+from sixfold.cli.options import DIMENSIONS, WORKSPACE, AsJson, Details, with_flags
 from sixfold.cli.rating_options import RATINGS
 
 
@@ -36,6 +36,7 @@ def agree(
         str | None,
         typer.Option(metavar="LOW,...,HIGH", help="The order of labels that are words."),
     ] = None,
+    details: Details = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -55,7 +56,7 @@ def agree(
     else:
         from sixfold.reporting.terminal.agreement import print_agreement
 
-        print_agreement(result)
+        print_agreement(result, details=details)
     raise typer.Exit(EXIT_CODES[result.result])
 
 

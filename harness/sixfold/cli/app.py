@@ -66,9 +66,10 @@ def show_notices() -> None:
 
 def tell(message: str) -> None:
     """Write to standard error, where all that is not a result goes."""
+    from sixfold.reporting.terminal.wrapping import wrapped
     from sixfold.reporting.text import printable
 
-    print(printable(message), file=sys.stderr)
+    print(wrapped(printable(message), sys.stderr), file=sys.stderr)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from sixfold.cli.app import app, print_json, warn
-from sixfold.cli.options import DIMENSIONS, WORKSPACE, AsJson, with_flags
+from sixfold.cli.options import DIMENSIONS, WORKSPACE, AsJson, Details, with_flags
 from sixfold.cli.rating_options import RATINGS
 
 
@@ -24,6 +24,7 @@ def audit(
     ],
     sample: Annotated[int, typer.Option(metavar="N", help="How many random items to read.")] = 25,
     seed: Annotated[int, typer.Option(metavar="N", help="Another number draws other items.")] = 0,
+    details: Details = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -37,4 +38,7 @@ def audit(
 
     result = audit(*sources, truth=truth, sample=sample, seed=seed, **options)
     warn(result.warnings)
-    (print_json if as_json else print_audit)(result)
+    if as_json:
+        print_json(result)
+    else:
+        print_audit(result, details=details)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from sixfold.cli.app import app, print_json, warn
-from sixfold.cli.options import CALLING, DIMENSIONS, MODELS, WORKSPACE, AsJson, with_flags
+from sixfold.cli.options import CALLING, DIMENSIONS, MODELS, WORKSPACE, AsJson, Details, with_flags
 from sixfold.cli.rating_options import RATINGS
 from sixfold.core.errors import InputError
 
@@ -31,7 +31,12 @@ def failures(
             metavar="WHAT", help="Also count by author, task, dataset, tag or a tag's name."
         ),
     ] = None,
-    examples: Annotated[int, typer.Option(metavar="N", help="Examples for each group.")] = 2,
+    examples: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Show --details, with N examples of each mistake. [default: 2]"
+        ),
+    ] = None,
     discover: Annotated[
         bool, typer.Option("--discover", help="Have --model name failure modes, in taxonomy.yaml.")
     ] = False,
@@ -42,6 +47,7 @@ def failures(
         str | None,
         typer.Option(metavar="MODE", help="Add this mode to its rubric, or to --dimension's."),
     ] = None,
+    details: Details = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -66,12 +72,18 @@ def failures(
         else:
             print(f"Sorting {forecast.items:,} failed items: {forecast}. Nothing was sent.")
     else:
-        result = api.failures(run, by=by, examples=examples, discover=discover, **options)
+        count = 2 if examples is None else examples
+        result = api.failures(run, by=by, examples=count, discover=discover, **options)
         warn(result.warnings)
         if as_json:
             print_json(result)
         else:
-            terminal.print_failures(result, by_dimension=bool(options["dimensions"]))
+            terminal.print_failures(
+                result,
+                by_dimension=bool(options["dimensions"]),
+                by_slice=by is not None,
+                details=details or examples is not None,
+            )
 
 
 @app.command()
@@ -86,6 +98,7 @@ def diff(
     unpaired: Annotated[
         bool, typer.Option("--unpaired", help="Compare two samples of traffic that share no task.")
     ] = False,
+    details: Details = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -102,4 +115,4 @@ def diff(
     else:
         from sixfold.reporting.terminal.diff import print_diff
 
-        print_diff(result)
+        print_diff(result, details=details)

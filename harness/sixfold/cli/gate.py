@@ -80,5 +80,5 @@ def gate(
     else:
         from sixfold.reporting.terminal.gate import print_gate
 
-        print_gate(result)
+        print_gate(result, saved=save_baseline)
     raise typer.Exit(EXIT_CODES[result.result] if result.complete else IncompleteError.exit_code)

@@ -45,8 +45,11 @@ def grade(
         if as_json:
             print_json(forecast)
         else:
+            from sixfold.reporting.terminal.console import say, say_next
+
             cached = f"{forecast.cached_verdicts:,} verdicts are cached"
-            print(f"{forecast.items:,} transcripts: {forecast}; {cached}. Nothing was sent.")
+            say(f"{forecast.items:,} transcripts: {forecast}; {cached}. Nothing was sent.")
+            say_next("run it without --dry-run. --max-cost USD sets a limit.")
         return
     try:
         run = api.grade(*paths, sample=sample, **options)
@@ -57,11 +60,10 @@ def grade(
     if as_json:
         print_json(summary)
     elif summary.items or summary.complete:
-        from sixfold.reporting.terminal.rules import print_rules_hint
+        from sixfold.reporting.terminal.rules import rules_hint
         from sixfold.reporting.terminal.run import print_run
 
-        print_run(summary)
-        print_rules_hint(run)
+        print_run(summary, aside=rules_hint(run) if summary.complete else "")
     if summary.stop_reason:
         tell(f"Error: {summary.stop_reason}")
         if summary.items or summary.input_tokens:

@@ -18,6 +18,7 @@ RunName = Annotated[
     str | None,
     Argument(metavar="RUN", help="A run's id, or latest~N for N runs ago. [default: latest]"),
 ]
+Details = Annotated[bool, Option("--details", help="Show everything, not only one screen.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 

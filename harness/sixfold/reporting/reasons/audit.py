@@ -13,8 +13,8 @@ TOO_FEW_LABELS = (
     f"{LEAST_ITEMS} without, under one true label."
 )
 DRAWN_BY_STRATUM = (
-    "These labels were drawn by stratum, so a judge's defect rate here is of them, not of "
-    "its run. `calibrate` weights them back."
+    "These labels were drawn by stratum, not at random, so a judge's rate of mistakes here may "
+    "not be its rate on the whole run. `calibrate` allows for that."
 )
 
 

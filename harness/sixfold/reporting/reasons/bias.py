@@ -6,11 +6,11 @@ from enum import Enum
 LABEL_FAILURES = "Label at least 35 failing items, from different tasks; 150 is safer."
 NO_FAILURES = f"No item is labelled as failing, and no planted fault fits. {LABEL_FAILURES}"
 NO_MODEL = "No model reads these items."
-NOTHING_TO_REORDER = "It reads no two criteria or documents that can change places."
+NOTHING_TO_REORDER = "It is given no criteria or documents whose order could be changed."
 LENGTH_MATTERS = "Length rightly matters on this dimension."
 POSITION_ALONE = "Pairs are tested for position alone."
 NO_PAIRS = "It needs a model (--model), and two attempts at a task or a fault to plant."
-PLANTED_ALONE = "It passed on planted faults alone: test it on labelled failures."
+PLANTED_ALONE = "It showed no bias on planted faults, which are easy. Test it on labelled failures."
 NO_REORDERED_ROWS = (
     "The table has no pair in both orders and no row whose `variant` is `reordered`."
 )
@@ -65,7 +65,7 @@ def lacking(missing: Sequence[Lack], *, has_figure: bool) -> str:
 
 
 def gets_passed(change: Perturbation) -> str:
-    return f"{change.value} gets failing work passed."
+    return f"{change.value} makes the judge pass work that it should fail."
 
 
 def no_rows(variant: str) -> str:
@@ -75,13 +75,11 @@ def no_rows(variant: str) -> str:
 def passed_as_they_were(passed: int, n: int, cases: Cases) -> str:
     if cases is Cases.PLANTED:
         return f"The judge missed {passed} of {n} planted faults, so they cannot test it for bias."
-    return f"The judge fails only {n - passed} of {n} {cases.value}, too few to test it for bias."
+    return f"The judge rejects only {n - passed} of {n} {cases.value}, too few to test it for bias."
 
 
 def weaker_than_labelled(cases: Cases) -> str:
-    return (
-        f"Labelled failures show more of an effect than the {cases.value}, so those are left out."
-    )
+    return f"The {cases.value} are left out, since they show less bias than labelled failures do."
 
 
 def topped_up(added: int, n: int, cases: Cases) -> str:

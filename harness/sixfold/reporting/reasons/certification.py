@@ -24,11 +24,11 @@ def cannot_certify(who: str, *, could_without_development: bool) -> str:
     step = (
         "With `--dev-share 0` a flawless judge could be certified."
         if could_without_development
-        else "They count toward the regression alarm, which takes about 30: see `sixfold status`."
+        else "They count toward the regression alarm, which takes about 30."
     )
     return (
-        f"These labels are too few to certify {who}, however well it judges. No probe is sent, and "
-        f"adding labels later spends no attempt. {step}"
+        f"These labels are too few to certify {who}, however well it judges. So the bias tests are "
+        f"skipped, and you can add labels later without using up an attempt. {step}"
     )
 
 
@@ -36,32 +36,34 @@ def _shortfall(found: Certification, floors: FloorValues) -> str:
     table = found.table
     if found.result == "inconclusive" and min(table.fails, table.passes) < floors.labels_per_class:
         return (
-            f"{table.fails:.0f} labelled fail and {table.passes:.0f} pass, "
-            f"and each class needs {floors.labels_per_class}."
+            f"The labels hold {table.fails:.0f} failures and {table.passes:.0f} passes, "
+            f"and it takes {floors.labels_per_class} of each."
         )
     checks = {
-        "agreement": found.agreement,
-        "fail-recall": found.fail_recall,
-        "pass-recall": found.pass_recall,
-        "kappa": found.reference_kappa,
+        "it agrees with the labels on {} of items": found.agreement,
+        "it catches {} of the failures": found.fail_recall,
+        "it passes {} of the good items": found.pass_recall,
     }
-    text = "; ".join(
-        f"{name} is at most {check.high:.3f} (floor {check.limit:.2f})"
-        if found.result == "fail"
-        else f"{name} may be as low as {check.low:.3f} (floor {check.limit:.2f})"
-        for name, check in checks.items()
+    bound = "at most" if found.result == "fail" else "perhaps only"
+    end = "high" if found.result == "fail" else "low"
+    parts = [
+        f"{words.format(f'{bound} {getattr(check, end):.1%}')} (floor {check.limit:.0%})"
+        for words, check in checks.items()
         if check.result == found.result and check.value is not None
-    )
+    ]
+    if (kappa := found.reference_kappa).result == found.result and kappa.value is not None:
+        parts.append(f"its kappa is {bound} {getattr(kappa, end):.3f} (floor {kappa.limit:.2f})")
+    text = "; ".join(parts)
     return f"{text[:1].upper()}{text[1:]}."
 
 
 def _advice(sample: Sample, more: MoreLabels | None) -> str:
     if any(not stratum.table.n for stratum in sample.strata):
-        return "Part of the population has no labels: label some items of every stratum."
+        return "One of the groups that the sample was drawn from has no labels: label some of each."
     if more is None:
         return "It is too near a floor for more labels to settle it soon: improve the judge."
     if sample.strata:
-        wanted = f"{more.fails + more.passes} more labels, spread over the strata as before,"
+        wanted = f"{more.fails + more.passes} more labels, drawn in the same way as before,"
     else:
         counts = ((more.fails, "failures"), (more.passes, "passes"))
         wanted = " and ".join(f"{count} more labelled {kind}" for count, kind in counts if count)

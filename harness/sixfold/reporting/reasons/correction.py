@@ -2,18 +2,18 @@
 
 from sixfold.core.run import JudgeInfo
 
-POST_STRATIFIED = "Corrected by post-stratification, with labels drawn from this run."
+POST_STRATIFIED = "Corrected for the judges' mistakes, with labels drawn from this run."
 ROGAN_GLADEN = (
-    "Corrected by Rogan and Gladen's method, which assumes that the judges catch failures and "
-    "clear passes here as often as they did on their labels."
+    "Corrected for the judges' mistakes, assuming that they make them here as often as they did "
+    "on their labels."
 )
 NO_ITEMS = "Not corrected: no item was judged."
 EXACT = "Not corrected: exact checks alone decide it."
 UNLIKE = "Not corrected: no item is like those that the judge's errors were measured on."
-UNCALIBRATED = "Not corrected: no calibration on people's labels covers this judge."
-EMPTY_STRATUM = "Not corrected: a stratum has no labels."
-UNINFORMATIVE = "Not corrected: on the labels, the verdicts tell too little."
-UNEXPLAINED = "Not corrected: no true rate would give this one with the errors seen on the labels."
+UNCALIBRATED = "Not corrected: the judge's mistakes have not been measured on people's labels."
+EMPTY_STRATUM = "Not corrected: one of the groups that labels were drawn from has none."
+UNINFORMATIVE = "Not corrected: on the labels, the judges did little better than chance."
+UNEXPLAINED = "Not corrected: the judges' known mistakes cannot account for a rate like this."
 
 
 def distrusted(judge: JudgeInfo) -> str:
@@ -22,7 +22,7 @@ def distrusted(judge: JudgeInfo) -> str:
 
 def uncalibrated_together(*, is_each_known: bool) -> str:
     advice = " Calibrate them again, in one command." if is_each_known else ""
-    return f"Not corrected: no calibration on people's labels covers these judges together.{advice}"
+    return f"Not corrected: these judges' mistakes have not been measured together.{advice}"
 
 
 def too_few_labels(fewest: int) -> str:

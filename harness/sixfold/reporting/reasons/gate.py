@@ -39,13 +39,13 @@ def floor_missed(check: Check, counts: Counts, *, is_corrected: bool) -> str:
 
 def may_be_all_misses(*, is_corrected: bool) -> str:
     name = _rate_name(is_corrected)
-    return f"{name} is no more than the judges would give if every item were a failure."
+    return f"{name} proves nothing: the judges would pass this many even if every item were bad."
 
 
 def too_small_for_floor(worth: float, reach: float, needed: int | None) -> str:
     return (
-        f"This run is too small ever to clear it: it is worth {worth:,.0f} independent items, and "
-        f"even if all passed the bound would be {reach:.1%}."
+        f"This run is too small ever to clear it. It counts as {worth:,.0f} independent items, and "
+        f"even if all passed they would prove only {reach:.1%}."
     ) + (f" It would take {needed:,} or more." if needed else "")
 
 
@@ -71,8 +71,8 @@ def tasks_missing(missing: int, tasks: int) -> str:
 def too_small_for_drop(tasks: int, needed: int | None) -> str:
     takes = "a --max-drop above 0" if needed is None else f"{needed:,} tasks"
     return (
-        f"With {tasks:,} tasks the run is too small to show it even if no verdict changed: that "
-        f"takes {takes}."
+        f"With {tasks:,} tasks the run is too small to rule that out, even if no verdict changed: "
+        f"that takes {takes}."
     )
 
 
@@ -95,7 +95,7 @@ def unread(records: int) -> str:
 
 
 def distrusted(judge: JudgeInfo) -> str:
-    hint = "" if judge.standing == "refused" else " Or pass --allow-unproven."
+    hint = "" if judge.standing == "refused" else " To accept that, pass --allow-unproven."
     return f"the judge {judge.name} is {judge.standing}. {judge.reason}{hint}"
 
 
@@ -143,15 +143,16 @@ def unbacked(labels: int, usual: int) -> str:
     if labels < usual:
         return (
             "labels have not yet shown the judge to be better than chance. That takes about "
-            f"{usual}: run `sixfold label --count {usual}`, then save the baseline again."
+            f"{usual}: run `sixfold label --count {usual} --overlap 0`, then save the baseline "
+            "again."
         )
     return "the labels do not show the judge to be better than chance. See `sixfold status`."
 
 
 def untested(dimensions: Sequence[str]) -> str:
     return (
-        f"{', '.join(dimensions)}: nothing was tested. Grade with --model, or leave out what you "
-        f"do not need, with `{dimensions[0]}: off` in sixfold.yaml."
+        f"{', '.join(dimensions)}: nothing was tested. Grade with --model; or, if you do not need "
+        f"it, put `{dimensions[0]}: off` under `dimensions` in sixfold.yaml."
     )
 
 

@@ -11,23 +11,26 @@ CACHE_OUTDATED = "The model no longer gives the verdicts that were cached, so th
 
 def behaviour_changed(test: CanaryTest, items: int, day: date) -> str:
     return (
-        f"The model's behaviour changed: on {day} the canary gave {test.dissents} of "
-        f"{items} items a verdict that no baseline run did (p = {test.p:.1g})."
+        f"The model's behaviour changed: on {day}, {test.dissents} of its {items} fixed test items "
+        f"got a verdict that they had never had before (p = {test.p:.1g})."
     )
 
 
 def recall_fell(figures: Certification) -> str:
-    recalls = {"fail-recall": figures.fail_recall, "pass-recall": figures.pass_recall}
+    recalls = {
+        "caught at most {:.1%} of the failures": figures.fail_recall,
+        "passed at most {:.1%} of the good items": figures.pass_recall,
+    }
     fallen = [
-        f"{name} was at most {check.high:.3f} (floor {check.limit:.2f})"
-        for name, check in recalls.items()
+        f"{words.format(check.high)} (floor {check.limit:.0%})"
+        for words, check in recalls.items()
         if check.result == "fail"
     ]
-    return f"On {figures.n} new labels, {' and '.join(fallen)}."
+    return f"On {figures.n} new labels, it {' and '.join(fallen)}."
 
 
 def no_canary(command: str) -> str:
-    return f"Its record has no canary. Run {command}."
+    return f"Its record has no canary, the fixed items that show a model changing. Run {command}."
 
 
 def unmatched(labels: int) -> str:

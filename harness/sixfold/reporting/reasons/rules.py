@@ -22,4 +22,4 @@ def floor_missed(rule: str, kept: int, applies: int, *, is_shown: bool) -> str:
     count = f"{rule} is kept in {kept:,} of the {plural(applies, 'conversation')} where it applied"
     if is_shown:
         return f"{count}, which is below the floor."
-    return f"{count}, which is too little to settle the floor. Grade more in which it comes up."
+    return f"{count}, which is too few to settle the floor. Grade more in which it comes up."

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 EXACT = "Exact checks need no calibration."
-NO_RECORD = "No record yet: `sixfold status` shows the next step."
-TOO_FEW_LABELS = "Its labels are too few to certify it: `sixfold status` shows what they support."
+NO_RECORD = "It has not been tested against labels, so its verdicts are only an opinion."
+TOO_FEW_LABELS = "It has too few labels to be certified."
 BEHAVIOUR_CHANGED = "The model's behaviour changed after these verdicts were given. Grade again."
 POLICY_LEFT_OUT = (
     "It was calibrated under a policy, and these items were given none. Name the file with "
@@ -27,13 +27,13 @@ def certified_for_other_families(labels: int, families: Sequence[str], unknown: 
 
 
 def no_agreement(calibrate: str) -> str:
-    return f"Its agreement with people is not measured. Run {calibrate}."
+    return f"Its agreement with people has not been measured. Run {calibrate}."
 
 
 def source_problem(sources: Iterable[str]) -> str:
     return (
-        f"Its labels' source is {' and '.join(sources)}, and only `human` or `program` labels "
-        "certify. If people gave them, calibrate with `--source human`."
+        f"Its labels' source is {' and '.join(sources)}, and only `human` or `program` labels can "
+        "certify a judge. If people gave them, calibrate with `--source human`."
     )
 
 
@@ -89,7 +89,7 @@ def drifted(features: Sequence[str], calibrate: str) -> str:
 
 def changed(parts: Sequence[str], calibrate: str) -> str:
     what = " and ".join(parts) or "fingerprint"
-    return f"Its {what} changed: the record is of another version. Run {calibrate}."
+    return f"Its {what} changed since it was tested. Run {calibrate}."
 
 
 def changed_since_run(parts: Sequence[str]) -> str:
@@ -106,7 +106,7 @@ def alarmed(alarm: str, calibrate: str) -> str:
 
 def served_changed(recorded: str | None, served: str | None, calibrate: str) -> str:
     return (
-        f"The served model changed: the record is of {recorded!r}, and this is {served!r}. "
+        f"The served model changed: it was tested as {recorded!r}, and is now {served!r}. "
         f"Run {calibrate}."
     )
 

@@ -6,29 +6,80 @@ from collections.abc import Mapping
 from sixfold.analysis.agreement import Agreement, DimensionAgreement
 from sixfold.analysis.rater_agreement import RaterAgreement
 from sixfold.analysis.rule_agreement import RuleAgreement
+from sixfold.core.estimate import Result
 from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal, decimal_interval, percent, percent_interval
 from sixfold.reporting.terminal.console import Grid, badge, say
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import one_line
 from sixfold.stats.certification import Certification
+from sixfold.stats.reliability import RELIABLE_ALPHA
 
 _MOST_RATERS = 12
 _MOST_COLUMNS = 12
-_RESULT_WORDS = {"pass": "clears the floors", "fail": "refused", "inconclusive": "inconclusive"}
+_RESULT_WORDS: dict[Result, str] = {
+    "pass": "clears the floors",
+    "fail": "refused",
+    "inconclusive": "inconclusive",
+}
 
 Counts = Mapping[str, Mapping[str, float]]
 
 
-def print_agreement(agreement: Agreement) -> None:
-    for place, (name, dimension) in enumerate(agreement.dimensions.items()):
-        if place:
+def print_agreement(agreement: Agreement, *, details: bool) -> None:
+    """One comparison is shown in full; several get a row each, unless `details`."""
+    found = agreement.dimensions
+    if details or sum(_comparisons(dimension) for dimension in found.values()) == 1:
+        for name, dimension in found.items():
+            _print_dimension(name, dimension)
             say()
-        _print_dimension(name, dimension)
+    else:
+        _print_summary(found)
     _print_rules(agreement.rules)
-    if agreement.judges:
+    print_judge_notes(agreement.judges)
+    say(_answer(agreement), "bold")
+
+
+def _comparisons(found: DimensionAgreement) -> int:
+    return 1 if not found.truth and len(found.raters) <= 2 else max(len(found.raters), 1)
+
+
+def _print_summary(dimensions: Mapping[str, DimensionAgreement]) -> None:
+    if not any(found.truth for found in dimensions.values()):
+        grid = Grid("Dimension", ">Items", ">Raters", ">Krippendorff's alpha", ">Fleiss' kappa")
+        for name, found in dimensions.items():
+            figures = decimal(found.alpha), decimal(found.fleiss)
+            grid.add(name, found.items, len(found.among), *figures)
+        grid.print()
         say()
-        print_judge_notes(agreement.judges)
+    rows = [(name, *pair) for name, found in dimensions.items() for pair in found.raters.items()]
+    if len(rows) > _MOST_RATERS:
+        say(f"The {_MOST_RATERS} of {len(rows):,} with the lowest kappa; --json has them all.")
+        rows.sort(key=lambda row: (row[2].kappa.value is None, row[2].kappa.value))
+    grid = Grid("Dimension", "Rater", ">Items", ">Agreed", "?>By chance", "Kappa", "Result")
+    for name, who, rater in rows[:_MOST_RATERS]:
+        grid.add(
+            *(name if len(dimensions) > 1 else "", who, rater.n),
+            *(percent(rater.agreement.value), percent(rater.chance)),
+            *(decimal_interval(rater.kappa, 2), _RESULT_WORDS.get(rater.result, "")),
+        )
+    grid.print()
+    say("\nKappa is agreement beyond chance: 0 is none, and 1 is perfect.")
+    say("--details gives every figure, and the reason for each result.", "dim")
+
+
+def _answer(agreement: Agreement) -> str:
+    found = agreement.dimensions.values()
+    judged = (rater for one in found for rater in one.raters.values() if rater.source != "human")
+    results = Counter(rater.result for rater in judged if rater.result in _RESULT_WORDS)
+    if results:
+        rest = "".join(f"; {n:,} {_RESULT_WORDS[r]}" for r, n in results.items() if r != "pass")
+        return f"Judges that clear the floors: {results['pass']:,} of {results.total():,}{rest}."
+    lowest = " at its lowest" if len(found) > 1 else ""
+    return (
+        f"The raters' alpha{lowest} is {decimal(agreement.alpha)}. Labels that are to test a judge "
+        f"need {RELIABLE_ALPHA}."
+    )
 
 
 def print_certification(gate: Certification, *, rater: str = "judge", truth: str = "label") -> None:
@@ -69,12 +120,13 @@ def print_certification(gate: Certification, *, rater: str = "judge", truth: str
 def _print_rules(rules: Mapping[str, RuleAgreement]) -> None:
     if not rules:
         return
-    say(f"\nRule by rule, on {plural(max(one.labels for one in rules.values()), 'label')}", "bold")
+    say(f"Rule by rule, on {plural(max(one.labels for one in rules.values()), 'label')}", "bold")
     grid = Grid("Rule", ">Caught", ">Missed", ">False alarms", "Fail-recall", "Kappa")
     for name, one in rules.items():
         figures = percent_interval(one.fail_recall), decimal_interval(one.kappa, 2)
         grid.add(one_line(name, 60), one.caught, one.missed, one.false_alarms, *figures)
     grid.print()
+    say()
 
 
 def _print_dimension(name: str, found: DimensionAgreement) -> None:
@@ -108,11 +160,6 @@ def _print_dimension(name: str, found: DimensionAgreement) -> None:
     raters = list(found.raters.items())
     if len(raters) > _MOST_RATERS:
         say(f"\nThe {_MOST_RATERS} of {len(raters):,} with the lowest kappa; --json has them all.")
-        if found.truth:
-            results = Counter(rater.result for _, rater in raters)
-            say(
-                ", ".join(f"{_RESULT_WORDS.get(r, 'no result')}: {n:,}" for r, n in results.items())
-            )
         raters.sort(key=lambda entry: (entry[1].kappa.value is None, entry[1].kappa.value))
     if not found.truth and len(raters) == 2:
         _print_rater(*raters[1], [raters[0][0]])

@@ -4,24 +4,26 @@ from sixfold.analysis.audit.result import Audit
 from sixfold.analysis.audit.slices import ErrorSlice
 from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal, percent, percent_interval
-from sixfold.reporting.terminal.console import Grid, say
+from sixfold.reporting.terminal.console import Grid, say, say_next
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import one_line
 
+_MOST_BRIEFLY = 2
 _MOST_SLICES = 10
 _MOST_RATERS = 12
 _END = 300
 
 
-def print_audit(audit: Audit) -> None:
+def print_audit(audit: Audit, *, details: bool) -> None:
+    most = _MOST_SLICES if details else _MOST_BRIEFLY
     truth = one_line(", ".join(audit.truth))
     if audit.slices:
         say(f"Disagreements with {truth} pile up in {plural(len(audit.slices), 'slice')}.", "bold")
-        for found in audit.slices[:_MOST_SLICES]:
+        for found in audit.slices[:most]:
             _print_slice(found, truth)
-        if more := audit.slices[_MOST_SLICES:]:
+        if more := audit.slices[most:]:
             say(f"\n--json has {len(more):,} more.")
-        say("\nA slice shows two conventions, not which is right. Read it, then settle the rule.")
+        say("\nA slice shows that two rules are in use, not which is right. Read it, then choose.")
     elif not audit.tests:
         say(f"There are too few labels to search the disagreements with {truth}.", "bold")
     else:
@@ -31,8 +33,11 @@ def print_audit(audit: Audit) -> None:
         )
     _print_defects(audit, truth)
     print_judge_notes(audit.judges)
-    if audit.sample:
+    if audit.sample and details:
         _print_sample(audit)
+    elif audit.sample:
+        say(f"\nOnly reading can find a mistake that {truth} makes too.")
+        say_next(f"add --details, and read the {plural(len(audit.sample), 'random item')} there.")
 
 
 def _print_slice(found: ErrorSlice, truth: str) -> None:
@@ -83,7 +88,7 @@ def _print_sample(audit: Audit) -> None:
     if any(len(reading.text) > 2 * _END for reading in audit.sample):
         say("\n[…] marks a cut. --json has each text whole, and `sixfold report` each transcript.")
     say(
-        f"\nA rule that the reference shares leaves no slice, and only reading finds it. If all of "
-        f"these are right, a defect in {percent(audit.undetected_below)} of items or more is ruled "
-        "out, with 95% confidence. A rarer one is not, nor one that you share."
+        "\nOnly reading finds a mistake that the reference makes too. If all of these are right, "
+        f"you can be 95% sure that under {percent(audit.undetected_below)} of labels are wrong, "
+        "unless you make the same mistake yourself."
     )

@@ -1,6 +1,6 @@
 """A calibration: each judge's standing and one kappa, with the other figures on request."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -10,8 +10,9 @@ from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal, decimal_interval, money
 from sixfold.reporting.terminal.agreement import print_certification
 from sixfold.reporting.terminal.bias import print_tests
-from sixfold.reporting.terminal.console import Grid, badge, say
-from sixfold.reporting.terminal.run import print_judge_notes, print_spend
+from sixfold.reporting.terminal.console import Grid, badge, say, say_next
+from sixfold.reporting.terminal.run import print_by_dimension, print_judge_notes, print_spend
+from sixfold.reporting.text import in_series
 from sixfold.stats.reliability import RELIABLE_ALPHA
 from sixfold.trust.results import Calibration, JudgeCalibration
 from sixfold.trust.successor import Succession
@@ -41,8 +42,29 @@ def print_calibration(calibration: Calibration, *, details: bool = False) -> Non
     if calibration.probes and not results.isdisjoint(("fail", "inconclusive")):
         say(f"`sixfold bias {calibration.probes}` shows the verdicts that the probes flipped.")
     if not details:
-        say("--details shows every figure, and calls no model again.")
+        say("--details shows every figure, and calls no model again.", "dim")
     print_spend(calibration)
+    if not is_development:
+        say(f"\n{_answer(reports)}", "bold")
+        say_next(_next_step(reports))
+
+
+def _answer(reports: Sequence[JudgeCalibration]) -> str:
+    counts = Counter(report.standing for report in reports if not report.judge.is_exact)
+    if not counts:
+        return "Exact checks are not certified: this only shows how they agree with the labels."
+    rest = [f"{count:,} {name}" for name, count in counts.items() if name != "certified"]
+    certified = f"Certified: {counts['certified']:,} of {plural(counts.total(), 'judge')}"
+    return f"{certified}; {in_series(rest)}." if rest else f"{certified}."
+
+
+def _next_step(reports: Sequence[JudgeCalibration]) -> str:
+    standings = {report.standing for report in reports if not report.judge.is_exact}
+    if standings == {"certified"}:
+        return "commit judges/, and run `sixfold gate --min-pass-rate P` in CI."
+    if standings == {"refused"}:
+        return "run this again with --dev, to read where the judge goes wrong."
+    return "`sixfold status` shows what these labels support."
 
 
 def _print_judge(report: JudgeCalibration, *, details: bool) -> None:
@@ -62,12 +84,8 @@ def _print_judge(report: JudgeCalibration, *, details: bool) -> None:
 
 def _print_notes(reports: Sequence[JudgeCalibration]) -> None:
     """Each once, with the dimensions that it is about."""
-    notes: defaultdict[str, list[str]] = defaultdict(list)
-    for report in reports:
-        for note in _notes(report):
-            notes[note].append(report.judge.dimension)
-    for note, dimensions in notes.items():
-        say(f"{', '.join(dict.fromkeys(dimensions))}: {note}")
+    notes = ((report.judge.dimension, note) for report in reports for note in _notes(report))
+    print_by_dimension(notes, {report.judge.dimension for report in reports})
 
 
 def _notes(report: JudgeCalibration) -> Iterator[str]:
@@ -78,8 +96,9 @@ def _notes(report: JudgeCalibration) -> Iterator[str]:
         return
     if not report.n:
         yield (
-            "No label can certify, as all are in the development split: by --dev-share, a `split` "
-            "tag, or having been read beside a verdict. `sixfold status` counts the blind ones."
+            "No label can certify, since all are kept for development. That comes of --dev-share, "
+            "a `split` tag, or labelling with the verdict in view. `sixfold status` counts the "
+            "blind ones."
         )
     elif report.is_short and report.development_labels:
         yield "These figures leave out the development labels, which `sixfold status` counts."

@@ -1,11 +1,13 @@
 """Two runs side by side: the items that flipped, then whether anything really moved."""
 
+import shlex
+
 from sixfold.analysis.diff import Change, ChangedItem, Diff, DimensionChange
 from sixfold.core.estimate import Estimate
 from sixfold.core.plural import plural
 from sixfold.reporting.headline import moves
 from sixfold.reporting.numbers import pass_share, points
-from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.terminal.console import Grid, badge, first_few, say, say_next
 from sixfold.reporting.terminal.modes import print_mode_changes
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import one_line
@@ -14,25 +16,27 @@ from sixfold.reporting.wording import evidence, input_names
 _MOST_ITEMS = 5
 
 
-def print_diff(diff: Diff) -> None:
+def print_diff(diff: Diff, *, details: bool) -> None:
     overall = diff.overall
-    for name, change in diff.dimensions.items():
-        _print_dimension(name, change)
-    print_mode_changes(diff.modes)
-    # The answer comes last, where a terminal leaves it in sight.
+    if details:
+        for name, change in diff.dimensions.items():
+            _print_dimension(name, change)
+    else:
+        _print_newly_failing(diff)
+    print_mode_changes([m for m in diff.modes if details or m.is_new or m.result != "unclear"])
     judges = [j for c in diff.dimensions.values() for j in (*c.judges_before, *c.judges_after)]
     say(f"Before: {diff.before}  {input_names(diff.inputs_before)}".rstrip())
     say(f"After:  {diff.after}  {input_names(diff.inputs_after)}".rstrip())
     say("" if judges else "These are the files' own labels: no judge was asked.\n")
     grid = Grid(
-        *("Dimension", "Standing", ">Passing\nbefore", ">Passing\nafter"),
-        *((">Newly\nfailing", ">Newly\npassing") if diff.is_paired else ()),
-        *("Change in points\n(95% interval)", ">p", ""),
+        *("Dimension", "?Standing", ">Passing\nbefore", ">Passing\nafter"),
+        *("?>Newly failing\n/ passing", "Change in points\n(95% interval)", ">p", ""),
     )
     for name, change in diff.dimensions.items():
-        grid.add(one_line(name), badge(change.standing), *_cells(change, diff))
+        if change.before.applicable or change.after.applicable:
+            grid.add(one_line(name), badge(change.standing), *_cells(change, diff, has_p=details))
     if len(diff.dimensions) > 1:
-        grid.add("all", "", *_cells(overall, diff), style="bold")
+        grid.add("all", "", *_cells(overall, diff, has_p=details), style="bold")
     grid.print()
     if overall.before.undecided or overall.after.undecided:
         say("Undecided items could go either way, so they widen the intervals.")
@@ -41,16 +45,36 @@ def print_diff(diff: Diff) -> None:
             f"With no counterpart: {plural(len(diff.only_before), 'item')} in the first, and "
             f"{len(diff.only_after):,} in the second."
         )
+    untested = [name for name, change in diff.dimensions.items() if not change.after.decided]
+    if untested:
+        say(f"In the second, nothing was tested on {one_line(', '.join(untested))}.")
     print_judge_notes(judges)
-    say(f"\n{_answer(diff)}", "bold")
+    _print_judge_changes(diff)
+    # The answer comes last, where a terminal leaves it in sight.
+    say()
+    for line in _answer(diff).splitlines():
+        say(line, "bold")
     for mode in diff.modes:
         if mode.is_new:
             items = plural(mode.after or 0, "item")
             say(f"New failure mode, in {items}: {one_line(mode.definition)}", "yellow")
-    untested = [name for name, change in diff.dimensions.items() if not change.after.decided]
-    if untested:
-        say(f"In the second, nothing was tested on {one_line(', '.join(untested))}.")
-    _print_judge_changes(diff)
+    has_flips = any(c.newly_failing or c.newly_passing for c in diff.dimensions.values())
+    if has_flips and not details:
+        say_next("add --details to see what changed on each dimension, with the evidence.")
+    elif overall.after.failed:
+        say_next(f"`sixfold failures {shlex.quote(diff.after)}` shows why items fail now.")
+
+
+def _print_newly_failing(diff: Diff) -> None:
+    """A few items, each with one thing that it now fails on."""
+    items: dict[str, str] = {}
+    for name, change in diff.dimensions.items():
+        for flip in change.newly_failing:
+            criteria = (f"{name}/{finding.criterion}" for finding in flip.findings.values())
+            items.setdefault(flip.item, next(criteria, name))
+    if items:
+        each = [one_line(f"{item} ({cause})", 90) for item, cause in items.items()]
+        say(f"With a new failure: {first_few(each, 2)}.")
 
 
 def _answer(diff: Diff) -> str:
@@ -87,13 +111,14 @@ def _print_dimension(name: str, change: DimensionChange) -> None:
     say()
 
 
-def _cells(change: Change, diff: Diff) -> tuple[object, ...]:
+def _cells(change: Change, diff: Diff, *, has_p: bool) -> tuple[object, ...]:
     gap = change.difference
+    flips = f"{len(change.newly_failing):,} / {len(change.newly_passing):,}"
     return (
         *(pass_share(change.before), pass_share(change.after)),
-        *((len(change.newly_failing), len(change.newly_passing)) if diff.is_paired else ()),
+        flips if diff.is_paired else "",
         points(Estimate(gap.value, gap.low, gap.high)),
-        "" if gap.value is None else "<0.001" if gap.p < 0.001 else f"{gap.p:.3f}",
+        "" if gap.value is None or not has_p else "<0.001" if gap.p < 0.001 else f"{gap.p:.3f}",
         "" if change.result == "unclear" else change.result,
     )
 

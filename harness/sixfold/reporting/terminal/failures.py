@@ -9,23 +9,80 @@ from sixfold.core.plural import plural
 from sixfold.core.verdict import CAUSES, OTHER
 from sixfold.reporting.modes import advice, mode_notes, reliability
 from sixfold.reporting.numbers import money, percent, percent_interval
-from sixfold.reporting.terminal.console import Grid, badge, say
-from sixfold.reporting.terminal.modes import print_examples, print_modes
-from sixfold.reporting.terminal.rules import print_rules
+from sixfold.reporting.terminal.console import Grid, badge, first_few, say, say_next
+from sixfold.reporting.terminal.modes import (
+    print_example_briefly,
+    print_examples,
+    print_modes,
+    print_modes_briefly,
+)
+from sixfold.reporting.terminal.rules import print_rules, print_rules_briefly
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import one_line
 from sixfold.reporting.wording import input_names, panel_name
 
+_MOST_BRIEFLY = 3
 _MOST_ROWS = 15
 _MOST_PAIRS = 3
 _MOST_SUGGESTIONS = 3
 
 
-def print_failures(failures: Failures, *, by_dimension: bool = False) -> None:
-    """With `by_dimension`, list every category of each dimension too."""
+def print_failures(
+    failures: Failures, *, by_dimension: bool, by_slice: bool, details: bool
+) -> None:
+    """One screen, unless `details`. The user may have asked for some dimensions, or for slices."""
+    if details:
+        _print_details(failures, by_dimension=by_dimension)
+    else:
+        _print_screen(failures, by_dimension=by_dimension, by_slice=by_slice)
+    print_judge_notes(j for dimension in failures.dimensions.values() for j in dimension.judges)
+    if not failures.history:
+        say("These are the file's own labels. To judge transcripts, run `sixfold grade`.")
+    if failures.modes and failures.incidents:
+        is_short = failures.reliable and not details
+        if caveats := [*([] if is_short else [reliability(failures)]), *mode_notes(failures)]:
+            say(" ".join(caveats), "" if failures.reliable else "yellow")
+    if spend := failures.spend:
+        say(f"Sorting took {plural(spend.calls, 'call')}. Cost: {money(spend.cost_usd)}.")
+    # The answer comes last, where a terminal leaves it in sight.
+    overall, source = failures.overall, "Run " if failures.history else ""
+    undecided = f", {overall.undecided:,} undecided" if overall.undecided else ""
+    say(
+        f"\n{source}{failures.run}: {overall.failed:,} of {plural(failures.items, 'item')} fail"
+        f"{' on some dimension' * by_dimension}; {overall.passed:,} pass{undecided}.",
+        "bold",
+    )
+    if first := advice(failures):
+        say(first, "bold")
+    say_next(_next_step(failures))
+
+
+def _print_screen(failures: Failures, *, by_dimension: bool, by_slice: bool) -> None:
+    if by_slice:
+        _print_slices(failures)
+    elif by_dimension:
+        for name, dimension in _worst_first(failures):
+            _print_dimension_briefly(name, dimension)
+    else:
+        print_modes_briefly(failures)
+    if not by_dimension and failures.overall.failed:
+        counts = [f"{one_line(name)} {own.failed:,}" for name, own in _worst_first(failures)]
+        say(f"Failed items by dimension: {', '.join(counts)}.")
+    if failures.by and not (by_slice or by_dimension):
+        counts = [f"{one_line(s.name, 60)} {s.failed:,} of {s.items:,}" for s in failures.slices]
+        say(f"By {failures.by}: {first_few(counts, _MOST_BRIEFLY)}.")
+    for dimension in failures.dimensions.values():
+        if dimension.by_rule and dimension.by_rule.rules:
+            (print_rules if by_dimension else print_rules_briefly)(dimension.by_rule)
+    _print_undecided(failures, has_examples=False)
+    if failures.overall.failed:
+        say("--details gives every mistake, with its quotes and figures.", "dim")
+
+
+def _print_details(failures: Failures, *, by_dimension: bool) -> None:
     if failures.modes or not by_dimension:
-        print_modes(failures, in_full=by_dimension)
-    for name, dimension in sorted(failures.dimensions.items(), key=lambda pair: -pair[1].failed):
+        print_modes(failures)
+    for name, dimension in _worst_first(failures):
         if dimension.failed and by_dimension:
             say(f"{one_line(name)}: {dimension.failed:,} of {dimension.applicable:,} fail", "bold")
             for category, details in list(dimension.details.items())[:_MOST_ROWS]:
@@ -37,30 +94,33 @@ def print_failures(failures: Failures, *, by_dimension: bool = False) -> None:
         _print_together(failures)
     else:
         _print_criteria(failures)
-    for section in (_print_history, _print_slices, _print_undecided, _print_dimensions):
+    for section in (_print_history, _print_slices, _print_dimensions):
         section(failures)
     for dimension in failures.dimensions.values():
-        if dimension.by_rule:
-            print_rules(dimension.by_rule, in_full=by_dimension)
-    print_judge_notes(j for dimension in failures.dimensions.values() for j in dimension.judges)
-    if not failures.history:
-        say("These are the file's own labels. To judge transcripts, run `sixfold grade`.")
-    if spend := failures.spend:
-        say(f"Sorting took {plural(spend.calls, 'call')}. Cost: {money(spend.cost_usd)}.")
-    # The answer comes last, where a terminal leaves it in sight.
-    overall, source = failures.overall, "Run " if failures.history else ""
-    mistakes = f", from {plural(failures.incidents, 'incident')}" if failures.incidents else ""
-    say(
-        f"\n{source}{failures.run}: {overall.failed:,} of {plural(failures.items, 'item')} fail"
-        f"{mistakes}; {overall.passed:,} pass, {overall.undecided:,} undecided.",
-        "bold",
-    )
-    if failures.modes and failures.incidents:
-        caveats = " ".join([reliability(failures), *mode_notes(failures)])
-        say(caveats, "" if failures.reliable else "yellow")
-    for line, style in ((advice(failures), "bold"), (_next_step(failures), "")):
-        if line:
-            say(line, style)
+        if dimension.by_rule and dimension.by_rule.rules:
+            print_rules(dimension.by_rule)
+    if failures.incidents:
+        say(f"The judges found {plural(failures.incidents, 'separate mistake')} in all.")
+    _print_undecided(failures, has_examples=True)
+
+
+def _worst_first(failures: Failures) -> list[tuple[str, DimensionFailures]]:
+    failing = (pair for pair in failures.dimensions.items() if pair[1].failed)
+    return sorted(failing, key=lambda pair: -pair[1].failed)
+
+
+def _print_dimension_briefly(name: str, dimension: DimensionFailures) -> None:
+    """The user's rules are left to their own table."""
+    counts = f"{dimension.failed:,} of {dimension.applicable:,} fail"
+    say(f"{one_line(name)}: {counts}, {percent_interval(dimension.rate)}", "bold")
+    rules = dimension.by_rule.rules if dimension.by_rule else {}
+    own = [pair for pair in dimension.details.items() if pair[0] not in rules]
+    for criterion, category in own[:_MOST_BRIEFLY]:
+        say(f"  {one_line(criterion)}: {plural(category.count, 'item')}", "cyan")
+        print_example_briefly(category.examples)
+    if rest := [f"{one_line(c)} {category.count:,}" for c, category in own[_MOST_BRIEFLY:]]:
+        say(f"  Also: {first_few(rest, _MOST_BRIEFLY)}.")
+    say()
 
 
 def print_criterion(mode: str, rubric: Path) -> None:
@@ -69,23 +129,23 @@ def print_criterion(mode: str, rubric: Path) -> None:
 
 
 def _next_step(failures: Failures) -> str:
-    again = f"`sixfold failures {failures.run} --discover --model ID`"
+    sort = f"sixfold failures {failures.run} --model ID"
     if not failures.incidents:
         return ""
     if not failures.sorted and failures.has_taxonomy:
-        return f"To count it by the modes of taxonomy.yaml, and find new ones: {again}."
+        return f"`{sort} --discover` counts the modes of taxonomy.yaml, and finds new ones."
     if not failures.sorted:
-        return f"To have a model name the mistakes that recur: {again}."
+        return f"`{sort} --discover` has a model name the mistakes that recur."
     if mode_notes(failures):
-        return f"To sort the findings again: {again.replace(' --discover', '')}."
+        return f"`{sort}` sorts the findings again."
     kappa = failures.stability.value if failures.stability else None
     if kappa is not None and kappa < LEAST_STABILITY:
-        return "Merge the modes that overlap in taxonomy.yaml, or sort with a stronger --model."
+        return "merge the modes that overlap in taxonomy.yaml, or sort with a stronger --model."
     if not failures.reliable:
-        return "Find modes on more tasks, or write those that are missing into taxonomy.yaml."
+        return "find modes on more tasks, or write those that are missing into taxonomy.yaml."
     if failures.history:
-        return f"To see the evidence in place: `sixfold report {failures.run}`."
-    return "To have a judge look for a mode: `sixfold failures --to-criterion MODE`."
+        return f"`sixfold report {failures.run}` shows the evidence in place."
+    return "`sixfold failures --to-criterion MODE` has a judge look for a mode."
 
 
 def _print_rest(rows: int) -> None:
@@ -95,14 +155,14 @@ def _print_rest(rows: int) -> None:
 
 def _print_dimensions(failures: Failures) -> None:
     grid = Grid(
-        *("Dimension", "Judge", "Standing", ">Fail", "Share (95% interval)"),
-        *(">Undecided", ">Only here", ">Gain if fixed"),
+        *("Dimension", "?Judge", "?Standing", ">Fail", "Share (95% interval)"),
+        *(">Undecided", ">Fail only\nhere", ">Gain\nif fixed"),
     )
     for name, dimension in failures.dimensions.items():
         grid.add(
             one_line(name),
             panel_name(dimension.judges) or "(table)",
-            badge(dimension.standing),
+            badge(dimension.standing if dimension.applicable else "untested"),
             dimension.failed,
             percent_interval(dimension.rate),
             sum(dimension.undecided.values()),
@@ -166,13 +226,18 @@ def _print_slices(failures: Failures) -> None:
     if not failures.by:
         return
     grid = Grid(
-        f"By {failures.by}", ">Items", ">Fail", "Share (95% interval)", ">Undecided", "Top failures"
+        f"By {failures.by}",
+        ">Items",
+        ">Fail",
+        "Share (95% interval)",
+        ">Undecided",
+        "Top failure",
     )
     for one in failures.slices[:_MOST_ROWS]:
         counts = Counter(
             {f"{d}/{name}": n for d, own in one.categories.items() for name, n in own.items()}
         )
-        top = one_line(", ".join(f"{name} {count:,}" for name, count in counts.most_common(2)))
+        top = one_line(", ".join(f"{name} {count:,}" for name, count in counts.most_common(1)))
         rate = percent_interval(one.rate)
         grid.add(one_line(one.name, 60), one.items, one.failed, rate, one.undecided, top)
     grid.print()
@@ -180,24 +245,20 @@ def _print_slices(failures: Failures) -> None:
     say()
 
 
-def _print_undecided(failures: Failures) -> None:
-    if not any(dimension.undecided for dimension in failures.dimensions.values()):
-        return
-    say("Undecided: neither passes nor failures", "bold")
+def _print_undecided(failures: Failures, *, has_examples: bool) -> None:
     for cause, meaning in CAUSES.items():
         own = {name: d for name, d in failures.dimensions.items() if cause in d.undecided}
         if own:
             counts = ", ".join(f"{one_line(n)} {d.undecided[cause]:,}" for n, d in own.items())
-            examples = next(iter(own.values())).undecided_examples[cause]
+            examples = next(iter(own.values())).undecided_examples[cause] if has_examples else ()
             such_as = f" (such as {one_line(', '.join(examples))})" if examples else ""
-            say(f"  As {meaning}: {counts}{such_as}")
-    say()
+            say(f"Undecided, as {meaning}: {counts}{such_as}.")
 
 
 def _print_history(failures: Failures) -> None:
     if len(failures.history) < 2 or not failures.commonest():
         return
-    say("The trends' runs, oldest first", "bold")
+    say("Runs in the trends, oldest first", "bold")
     for past in failures.history:
         inputs = f" of {input_names(past.inputs)}" if past.inputs else ""
         judges = f"; other judges on {', '.join(past.other_judges)}" if past.other_judges else ""

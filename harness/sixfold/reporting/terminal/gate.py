@@ -1,5 +1,8 @@
 """The gate: the figures and who judged, then whether it holds and why not."""
 
+import shlex
+from pathlib import Path
+
 from rich.text import Text
 
 from sixfold.analysis.alarm import Watch
@@ -15,7 +18,7 @@ from sixfold.reporting.numbers import (
 )
 from sixfold.reporting.reasons.gate import measure_name
 from sixfold.reporting.reasons.proof import backing
-from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.terminal.console import Grid, badge, say, say_next
 from sixfold.reporting.terminal.rules import print_rule_checks
 from sixfold.reporting.terminal.run import print_judge_notes
 from sixfold.reporting.text import in_series
@@ -24,13 +27,16 @@ _HEADLINES = {
     "pass": "The gate holds",
     "fail": "The gate fails",
     "inconclusive": "The gate does not hold: too little evidence",
-    "not_applicable": "Nothing was checked",
+    "incomplete": "The gate does not hold: the run is incomplete",
 }
 
 
-def print_gate(gate: Gate) -> None:
+def print_gate(gate: Gate, *, saved: Path | None) -> None:
+    """`saved` is the file that was to be written as a baseline."""
     if gate.result == "not_applicable":
-        say(f"{_HEADLINES[gate.result]} (run {gate.run}).")
+        say(f"Run {gate.run} is now the baseline. No check was asked for.", "bold")
+        say("It holds the labels given so far, so save it again when there are more.")
+        say_next(f"in CI, grade and then run `sixfold gate --baseline {shlex.quote(str(saved))}`.")
         return
     has_floor = any(held.pass_rate.limit is not None for held in gate.rates.values())
     if gate.rules:
@@ -47,7 +53,8 @@ def print_gate(gate: Gate) -> None:
     for reason in gate.reasons:
         say(f"- {reason}")
     if gate.result != "pass":
-        say(f"{_HEADLINES[gate.result]} (run {gate.run}).", "bold")
+        verdict = _HEADLINES[gate.result if gate.complete else "incomplete"]
+        say(f"{verdict} (run {gate.run}).", "bold")
         return
     if gate.rules:
         say(f"{_HEADLINES['pass']} on {in_series(list(gate.rules))} (run {gate.run}).", "bold")
@@ -87,12 +94,13 @@ def _print_rates(gate: Gate) -> None:
     alike: dict[str, list[str]] = {}
     for judge in gate.judges:
         alike.setdefault(f"{judge.name} ({judge.standing})", []).append(judge.dimension)
-    say("Judges: " + "; ".join(f"{who} on {', '.join(on)}" for who, on in alike.items()) + ".")
+    each = [who if len(alike) == 1 else f"{who} on {', '.join(on)}" for who, on in alike.items()]
+    say(f"Judges: {'; '.join(each)}.")
     print_judge_notes(gate.judges, said=" ".join(gate.reasons))
 
 
 def _print_watches(gate: Gate) -> None:
-    grid = Grid("Dimension", ">Passing now", "Judge agreed on", "Could miss a true drop of")
+    grid = Grid("Dimension", ">Passing now", "Judge agreed on", "Could miss a drop of")
     for name, watch in gate.alarm.items():
         counts = gate.dimensions[name] if name in gate.dimensions else gate.rates[name].rate.counts
         tally = watch.tally
@@ -118,11 +126,11 @@ def _print_silence(gate: Gate) -> None:
     )
     misses = sorted(round(w.could_miss * 100) for w in backed.values() if w.could_miss)
     if not misses:
-        missed = "A true drop of any size"
+        missed = "A drop of any size"
     elif len(misses) < len(backed):
-        missed = f"A true drop of {misses[-1]} points, and on some dimensions one of any size,"
+        missed = f"A drop of {misses[-1]} points, and on some dimensions one of any size,"
     else:
-        missed = f"A true drop of up to {misses[-1]} points"
+        missed = f"A drop of up to {misses[-1]} points"
     say(
         f"The gate holds: nothing is shown to be worse{scope} (run {gate.run}). {missed} could "
         "have been missed.",

@@ -1,5 +1,7 @@
 """A round of labelling, before and after the work."""
 
+import os
+from pathlib import Path
 from shlex import quote
 
 from sixfold.core.plural import plural
@@ -39,14 +41,17 @@ def print_target(state: LabelProgress) -> None:
     if state.url:
         say()
         say(f"Open {state.url}", "bold")
-        say(f"Each answer is saved to {state.labels} at once. Ctrl-C stops; running again resumes.")
+        say(
+            f"Each answer is saved to {_near(state.labels)} at once. Ctrl-C stops; running "
+            "again resumes."
+        )
 
 
 def _print_cheaper_step(state: LabelProgress, tasks: int) -> None:
     needed = min(state.needs.values(), default=CERTIFYING_LABELS)
     say(
-        f"These labels are too few to certify a judge: they cover {plural(tasks, 'task')}, and a "
-        f"good one takes about {needed:,}.",
+        f"These labels are too few to certify a judge. They cover {plural(tasks, 'task')}; "
+        f"at this run's rate of failures, even a good judge needs about {needed:,}.",
         "bold",
     )
     if state.target > ALARM_LABELS:
@@ -58,8 +63,13 @@ def _print_cheaper_step(state: LabelProgress, tasks: int) -> None:
         say(f"They count toward the regression alarm, which takes about {ALARM_LABELS}.\n")
 
 
+def _near(path: str) -> str:
+    """A path as the user would type it from here."""
+    return path.removeprefix(f"{Path.cwd()}{os.sep}")
+
+
 def _print_needs(state: LabelProgress) -> None:
-    say("\nTo certify a good judge, labelling one --dimension at a time, is likely to take:")
+    say("\nIf you label one --dimension at a time, certifying a good judge should take:")
     grid = Grid("Dimension", ">Tasks")
     for name in state.dimensions:
         grid.add(name, state.needs.get(name, "unknown"))
@@ -83,7 +93,9 @@ def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: boo
     if state.imported is not None:
         say(f"Read {plural(state.imported, 'new answer')}.")
     if state.target:
-        say(f"Done: {state.labelled:,} of {plural(state.target, 'item')}, in {state.labels}.")
+        say(
+            f"Done: {state.labelled:,} of {plural(state.target, 'item')}, in {_near(state.labels)}."
+        )
     else:
         say("Nothing here awaits an answer.")
     for line in next_steps(state, rater, is_elsewhere=is_elsewhere):

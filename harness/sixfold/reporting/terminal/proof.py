@@ -13,6 +13,7 @@ from sixfold.reporting.terminal.console import say
 from sixfold.reporting.text import in_series, one_line, printable
 
 _MISTAKES_SHOWN = 5
+_MANY_READINGS = 50
 
 
 def invitation(proof: Proof) -> str:
@@ -28,7 +29,8 @@ def print_proof(proof: Proof) -> None:
         say(_figures(proof))
         say(backing(proof.labels, proof.raters, by_people=proof.by_people))
     if proof.result == "inconclusive" and not (proof.is_over and proof.labels):
-        say("\n".join(_prospects(proof)))
+        for line in _prospects(proof):
+            say(line)
     if proof.judged:
         say()
         _print_judging(proof)
@@ -133,11 +135,12 @@ def _likely(proof: Proof, outlook: Outlook, more: str) -> list[str]:
     source = "the labels suggest" if outlook.is_by_labels else "the judges say"
     given = f"If the {figure}, as {source},"
     if likely is None or likely > proof.left:
-        return [f"{given} this run is too small to settle it, and reading gives only an interval."]
+        return [f"{given} this run is too small to settle it. Reading would only narrow the range."]
     if floor and supposed < floor:
         return [f"{given} about {_price(likely, outlook, more)} disprove it."]
     likely = max(likely, outlook.fewest_labels or 0)
-    return [f"{given} about {_price(likely, outlook, more)} settle it."]
+    cheaper = " A lower floor takes fewer." if floor and likely > _MANY_READINGS else ""
+    return [f"{given} about {_price(likely, outlook, more)} settle it.{cheaper}"]
 
 
 def _at_best(proof: Proof, outlook: Outlook) -> str:

@@ -11,13 +11,15 @@ from sixfold.reporting.wording import input_names
 from sixfold.trust.standing import weakest
 from sixfold.workspace.deletion import Deleted
 
+_MOST_RUNS = 12
+
 
 def print_runs(runs: Sequence[RunSummary]) -> None:
     if not runs:
         say("There is no run yet. Start with `sixfold grade PATH`.")
         return
-    grid = Grid("Run", ">Items", ">Passing", "Judges", "Standing then", ">Cost", "Input")
-    for run in runs:
+    grid = Grid("Run", ">Items", ">Passing", "?Judges", "Standing", "?>Cost", "Input")
+    for run in runs[:_MOST_RUNS]:
         judges = [judge for totals in run.dimensions.values() for judge in totals.judges]
         limit = f" --limit {run.limit}" if run.limit else ""
         grid.add(
@@ -30,6 +32,8 @@ def print_runs(runs: Sequence[RunSummary]) -> None:
             input_names(run.inputs) + limit,
         )
     grid.print()
+    if rest := runs[_MOST_RUNS:]:
+        say(f"and {len(rest):,} older, which --json lists")
     say("\nName a run by its id, the start of it, `latest`, or `latest~N` for N rows down.")
 
 

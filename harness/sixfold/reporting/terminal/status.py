@@ -1,7 +1,7 @@
 """The judges' standing, as `status` and `recheck` show it."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal_interval, hours, percent_interval
 from sixfold.reporting.reasons.standing import TOO_FEW_LABELS
-from sixfold.reporting.terminal.console import Grid, badge, say
-from sixfold.reporting.terminal.run import print_judge_notes, print_spend
+from sixfold.reporting.terminal.console import Grid, badge, say, say_next
+from sixfold.reporting.terminal.run import print_by_dimension, print_judge_notes, print_spend
 from sixfold.reporting.text import in_series
 from sixfold.trust.ladder import CERTIFYING_LABELS, LadderStep, Obstacle, Rung
 from sixfold.trust.standing import weakest
@@ -21,19 +21,18 @@ if TYPE_CHECKING:
     from sixfold.trust.renewal import Recheck
 
 _CLAIMS: dict[LadderStep, str] = {
-    "opinion": "an opinion",
+    "opinion": "an opinion only",
     "alarm": "an alarm in CI",
     "proven": "an alarm in CI",
     "certified": "a floor in CI",
-    "exact": "what its checks test",
+    "exact": "what the checks test",
 }
 _OBSTACLES: dict[Obstacle, str] = {
-    "no_run": "grade items to label",
-    "cannot_pass": "a model that can read it",
-    "too_few_failures": "too few failures to test it",
-    "no_better_than_chance": "a better judge",
-    "biased": "an unbiased judge",
-    "changed": "a new calibration",
+    "no_run": "this judge has graded no recent run, or has changed since. Grade again.",
+    "cannot_pass": "it takes a model that can read these items.",
+    "too_few_failures": "there are too few failures to test the judge on.",
+    "no_better_than_chance": "the labels show the judge to be no better than chance.",
+    "biased": "the judge failed a bias test.",
 }
 _HEADLINES = {
     "pass": "The records hold.",
@@ -48,45 +47,70 @@ def print_status(status: Status, *, history: bool) -> None:
     recorded = [one for one in recorded if history or one.reason != TOO_FEW_LABELS]
     latest = {rung.dimension: rung for rung in reversed(status.ladder)}
     shown = [r for r in status.ladder if r.run or r.tally.labels or r is latest[r.dimension]]
-    _print_rungs(shown)
+    is_new = not (recorded or any(r.run or r.tally.labels or r.step != "opinion" for r in shown))
+    say(f"{_headline(shown, is_new=is_new)}\n", "bold")
+    _print_rungs(shown, is_new=is_new)
     if idle := [rung for rung in status.ladder if rung not in shown]:
         names = in_series(list(dict.fromkeys(map(_names, idle))))
         say(f"Without --model, `grade` uses {names}. To change that, edit sixfold.yaml.")
     if recorded:
-        say("\nRecords", "bold")
         _print_records(recorded, history=history)
     if status.on_latest_run:
-        say("\nThe certificate does not cover the latest run, so `gate` would not hold.", "bold")
+        names = in_series(list(dict.fromkeys(judge.dimension for judge in status.on_latest_run)))
+        say(
+            f"\nThe certificate does not cover the latest run on {names}, so `gate` would not "
+            "hold.",
+            "bold",
+        )
         print_judge_notes(status.on_latest_run)
-    if step := _next_step(shown):
+    if step := _next_step(shown, is_assigned=not idle):
         say(f"\nNext: {step}", "bold")
 
 
-def _print_rungs(rungs: Sequence[Rung]) -> None:
-    grid = Grid("Dimension", "Judge", "Standing", "Agreed on", "Can claim", "Next step")
+def _headline(rungs: Sequence[Rung], *, is_new: bool) -> str:
+    if is_new:
+        return "These judges have graded no run yet, or have changed since they did."
+    counts = Counter(_CLAIMS[rung.step] for rung in rungs if rung.run == rungs[0].run)
+    if list(counts) == [_CLAIMS["opinion"]]:
+        return "So far, the verdicts are only the judges' opinion."
+    if len(counts) == 1:
+        return f"The verdicts are good for {next(iter(counts))}."
+    parts = [f"{claim} ({count:,})" for claim, count in counts.items()]
+    return f"The dimensions are good for {in_series(parts, 'or')}."
+
+
+def _print_rungs(rungs: Sequence[Rung], *, is_new: bool) -> None:
+    grid = Grid("Dimension", "Judge", "Standing", "Agreed on", "Good for")
     for rung in rungs:
-        tally, price = rung.tally, rung.next
-        further = _OBSTACLES[rung.obstacle] if rung.obstacle else ""
-        if price:
-            aim = f"a proven {price.floor:.0%}" if price.floor else _CLAIMS[price.step]
-            further = f"{aim}: {plural(price.labels, 'label')}, {hours(price.hours)}"
-        elif not further and rung.step in ("alarm", "proven"):
-            further = f"{_CLAIMS['certified']}: about {CERTIFYING_LABELS} labels"
-        claim = _CLAIMS[rung.step]
+        tally, claim = rung.tally, _CLAIMS[rung.step]
         if rung.proven and rung.proven.low:
             claim += f"; {math.floor(rung.proven.low * 100)}% or more, this run"
         agreed = f"{tally.agreed:,} of {tally.labels:,}" if tally.labels else ""
-        standing = badge(weakest(rung.judges))
-        grid.add(rung.dimension, _names(rung), standing, agreed, claim, further)
+        grid.add(rung.dimension, _names(rung), badge(weakest(rung.judges)), agreed, claim)
     grid.print()
     say()
-    # The table says what a judge without a record needs, and the others' reasons come later.
+    # The prices say what a judge without a record needs, and the others' reasons come later.
     print_judge_notes((judge for rung in rungs for judge in rung.judges), said=_every_reason(rungs))
-    if any(rung.step in ("opinion", "alarm") for rung in rungs):
+    if is_new:
+        return
+    prices = [(rung.dimension, price) for rung in rungs if (price := _price(rung))]
+    print_by_dimension(prices, {rung.dimension for rung in rungs})
+    if any(rung.step in ("opinion", "alarm", "proven") for rung in rungs):
         say(
             "`sixfold verify` proves one run's pass rate, with any judge. A floor in CI takes a "
-            f"certified one: about {CERTIFYING_LABELS} labels."
+            f"certified one: about {CERTIFYING_LABELS} labels or more."
         )
+
+
+def _price(rung: Rung) -> str:
+    """What the next step up takes, or what stands in its way."""
+    if not (price := rung.next):
+        return _OBSTACLES[rung.obstacle] if rung.obstacle else ""
+    labels = plural(price.labels, "more label" if rung.tally.labels else "label")
+    aim = (
+        f"prove a pass rate of {price.floor:.0%}" if price.floor else f"back {_CLAIMS[price.step]}"
+    )
+    return f"{labels} ({hours(price.hours)}) could {aim}."
 
 
 def _every_reason(rungs: Sequence[Rung]) -> str:
@@ -97,7 +121,7 @@ def _names(rung: Rung) -> str:
     return " + ".join(judge.name for judge in rung.judges)
 
 
-def _next_step(rungs: Sequence[Rung]) -> str:
+def _next_step(rungs: Sequence[Rung], *, is_assigned: bool) -> str:
     """One command, for the judges of the latest run."""
     rungs = [rung for rung in rungs if rung.run == rungs[0].run]
     obstacles = {rung.obstacle for rung in rungs}
@@ -108,12 +132,11 @@ def _next_step(rungs: Sequence[Rung]) -> str:
         rung, price = max(priced, key=lambda pair: pair[1].labels)
         is_begun = any(rung.tally.labels for rung in rungs)
         only = "".join(f" --dimension {one.dimension}" for one, _ in priced) if is_begun else ""
-        return (
-            f"`sixfold label {rung.run} --count {price.labels} --overlap 0{only}`. "
-            "One reading of an item serves every dimension."
-        )
+        return f"`sixfold label {rung.run} --count {price.labels} --overlap 0{only}`"
     if "no_run" in obstacles:
-        return "`sixfold grade PATH`, for items to label."
+        name = rungs[0].judges[0].name
+        model = " --model ID" if name == "embedded" else "" if is_assigned else f" --model {name}"
+        return f"`sixfold grade PATH{model}`, so that there are items to label."
     if any(rung.step in ("alarm", "proven") for rung in rungs):
         able = [rung.dimension for rung in rungs if rung.step != "opinion"]
         is_clear = obstacles <= {None, "too_few_failures"}
@@ -122,16 +145,22 @@ def _next_step(rungs: Sequence[Rung]) -> str:
             "`sixfold gate --save-baseline baseline.json`; then, in CI, "
             f"`sixfold gate --baseline baseline.json{only}`."
         )
-    return ""
+    if any(rung.step == "certified" for rung in rungs):
+        return "`sixfold gate --min-pass-rate P`, in CI."
+    return "`sixfold grade PATH --model ID`, with a stronger judge."
 
 
 def _print_records(judges: Sequence[JudgeStatus], *, history: bool) -> None:
-    grid = Grid("Dimension", "Judge", "Standing", ">Labels", "Kappa", "Lapses")
+    grid = Grid("Record of", "Judge", "Standing", ">Labels", "Kappa", "Lapses")
     for one in judges:
         record = one.agreement
-        figures = (record.n, decimal_interval(record.reference_kappa), one.lapses) if record else ()
+        figures = (
+            (record.n, decimal_interval(record.reference_kappa, 2), one.lapses) if record else ()
+        )
         grid.add(one.judge.dimension, one.judge.name, badge(one.standing), *figures)
-    grid.print()
+    if history or any(one.standing in ("certified", "stale") for one in judges):
+        say()
+        grid.print()
     print_judge_notes(replace(one.judge, note="") for one in judges)
     for one in judges:
         if history and one.history:
@@ -146,17 +175,18 @@ def _print_records(judges: Sequence[JudgeStatus], *, history: bool) -> None:
 def print_recheck(recheck: "Recheck") -> None:
     say(f"{_HEADLINES[recheck.result]}\n", "bold")
     grid = Grid(
-        "Dimension", "Judge", "Standing", "Canary", ">New labels", "Fail-recall", "Pass-recall"
+        "Dimension", "?Judge", "Standing", "Canary", ">New labels", "Fail-recall", "Pass-recall"
     )
-    reasons = defaultdict(list)
+    reasons = []
     for one in (m for own in recheck.dimensions.values() for m in own.members or [own]):
         canary = badge("fail" if one.canary.alarm else "pass") if one.canary else ""
         recalls = (percent_interval(c) if c else "" for c in (one.fail_recall, one.pass_recall))
         judge = one.judge
         grid.add(judge.dimension, judge.name, badge(one.standing), canary, one.new_labels, *recalls)
-        reasons[f"{judge.name}: {one.reason}"].append(judge.dimension)
+        reasons.append((judge.dimension, f"the judge {judge.name} is {one.standing}. {one.reason}"))
     grid.print()
     say()
-    for reason, dimensions in reasons.items():
-        say(f"{', '.join(dimensions)}: {reason}")
+    print_by_dimension(reasons, recheck.dimensions)
     print_spend(recheck)
+    if recheck.result == "inconclusive":
+        say_next("`sixfold status` shows what each judge needs.")

@@ -6,7 +6,7 @@ from sixfold.analysis.survey import Survey
 from sixfold.core.plural import plural
 from sixfold.core.verdict import Verdict
 from sixfold.reporting.numbers import money
-from sixfold.reporting.terminal.console import Grid, say
+from sixfold.reporting.terminal.console import Grid, first_few, say, say_next
 from sixfold.workspace.cache import Exchange
 
 _MOST_NAMES = 12
@@ -37,10 +37,13 @@ def print_survey(found: Survey) -> None:
         if value:
             say(f"{name + ':':14}{value}")
     say()
-    grid = Grid("Dimension", "Judge", ">Model reads", ">Checks apply", ">Needs a model", ">N/A")
+    grid = Grid("Dimension", "?Judge", ">Model reads", ">Checks apply", ">Needs a model", ">N/A")
     for name, c in found.dimensions.items():
         grid.add(name, c.judge, c.by_model, c.by_checks, c.needs_model, c.not_applicable)
     grid.print()
+    is_unread = any(own.needs_model for own in found.dimensions.values())
+    say()
+    say_next(f"`sixfold grade PATH{' --model ID' * is_unread}` grades them; --dry-run prices it.")
 
 
 def print_sections(title: str, sections: Sequence[tuple[str, str]], seen: set[str]) -> None:
@@ -71,5 +74,4 @@ def print_exchanges(
 
 
 def _names(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
+    return first_few(names, _MOST_NAMES)
