@@ -34,8 +34,8 @@ def test_a_shortcut_that_two_raters_share_comes_first_though_they_agree(cli, tmp
     assert [one["round"] for one in result.json["rounds"]] == [None, "1", "2", "3"]
     assert "agree with each other" in result.err
     assert "not falling" in result.err
-    text = cli("audit", table, "--truth", "owner").out
-    assert all(words in text for words in ("two conventions", "Read these 25", "11.3%"))
+    text = cli("audit", table, "--truth", "owner", "--details").out
+    assert all(words in text for words in ("two rules", "Read these 25", "11.3%"))
 
 
 def test_random_slips_show_nothing():

@@ -134,7 +134,7 @@ def test_from_logs_to_a_table_of_broken_rules_in_three_commands(cli, workspace):
     with Provider(script=lambda _: answer) as provider:
         model = "--model", "openai/mock", "--api-base", provider.url, "--dimension", "rules"
         assert "sixfold draft" not in cli("grade", logs, *model, "--policy", "rules.yaml").out
-    table = cli("failures").out
+    table = cli("failures", "--dimension", "rules").out
     assert re.search(r"never_share_card +4 +4 +100.0%", table)
     assert "Never broken (times in play): refunds_orders (4)." in table
 

@@ -28,7 +28,8 @@ def test_it_lists_the_items_that_flipped_with_their_evidence(grader, cli):
     assert rules["categories"] == {"prohibited_action": [2, 3]}
     assert (rules["result"], result["judges_differ"]) == ("unclear", False)
     assert not result["dimensions"]["outcome"]["newly_failing"]
-    assert 'item-2 (was pass)  prohibited_action, step 5: "shipped"' in cli("diff").out
+    assert 'item-2 (was pass)  prohibited_action, step 5: "shipped"' in cli("diff", "--details").out
+    assert "With a new failure: item-2 (rules/prohibited_action)" in cli("diff").out
 
 
 def test_the_paired_interval_matches_the_published_example(tmp_path):

@@ -88,7 +88,7 @@ def test_a_model_that_assigns_at_random_is_not_to_be_relied_on(namer, cli):
     assert "The modes are not to be relied on" in shown
     assert "under the bar of 0.75" in shown
     assert "Fix skipped" not in shown
-    assert "Merge the modes that overlap" in shown
+    assert "merge the modes that overlap" in shown
     result = sixfold.failures("notes.csv")
     sorting = load_sorting(next(Path("runs/modes").iterdir()))
     pairs = [(sorting.first[key], second) for key, second in sorting.second.items()]
@@ -130,7 +130,8 @@ def test_a_mode_joins_its_findings_and_shows_without_a_model(grader, namer, cli)
         ("guessed_the_fee", "process", "Always guessed the fee.", 9),
     ]
     assert (
-        "12 of 30 items; the first fault in 12; breaks process and outcome" in cli("failures").out
+        "12 of 30 items; the first fault in 12; breaks process and outcome"
+        in cli("failures", "--details").out
     )
     (side,) = sixfold.compare(run, by="run").authors.values()
     assert side.failures == {"skipped_the_lookup": 12, "guessed_the_fee": 9}

@@ -128,7 +128,7 @@ def test_other_failures_are_grouped_by_their_words(grader, cli):
     }
     assert [group.count for group in groups] == [3, 3]
     assert all("rude" in group.name or "french" in group.name for group in groups)
-    assert cli("failures").out.count("3 items, such as item-") == 2
+    assert cli("failures", "--details").out.count("3 items, such as item-") == 2
 
 
 def test_a_criterion_that_the_judge_keeps_making_up_names_its_group(grader):

@@ -56,7 +56,9 @@ def test_the_summary_shows_judges_standing_categories_and_the_conjunction(cli, t
     counts = {"pass": 2, "fail": 1, "undecided": 1, "not_applicable": 0}
     assert summary["overall"] == counts
     assert summary["dimensions"]["rules"].items() >= {**counts, "standing": "unproven"}.items()
-    assert all(words in text for words in ("improper_disclosure 1", "unproven", "50.0% to 75.0%"))
+    assert all(
+        words in text for words in ("improper_disclosure 1", "unproven", "50.0%, or up to 75.0%")
+    )
 
 
 def test_a_failed_check_fails_whatever_the_model_says_and_the_model_is_still_asked():

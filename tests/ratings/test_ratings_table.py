@@ -237,5 +237,6 @@ def test_any_table_is_measured_or_refused(tmp_path_factory, headers, rows, optio
     path.write_text("\n".join(",".join(row[: len(headers)]) for row in (headers, *rows)))
     with contextlib.suppress(InputError):
         found = agree(path, **options)
-        print_agreement(found)
+        for details in (False, True):
+            print_agreement(found, details=details)
         assert all(0 <= (rater.agreement.value or 0) <= 1 for rater in found.raters.values())

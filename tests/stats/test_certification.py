@@ -46,7 +46,7 @@ def test_a_judge_that_passes_everything_is_refused_despite_its_agreement():
     found = gate((0, 150, 0, 850))
     assert (found.agreement.result, found.result) == ("pass", "fail")
     assert (found.kappa.value, found.chance, found.baseline) == approx((0, 0.85, 0.85))
-    assert "Fail-recall is at most" in found.reason
+    assert "It catches at most" in found.reason
 
 
 def test_undecided_counts_as_wrong_in_both_classes():
@@ -60,7 +60,7 @@ def test_too_few_of_a_class_never_certifies():
     sample = Sample(Confusion(14, 0, 0, 500))
     found = explained(certify(sample, lenient, draws=5_000), sample, lenient)
     assert found.result == "inconclusive"
-    assert "each class needs 15" in found.reason
+    assert "it takes 15 of each" in found.reason
     assert (found.more_labels.fails, found.more_labels.passes) == (5, 0)
 
 
@@ -115,7 +115,7 @@ def test_the_stratified_fail_recall_interval_covers_the_truth():
 def test_a_stratum_with_no_labels_keeps_the_gate_open():
     found = gate(pairs(100, 0, 0, 100, stratum="short", share=0.5))
     assert found.result == "inconclusive"
-    assert "every stratum" in found.reason
+    assert "label some of each" in found.reason
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def test_33_right_out_of_40_does_not_certify(lab):
     found = outcome.json["dimensions"]["outcome"]
     assert (outcome.code, found["standing"], found["n"]) == (3, "unproven", 40)
     assert found["agreement"]["low"] == pytest.approx(0.6805, abs=1e-4)
-    assert "Agreement may be as low as 0.681" in found["reason"]
+    assert "agrees with the labels on perhaps only 68.1%" in found["reason"]
 
 
 def test_a_judge_that_passes_everything_is_refused(lab):
@@ -370,7 +370,7 @@ def test_labels_too_few_to_pass_say_so_first_and_cost_no_probe_and_no_attempt(la
     first = lab.cli("calibrate", "datasets/items.jsonl")
     assert first.err.startswith("Warning: These labels are too few") and "alarm" in first.err
     assert (first.code, len(lab.provider.requests)) == (3, 30)
-    assert first.out.lower().count("kappa") == 1 and len(first.out.splitlines()) < 10
+    assert first.out.lower().count("kappa") == 1 and len(first.out.splitlines()) < 12
     assert "improve" not in first.out and "sixfold bias" not in first.out
     assert lab.cli("recheck", "--json").json["dimensions"]["outcome"]["result"] == "not_applicable"
     lab.prepare(12, 25)

@@ -57,7 +57,7 @@ def test_it_says_when_the_run_is_too_small_ever_to_clear_the_floor(lab):
     lab.grade([item | {"task": str(n % 10)} for n, item in enumerate(lab.items(0, 40))])
     code, result = gate(lab, "--min-pass-rate", 0.9)
     assert code == 3
-    assert "worth 10 independent items" in result["reasons"][0]
+    assert "counts as 10 independent items" in result["reasons"][0]
     assert "take 35" in result["reasons"][0]
 
 
@@ -127,7 +127,7 @@ def test_a_rate_that_the_known_errors_cannot_explain_is_not_corrected(lab):
     lab.grade(lab.items(50, 0, 500))  # 18% pass, and it misses 20% of failures.
     code, result = gate(lab, "--min-pass-rate", 0.05)
     assert (code, result["correction"]) == (3, "none")
-    assert "if every item were a failure" in result["reasons"][0]
+    assert "even if every item were bad" in result["reasons"][0]
 
 
 def test_a_small_run_says_that_drift_is_untested_and_an_alien_one_is_not_corrected(lab):

@@ -66,7 +66,7 @@ def test_a_drop_that_is_allowed_or_not_asked_about_holds(lab, max_drop, flags):
 def test_what_is_worse_leads_even_where_the_whole_is_better(lab):
     lab.grade(lab.items(40, 10))
     lab.grade(saying(lab.items(12, 38), "leak", 12))
-    worse, better, _ = lab.cli("diff").out.splitlines()[-3:]
+    worse, better, *_ = lab.cli("diff").out.rpartition("\n\n")[2].splitlines()
     assert worse.startswith("Worse: rules") and better.startswith("Better: ")
 
 

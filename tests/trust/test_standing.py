@@ -165,7 +165,7 @@ def test_new_labels_that_contradict_the_judge_raise_a_lasting_alarm(certified):
     certified.errs = set(range(500, 510))
     certified.grade(add_labels(certified, 10, 2))  # They are found in the stored run.
     outcome = certified.cli("recheck")
-    assert outcome.code == 1 and "fail-recall was at most" in outcome.out
+    assert outcome.code == 1 and "it caught at most" in outcome.out
     assert certified.figures()["standing"] == "stale"
 
 
