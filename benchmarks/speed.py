@@ -129,9 +129,9 @@ def calls_per_second(installs, models, peers, count):
         )
 
 
-def with_latency(installs, model, peers, count):
+def with_latency(installs, model, count):
     print(f"\n{count:,} transcripts, 200 ms latency", flush=True)
-    wall, _ = timed((model, *peers, BARE), installs, count, "--latency-ms", 200)
+    wall, _ = timed((model, BARE), installs, count, "--latency-ms", 200)
     print(f"  {model} takes {wall[model] / wall[BARE]:.2f} times as long as {BARE}")
 
 
@@ -160,7 +160,7 @@ def main():
     for count in arguments.transcripts:
         calls_per_second(installs, arguments.models, peers, count)
     for count in arguments.latency_transcripts:
-        with_latency(installs, arguments.models[0], peers, count)
+        with_latency(installs, arguments.models[0], count)
 
 
 if __name__ == "__main__":
