@@ -38,8 +38,8 @@ from sixfold.judging.call import HostedModel
 from sixfold.judging.checks import validate_policy
 from sixfold.judging.judge import Judge, Panel
 from sixfold.providers.agent_cost import with_cost
-from sixfold.readers.detect import is_one_log
 from sixfold.readers.frames import is_frame
+from sixfold.readers.in_memory import is_one_log, sources_in
 from sixfold.readers.sample import sample_tasks
 from sixfold.readers.transcripts import ReadOptions, ReadReport, TranscriptSource, read_transcripts
 from sixfold.workspace.cache import Cache
@@ -246,17 +246,18 @@ class Job:
 
 def flatten(sources: Sequence[Sources]) -> Iterable[Any]:
     """Each source, whether given alone or in a collection. One log in a list is one source."""
-    groups: list[Any] = [
-        [source]
-        if isinstance(source, str | os.PathLike | Transcript | Mapping)
-        or is_frame(source)
-        or (isinstance(source, list | tuple) and is_one_log(source))
-        else source
-        for source in sources
-    ]
+    groups = list(map(_sources_of, sources))
     each = chain.from_iterable(groups)
     # A list lets the reader check every path, and size up the work, before it starts.
     return list(each) if all(isinstance(group, Sequence) for group in groups) else each
+
+
+def _sources_of(given: Any) -> Iterable[Any]:
+    if isinstance(given, str | os.PathLike | Transcript | Mapping) or is_frame(given):
+        return [given]
+    if isinstance(given, Sequence):
+        return [given] if is_one_log(given) else given
+    return sources_in(given)
 
 
 def _listed(value: object) -> list[Any]:

@@ -1,6 +1,6 @@
 """From a file, or from records in memory, to drafts: the format is chosen by content."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -20,7 +20,7 @@ from sixfold.readers.formats.base import EventFormat, Lines, ReadContext, Record
 from sixfold.readers.formats.known import EVENT_FORMATS, RECORD_FORMATS
 from sixfold.readers.formats.turns import TURNS
 from sixfold.readers.frames import PARQUET_MAGIC, parquet_rows
-from sixfold.readers.jsonfiles import json_values, plain_value
+from sixfold.readers.jsonfiles import json_values
 from sixfold.readers.loose_names import NOT_THE_AGENT
 from sixfold.readers.messages import is_conversation
 from sixfold.readers.payloads import is_reply
@@ -29,7 +29,6 @@ from sixfold.readers.values import Record, as_dict, dicts, snake_keys
 
 _RECOGNISE_WITHIN = 50
 _MARKERS = frozenset(known.marker for known in RECORD_FORMATS)
-_OF_A_MESSAGE = ("role", "type", "from", "kind", "lc")
 _REPLY_PARTS = ("choices", "candidates", "generations", "content", "output", "usage")
 _INHERITED = ("model", "author", "dataset", "policy", "rules", "tools")
 
@@ -64,7 +63,7 @@ def drafts(
         if known := _event_format(as_dict(value), mapping):
             yield from _read_events(known, chain(head, values), reading, is_file=is_file)
             return
-        complete = _is_complete(value, mapping) or _record_format(as_dict(value), mapping)
+        complete = is_complete(value, mapping) or _record_format(as_dict(value), mapping)
         if complete or len(head) == _RECOGNISE_WITHIN:
             break
     for line, value in chain(head, values):
@@ -72,23 +71,6 @@ def drafts(
             yield from _value_drafts(line, value, reading, mapping)
         except RECORD_ERRORS as error:
             reading.on_bad(line, describe(error))
-
-
-def is_one_log(records: Sequence[Any]) -> bool:
-    """Whether a caller's list is of messages, events, spans or model calls, which go together."""
-    if not (records and isinstance(records[0], Mapping)):
-        return False
-    keys = records[0].keys()
-    if not keys.isdisjoint(_OF_A_MESSAGE) and keys.isdisjoint(("messages", "input", "question")):
-        return True
-    if len(records) == 1 or not all(isinstance(one, Mapping) for one in records):
-        return False
-    try:
-        record = as_dict(plain_value(records[0]))
-    except BadRecordError:  # It is told when the reading gets there.
-        return False
-    is_call = is_reply(record) or any(map(is_reply, record.values()))
-    return is_call or any(known.recognises(record) for known in EVENT_FORMATS)
 
 
 def _sheet_drafts(rows: Lines, reading: ReadContext, mapping: FieldMap) -> Iterator[LogDraft]:
@@ -102,7 +84,8 @@ def _sheet_drafts(rows: Lines, reading: ReadContext, mapping: FieldMap) -> Itera
     return (LogDraft(record=row, line=line, format="table") for line, row in rows)
 
 
-def _is_complete(value: Any, mapping: FieldMap) -> bool:
+def is_complete(value: Any, mapping: FieldMap) -> bool:
+    """Whether it has messages or an output of its own."""
     record = as_dict(value)
     return type(value) is list or mapping.has(record, "messages") or mapping.has(record, "output")
 
@@ -208,14 +191,14 @@ def _wrapped(record: Record, mapping: FieldMap) -> list[Any]:
         if TURNS.recognises(value):
             return False
         return (
-            _is_complete(value, mapping)
+            is_complete(value, mapping)
             or _record_format(value, mapping) is not None
             or any(map(is_conversation, value.values()))
             or any(known.recognises(value) for known in EVENT_FORMATS)
         )
 
     shared = {key: record[key] for key in _INHERITED if key in record}
-    if _is_complete(record, mapping):
+    if is_complete(record, mapping):
         # `conversations` may hold one conversation's messages, or many conversations.
         record = {key: record[key] for key in ("conversations", "outputs") if key in record}
     if any(map(is_conversation, record.values())):
