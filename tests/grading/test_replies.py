@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import sixfold
 from sixfold.core.transcript import Step, Transcript
+from sixfold.core.verdict import FAULTS
 from sixfold.judging.rendering import Rendering
 from sixfold.judging.reply import UnusableReplyError, read_verdict
 from sixfold.providers.call import Reply
@@ -258,7 +259,7 @@ def test_no_reply_crashes_the_reader_or_passes_without_saying_so(tmp_path):
         try:
             verdict = judge.read(Reply(text), rendering)
         except UnusableReplyError as error:
-            assert error.verdict.is_fault
+            assert error.cause in FAULTS
         else:
             assert verdict.status != "pass" or '"verdict": "pass"' in text
 

@@ -182,8 +182,9 @@ class DimensionSummary(Counts):
             self.categories[category] = self.categories.get(category, 0) + 1
         if verdict.status == "undecided" and verdict.cause:
             self.causes[verdict.cause] = self.causes.get(verdict.cause, 0) + 1
-        for name in verdict.unchecked if verdict.status != "undecided" else ():
-            self.unchecked[name] = self.unchecked.get(name, 0) + 1
+        if verdict.status != "undecided":
+            for name in verdict.unchecked:
+                self.unchecked[name] = self.unchecked.get(name, 0) + 1
         if verdict.votes and len({vote.status for vote in verdict.votes}) > 1:
             self.split_votes += 1
 

@@ -114,7 +114,7 @@ class BatchEngine(Engine):
                 result = self._storing(call, request, read)(outcome)
             except (ProviderError, UnusableReplyError) as error:
                 state = CallState(failures=state.failures + 1)
-                if isinstance(error, UnusableReplyError) and error.verdict.cause == "cut_off":
+                if isinstance(error, UnusableReplyError) and error.cause == "cut_off":
                     queue.count_cut_off(priority)
                 if state.failures >= min(attempts_allowed(error), _MOST_ATTEMPTS):
                     return self._give_up(key, queue, error)

@@ -224,7 +224,7 @@ class Engine:
                 is_usable = queue.health.has_been_usable = True
                 return result
             except UnusableReplyError as error:
-                queue.health.unusable(error.verdict, call.about)
+                queue.health.unusable(error, call.about)
                 raise
             finally:
                 self._store(call, request, reply, usable=is_usable)
@@ -290,7 +290,7 @@ class _EngineChannel:
 
 def fault_of(error: ProviderError | UnusableReplyError) -> Fault:
     if isinstance(error, UnusableReplyError):
-        return Fault(error.verdict.cause or "malformed", error.verdict.explanation)
+        return Fault(error.cause, str(error))
     cause = error.kind if error.kind in ("too_long", "refusal") else "provider_error"
     return Fault(cause, str(error))
 

@@ -2,9 +2,9 @@
 
 import logging
 
-from sixfold.core.verdict import Verdict
 from sixfold.engine import clock
 from sixfold.engine.retries import LONGEST_WAIT_SECONDS
+from sixfold.judging.reply import UnusableReplyError
 from sixfold.providers.call import ProviderError
 
 _FAILING_ITEMS = 5  # Fewer may be the items' own fault, and must not keep a run from finishing.
@@ -64,9 +64,9 @@ class Health:
             return None
         return f"{self._cut_offs} of {self._cut_offs + self._whole_replies} replies"
 
-    def unusable(self, verdict: Verdict, item: object) -> None:
-        if verdict.cause != "refusal":  # A flagged item must not block a run.
-            self.last_unusable = verdict.explanation
+    def unusable(self, error: UnusableReplyError, item: object) -> None:
+        if error.cause != "refusal":  # A flagged item must not block a run.
+            self.last_unusable = str(error)
             self._unusable_items.add(item)
 
     @property

@@ -96,10 +96,10 @@ class ModelQueue:
             try:
                 return read(await self._send(request, charge))
             except UnusableReplyError as error:
-                self._budget.wasted(charge.usd, error.verdict.explanation)
+                self._budget.wasted(charge.usd, str(error))
                 attempts.count(error)
                 in_vain += not self.health.has_been_usable  # Other items show whose fault it is.
-                if error.verdict.cause == "cut_off":
+                if error.cause == "cut_off":
                     self.count_cut_off(priority)
                 elif self.health.is_useless and attempts.exhausted:
                     self._budget.wind_down(self._stop_error(self._useless()))

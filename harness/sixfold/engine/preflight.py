@@ -134,7 +134,7 @@ def _schema(spec: ModelSpec, reply: Reply) -> Observation:
         check_finish(reply, spec.max_output_tokens)
         decode(reply, _BareReply)
     except UnusableReplyError as error:
-        return Observation("fail", error.verdict.explanation)
+        return Observation("fail", str(error))
     try:
         fields = list(msgspec.json.decode(reply.text, type=dict))
     except msgspec.DecodeError:

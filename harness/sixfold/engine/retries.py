@@ -71,7 +71,7 @@ def attempts_allowed(error: ProviderError | UnusableReplyError) -> int:
 
 
 def _kind_of(error: ProviderError | UnusableReplyError) -> str:
-    return error.kind if isinstance(error, ProviderError) else str(error.verdict.cause)
+    return error.kind if isinstance(error, ProviderError) else error.cause
 
 
 def _seconds_to_wait(error: ProviderError | UnusableReplyError, failures: int) -> float:

@@ -59,7 +59,11 @@ class UnusableReplyError(Exception):
 
     def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(cause, message)
-        self.verdict = Verdict("undecided", message, cause=cause)
+        self.cause: Cause = cause
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class _ReportedFinding(Struct):

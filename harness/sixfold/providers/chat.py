@@ -34,13 +34,13 @@ _OPENAI_ACCOUNT_HEADERS = {
 }
 
 
-class _Part(Struct):
+class _ChatPart(Struct):
     type: str = "text"
     text: str = ""
 
 
 class _ChatMessage(Struct):
-    content: str | list[_Part] | None = None
+    content: str | list[_ChatPart] | None = None
     refusal: str | None = None
 
 

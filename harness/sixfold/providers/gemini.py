@@ -16,13 +16,13 @@ _FINISHES: dict[str | None, Finish] = {"MAX_TOKENS": "length"}
 _FINISHES |= dict.fromkeys(_FILTERS, "refusal")
 
 
-class _Part(Struct):
+class _GeminiPart(Struct):
     text: str = ""
     thought: bool = False
 
 
 class _Content(Struct):
-    parts: list[_Part] = field(default_factory=list)
+    parts: list[_GeminiPart] = field(default_factory=list)
 
 
 class _Candidate(Struct, rename="camel"):
@@ -34,7 +34,7 @@ class _Feedback(Struct, rename="camel"):
     block_reason: str | None = None
 
 
-class _Usage(Struct, rename="camel"):
+class _GeminiUsage(Struct, rename="camel"):
     """Google leaves out a count of zero."""
 
     prompt_token_count: int = 0
@@ -49,7 +49,7 @@ class Generation(Struct, rename="camel"):
     candidates: list[_Candidate] = field(default_factory=list)
     prompt_feedback: _Feedback = field(default_factory=_Feedback)
     model_version: str | None = None
-    usage_metadata: _Usage = field(default_factory=_Usage)
+    usage_metadata: _GeminiUsage = field(default_factory=_GeminiUsage)
 
     def __post_init__(self) -> None:
         if not (self.candidates or self.prompt_feedback.block_reason):
