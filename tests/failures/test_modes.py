@@ -130,7 +130,7 @@ def test_a_mode_joins_its_findings_and_shows_without_a_model(grader, namer, cli)
         ("guessed_the_fee", "process", "Always guessed the fee.", 9),
     ]
     assert (
-        "12 of 30 items; the first fault in 12; breaks process and outcome"
+        "12 of 30 items; the first fault in 12; breaks process in 12 and outcome in 12"
         in cli("failures", "--details").out
     )
     (side,) = sixfold.compare(run, by="run").authors.values()

@@ -67,7 +67,7 @@ def test_a_rule_is_counted_where_it_came_into_play(graded, cli):
         "no_pets": ("never_in_play", 0, 0),
         "verify_first": ("never_in_play", 0, 0),
     }
-    assert re.search(r"broke 1 of your \d rules: refund_cap 4", cli("failures").out)
+    assert "broke 2 of your 6 rules: greet 6, refund_cap 4" in cli("failures").out
     text = cli("failures", "--dimension", "rules").out
     assert re.search(r"refund_cap +4 +10 +40.0% \(16.8% to 68.7%\) +item-0", text)
     assert "Never in play, so untested: no_pets, verify_first." in text

@@ -69,7 +69,8 @@ def gate(
     workspace = Workspace.find(options.get("workspace"))
     held = workspace.run(run, whole=True)
     if run is None and (latest := workspace.run()).id != held.id:
-        _log.info("Reading run %s, as the later run %s is no whole grade.", held.id, latest.id)
+        why = "had a --limit" if latest.summary.limit else f"is from `{latest.summary.command}`"
+        _log.info("Reading run %s, as the later run %s %s.", held.id, latest.id, why)
     demands = Demands(
         dimensions=as_names(dimensions),
         min_pass_rate=min_pass_rate,

@@ -70,7 +70,7 @@ class EmbeddedJudge(Judge):
     def _note(self) -> str:
         if self.rubric.embedded:
             return f"the embedded model judges only `{self.rubric.embedded.criterion}`"
-        return "the embedded model cannot judge this: exact checks can fail an item, none can pass"
+        return "the embedded model cannot judge this, so items fail a check or stay undecided"
 
 
 BUILT_IN: Mapping[str, Callable[..., Judge]] = {

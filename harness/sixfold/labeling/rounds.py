@@ -145,9 +145,9 @@ def draw_round(
     drawn = left[: aim if count or blank.purpose == "weekly" else min(aim, len(new) or aim)]
     if blank.purpose == "certify" and aim > len(fresh) and blank.within_reach is None:
         _log.warning(
-            "The aim was %d tasks, but this run has %d unlabelled, of which %d certify only with "
-            "`calibrate --dev-share 0`. Grade more tasks if you can.",
-            *(aim, len(new), len(new) - len(fresh)),
+            "Certifying a judge is likely to take %d tasks, and this run has only %d that would "
+            "count. Grade more tasks, or count %d more with `calibrate --dev-share 0`.",
+            *(aim, len(fresh), len(new) - len(fresh)),
         )
     shares = {name: {WHOLE: 1.0} for name in blank.dimensions}
     spares = frozenset(map(blank.key, drawn[len(fresh) :]))

@@ -10,12 +10,12 @@ from sixfold.reporting.text import in_series, one_line
 
 
 def toll(mode: Mode, items: int) -> str:
-    """Such as `9 of 50 items; the first fault in 7; breaks outcome, process and cost (3)`."""
+    """Such as `9 of 50 items; the first fault in 7; breaks outcome in 9 and cost in 3`."""
     parts = [f"{mode.items:,} of {plural(items, 'item')}"]
     if mode.first:
         parts.append(f"the first fault in {mode.first:,}")
     if mode.breaks.keys() - {OVERALL}:
-        broken = [d if n == mode.items else f"{d} ({n:,})" for d, n in mode.breaks.items()]
+        broken = [f"{dimension} in {count:,}" for dimension, count in mode.breaks.items()]
         parts.append(f"breaks {one_line(in_series(broken))}")
     return "; ".join(parts)
 

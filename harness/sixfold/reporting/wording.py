@@ -32,7 +32,9 @@ def panel_note(judges: Sequence[JudgeInfo]) -> str:
 
 
 def judge_note(judge: JudgeInfo) -> str:
-    drift = judge.drift_untested and f"drift untested: {judge.drift_untested}"
+    # Drift takes nothing from a judge that has no certificate to lose.
+    is_at_stake = judge.drift_untested and judge.standing == "certified"
+    drift = f"drift untested: {judge.drift_untested}" if is_at_stake else ""
     return "; ".join(filter(None, (judge.note, drift)))
 
 

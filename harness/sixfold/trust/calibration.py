@@ -180,7 +180,7 @@ class CalibrationAttempt:
                 *(who, number),
             )
         elif self.numbering.earlier:
-            _log.info("%s: attempt %d again, so its stored result stands.", who, number)
+            _log.info("%s: this repeats attempt %d, so its result is the same.", who, number)
         elif self.numbering.is_after_upgrade:
             _log.info("%s: only sixfold has changed, so this is still attempt %d.", who, number)
         elif number > 1:

@@ -95,6 +95,8 @@ class Workspace:
         try:
             return self.run(str(given))
         except InputError as error:
+            if str(given).startswith(("latest", "previous")):  # Nobody meant a file by these.
+                raise
             raise InputError(f"{given}: no such file. {error}") from error
 
     @cached_property

@@ -52,7 +52,12 @@ def _print_summary(dimensions: Mapping[str, DimensionAgreement]) -> None:
             grid.add(name, found.items, len(found.among), *figures)
         grid.print()
         say()
-    rows = [(name, *pair) for name, found in dimensions.items() for pair in found.raters.items()]
+    rows = [
+        (name, *pair)
+        for name, found in dimensions.items()
+        # Two raters held against each other have the same figures.
+        for pair in list(found.raters.items())[-_comparisons(found) :]
+    ]
     if len(rows) > _MOST_RATERS:
         say(f"The {_MOST_RATERS} of {len(rows):,} with the lowest kappa; --json has them all.")
         rows.sort(key=lambda row: (row[2].kappa.value is None, row[2].kappa.value))

@@ -67,7 +67,7 @@ def _cells(comparison: Comparison, name: str, author: Author) -> dict[str, objec
         ">Undecided": author.counts.undecided,
         ">Crashed": author.crashed,
         ">Cost/pass": None if cost is None else money(cost),
-        ">Time/pass": None if seconds is None else f"{seconds:,.1f} s",
+        "?>Time/pass": None if seconds is None else f"{seconds:,.1f} s",
     }
 
 
@@ -92,6 +92,9 @@ def _print_pairs(comparison: Comparison) -> None:
             gaps = [f"{f} {points(Estimate(gap.value))}" for f, gap in pair.by_family.items()]
             gap = f"by judge, {', '.join(gaps)}" if gaps else points(pair.difference)
             say(f"{pair.a} minus {pair.b}, in points: {gap}; {words.outcome(pair)}.")
+    undecided = [pair.difference for pair in comparison.pairs if pair.result == "too_close"]
+    if len(comparison.pairs) > 1 and any((gap.low or 0) * (gap.high or 0) > 0 for gap in undecided):
+        say("Among several pairs one may clear zero by luck, so a win takes a wider gap.")
 
 
 def _print_failures(comparison: Comparison, names: list[str]) -> None:

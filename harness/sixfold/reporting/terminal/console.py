@@ -79,15 +79,15 @@ class Grid:
             if excess > 0 and self._headers[place].startswith("?"):
                 excess -= widths.pop(place) + _GAP
         # Where it can, the widest column wraps alone, so that figures and ids stay whole.
-        widest = max(widths.values(), default=0)
-        is_alone = widest - excess >= _NARROWEST_TEXT
+        widest = max(reversed(widths), key=widths.__getitem__, default=0)
+        is_alone = widths.get(widest, 0) - excess >= _NARROWEST_TEXT
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for place, width in widths.items():
+        for place in widths:
             table.add_column(
                 titles[place],
                 justify="right" if ">" in self._headers[place][:2] else "left",
                 overflow="fold",
-                no_wrap=is_alone and width < widest,
+                no_wrap=is_alone and place != widest,
             )
         for cells, style in self._rows:
             table.add_row(*(cells[place] for place in widths), style=style)

@@ -8,7 +8,7 @@ from sixfold.drafting.draft import Draft
 from sixfold.drafting.edit import FEWEST_TO_WIN, RubricEdit
 from sixfold.reporting.exports.rules_file import trial_result
 from sixfold.reporting.numbers import points
-from sixfold.reporting.terminal.console import say
+from sixfold.reporting.terminal.console import say, say_next
 from sixfold.reporting.terminal.run import print_spend
 from sixfold.reporting.text import one_line
 
@@ -17,7 +17,7 @@ _MOST_ROWS = 8
 
 def print_draft(draft: Draft, grade_arguments: Sequence[str]) -> None:
     """`grade_arguments` name the transcripts and the model, for the next command."""
-    _print_list("These became no rule:", [one_line(clause, 96) for clause in draft.uncovered])
+    _print_list("These became no rule:", [one_line(clause, 76) for clause in draft.uncovered])
     _print_list(
         "Refused from the model's reply:",
         [one_line(f"{refused.id}: {refused.reason}") for refused in draft.refused],
@@ -36,7 +36,7 @@ def print_draft(draft: Draft, grade_arguments: Sequence[str]) -> None:
     if not draft.model:
         say("They follow the policy's layout. With --model, they are split and named by meaning.")
     command = shlex.join([*grade_arguments, "--policy", draft.output or "FILE"])
-    say(f"Read the file, then run `sixfold grade {command}`.")
+    say_next(f"read the file, then run `sixfold grade {command}`.")
 
 
 def _print_list(title: str, lines: Sequence[str]) -> None:

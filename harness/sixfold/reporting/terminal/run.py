@@ -51,7 +51,8 @@ def print_run(summary: RunSummary, *, aside: str = "") -> None:
     if aside:
         say(aside)
     print_spend(summary)
-    say(f"\n{headline(summary)}{_share(summary)}. {unchecked(summary.dimensions)}".rstrip(), "bold")
+    answer = f"{headline(summary)}{_share(summary)}. {unchecked(summary.dimensions)}".rstrip()
+    say(f"\n{'' if summary.complete else 'So far: '}{answer}", "bold")
     if summary.complete:
         say_next(_next_step(summary))
 

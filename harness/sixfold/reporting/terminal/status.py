@@ -70,23 +70,24 @@ def print_status(status: Status, *, history: bool) -> None:
 def _headline(rungs: Sequence[Rung], *, is_new: bool) -> str:
     if is_new:
         return "These judges have graded no run yet, or have changed since they did."
-    counts = Counter(_CLAIMS[rung.step] for rung in rungs if rung.run == rungs[0].run)
+    counts = Counter(_claim(rung) for rung in rungs if rung.run == rungs[0].run)
     if list(counts) == [_CLAIMS["opinion"]]:
         return "So far, the verdicts are only the judges' opinion."
     if len(counts) == 1:
         return f"The verdicts are good for {next(iter(counts))}."
-    parts = [f"{claim} ({count:,})" for claim, count in counts.items()]
-    return f"The dimensions are good for {in_series(parts, 'or')}."
+    parts = [f"{claim} on {count:,}" for claim, count in counts.items()]
+    return f"Of {counts.total()} dimensions, the verdicts are good for {in_series(parts)}."
 
 
 def _print_rungs(rungs: Sequence[Rung], *, is_new: bool) -> None:
     grid = Grid("Dimension", "Judge", "Standing", "Agreed on", "Good for")
     for rung in rungs:
-        tally, claim = rung.tally, _CLAIMS[rung.step]
+        tally, claim = rung.tally, _claim(rung)
         if rung.proven and rung.proven.low:
             claim += f"; {math.floor(rung.proven.low * 100)}% or more, this run"
         agreed = f"{tally.agreed:,} of {tally.labels:,}" if tally.labels else ""
-        grid.add(rung.dimension, _names(rung), badge(weakest(rung.judges)), agreed, claim)
+        standing = "untested" if _is_untested(rung) else weakest(rung.judges)
+        grid.add(rung.dimension, _names(rung), badge(standing), agreed, claim)
     grid.print()
     say()
     # The prices say what a judge without a record needs, and the others' reasons come later.
@@ -100,6 +101,15 @@ def _print_rungs(rungs: Sequence[Rung], *, is_new: bool) -> None:
             "`sixfold verify` proves one run's pass rate, with any judge. A floor in CI takes a "
             f"certified one: about {CERTIFYING_LABELS} labels or more."
         )
+
+
+def _is_untested(rung: Rung) -> bool:
+    """Exact checks, none of which applied to an item of the latest run."""
+    return rung.step == "opinion" and weakest(rung.judges) == "exact"
+
+
+def _claim(rung: Rung) -> str:
+    return "nothing" if _is_untested(rung) else _CLAIMS[rung.step]
 
 
 def _price(rung: Rung) -> str:
