@@ -188,6 +188,11 @@ def test_two_folders_of_one_author_are_compared_with_each_other(pin, workspace, 
     assert (comparison.by, comparison.pairs[0].winner) == ("folder", "prompt-2")
     assert [side.tasks for side in comparison.authors.values()] == [20, 20]
     assert sixfold.verify(sides=list(comparison.authors), dry_run=True).result == "inconclusive"
+    assert not comparison.warnings
+
+    write_jsonl(workspace / "prompt/again.jsonl", attempts(GPT, 4, 2))
+    (warning,) = sixfold.compare(".", workspace / "prompt-2", dimensions="outcome").warnings
+    assert warning.startswith("2 transcripts identical")
 
 
 def test_a_folder_with_no_authors_is_compared_by_its_files_own_names(pin, workspace):

@@ -171,6 +171,10 @@ class _Arguments:
             runs=len(self._runs),
             files=sum(path.is_file() for path in named),
         )
+        # Rivals often share their ids and give the same answer. Only labels go by id.
+        report = self.job.report
+        report.identical = report.identical and sides.repeats()
+        report.renamed = report.renamed if self.labels else 0
         return ComparisonJob(
             self.job.workspace,
             sides,

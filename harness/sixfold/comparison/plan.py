@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 from sixfold.comparison.contrast import tasks_to_show
 from sixfold.comparison.eligibility import EligibleJudges, Voter
@@ -101,6 +101,11 @@ class Sides:
 
     def __len__(self) -> int:
         return sum(len(trials) for own in self._trials.values() for trials in own.values())
+
+    def repeats(self) -> int:
+        """How many transcripts are identical to an earlier one of their own side."""
+        sides = (chain.from_iterable(own.values()) for own in self._trials.values())
+        return len(self) - sum(len({(t.shown_hash, t.references) for t in own}) for own in sides)
 
     def share_keys(self, rubrics: Collection[Rubric]) -> list[Lent]:
         """Hold all attempts at a task to its reference, policy and fields; say who lacked them."""

@@ -8,6 +8,7 @@ from sixfold.core.rating import OVERALL
 from sixfold.core.run import JudgeInfo, Standing
 from sixfold.reporting.numbers import percent
 from sixfold.reporting.text import in_series
+from sixfold.trust.standing import weakest
 
 ASSUMPTION = (
     "Where a side's model is unknown, a win must hold under each family of judges alone. This "
@@ -48,7 +49,8 @@ def describe_plan(plan: ComparisonPlan) -> str:
     )
     if plan.refusal:
         return f"Comparing {sides}."
-    judges = ", ".join({f"{j.name} ({j.standing})": None for j in plan.judges})
+    names = dict.fromkeys(judge.name for judge in plan.judges)
+    judges = ", ".join(f"{n} ({weakest([j for j in plan.judges if j.name == n])})" for n in names)
     gaps = ", ".join(f"{tasks:,} for {gap} points" for gap, tasks in plan.tasks_needed.items())
     shared = f"Tasks that all attempted: {plan.shared_tasks:,}. " if plan.shared_tasks else ""
     fairness = _why_fair(plan.method, plan.judges)

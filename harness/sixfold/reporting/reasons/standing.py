@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 EXACT = "Exact checks need no calibration."
-NO_RECORD = "It has not been tested against labels, so its verdicts are only an opinion."
+NO_RECORD = "Nobody has certified it, so its verdicts are only an opinion."
 TOO_FEW_LABELS = "It has too few labels to be certified."
 BEHAVIOUR_CHANGED = "The model's behaviour changed after these verdicts were given. Grade again."
 POLICY_LEFT_OUT = (
