@@ -8,7 +8,16 @@ from typer import Argument, Option
 
 from sixfold.cli.app import EXIT_CODES, app, print_json
 from sixfold.cli.calibrate import LABELS, DryRun, References
-from sixfold.cli.options import CALLING, DIMENSIONS, MODELS, READING, WORKSPACE, AsJson, with_flags
+from sixfold.cli.options import (
+    CALLING,
+    DIMENSIONS,
+    MODELS,
+    READING,
+    WORKSPACE,
+    AsJson,
+    Details,
+    with_flags,
+)
 
 _FailingLabels = Annotated[
     Path | None,
@@ -35,6 +44,7 @@ def bias(
         ),
     ] = None,
     dry_run: DryRun = False,
+    details: Details = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -56,5 +66,5 @@ def bias(
     else:
         from sixfold.reporting.terminal.bias import print_bias
 
-        print_bias(result)
+        print_bias(result, details=details)
     raise typer.Exit(0 if isinstance(result, Forecast) else EXIT_CODES[result.result])

@@ -76,6 +76,7 @@ def label(run: RunName = None, as_json: AsJson = False, **options: Any) -> None:
     """
     from sixfold.api.label import label
     from sixfold.reporting.labelling import LabelProgress
+    from sixfold.reporting.terminal.console import say_next
     from sixfold.reporting.terminal.labelling import (
         print_progress,
         print_target,
@@ -104,3 +105,5 @@ def label(run: RunName = None, as_json: AsJson = False, **options: Any) -> None:
         print_trial_import(result)
     elif not (has_work and options.get("dry_run")):
         print_progress(result, options.get("rater"), is_elsewhere="labels" in options)
+    else:
+        say_next("run it without --dry-run to start.")

@@ -1,6 +1,7 @@
 """The results of bias tests, for a terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from sixfold.core.estimate import Check
 from sixfold.core.plural import plural
@@ -12,7 +13,7 @@ from sixfold.reporting.numbers import (
     percent,
     percent_interval,
 )
-from sixfold.reporting.terminal.console import Grid, badge, say
+from sixfold.reporting.terminal.console import Grid, badge, nearby, say, say_next
 from sixfold.reporting.text import one_line
 from sixfold.stats.bias import BiasCheck
 from sixfold.trust.bias.measure import JudgeBias, ProbeFlip
@@ -26,14 +27,21 @@ _SHARES = {
 }
 
 
-def print_bias(report: BiasReport) -> None:
+def print_bias(report: BiasReport, *, details: bool) -> None:
+    """One judge is shown in full; several get a row each, unless `details`."""
     say(_headline(report), "bold")
-    idle: dict[str, list[str]] = {}
+    tested, idle = [], defaultdict(list)
     for judge in report.judges:
         reasons = {c.reason if c.result == "not_applicable" else "" for c in judge.tests.values()}
         if len(reasons) == 1 and (reason := reasons.pop()):
-            idle.setdefault(reason, []).append(_title(judge))
+            idle[reason].append(_title(judge))
         else:
+            tested.append(judge)
+    is_brief = len(tested) > 1 and not details
+    if is_brief:
+        _print_results(tested)
+    else:
+        for judge in tested:
             say()
             _print_judge(judge)
     for reason, titles in idle.items():
@@ -42,7 +50,21 @@ def print_bias(report: BiasReport) -> None:
         say()
         cost = f" for {money(report.cost_usd)}" if report.cost_usd else ""
         spent = f"{plural(report.calls, 'call')}{cost}. " if report.calls else ""
-        say(f"{spent}Every probe's verdict and explanation: {report.table}")
+        say(f"{spent}Every probe's verdict and explanation: {nearby(report.table)}")
+    if is_brief:
+        say_next("add --details for the figures, the reasons and examples.")
+
+
+def _print_results(judges: Sequence[JudgeBias]) -> None:
+    tests = list(dict.fromkeys(test for judge in judges for test in judge.tests))
+    is_one = len({judge.rater for judge in judges}) == 1
+    grid = Grid("Judge", "Dimension", *(_words(test).capitalize() for test in tests))
+    for judge in judges:
+        results = {test: check.result for test, check in judge.tests.items()}
+        cells = (badge(results.get(test, "").replace("not_applicable", "n/a")) for test in tests)
+        grid.add("" if is_one else judge.rater, judge.dimension or "", *cells)
+    say()
+    grid.print()
 
 
 def print_tests(tests: Mapping[str, Check]) -> None:
@@ -80,7 +102,7 @@ def _headline(report: BiasReport) -> str:
     if report.result == "fail":
         return f"Biased: {'; '.join(found)}."
     if report.result == "pass":
-        return "Every bias test that applies is passed."
+        return "No bias was found: every test that applies passes."
     return f"Not settled: {'; '.join(found)}." if found else "No bias test applies."
 
 
@@ -96,7 +118,7 @@ def _print_judge(judge: JudgeBias) -> None:
         say(f"A plain repeat changed the verdict on {percent_interval(judge.repeat_flips)}.")
     if judge.planted_caught:
         shares = (f"{_words(f)} {percent_interval(e)}" for f, e in judge.planted_caught.items())
-        say(f"Planted faults not passed, which is no measure of agreement: {'; '.join(shares)}.")
+        say(f"Planted faults, easier than real ones, that it did not pass: {'; '.join(shares)}.")
     for test, check in judge.tests.items():
         flips = [flip for flip in judge.flips if flip.test == test]
         for flip in flips[: _FLIPS_SHOWN.get(check.result, 0)]:

@@ -37,7 +37,7 @@ def print_calibration(calibration: Calibration, *, details: bool = False) -> Non
     if is_development:
         say("These figures are of the development split. They certify nothing.")
     else:
-        print_judge_notes(report.judge for report in reports)
+        print_judge_notes((report.judge for report in reports), in_full=True)
     results = {check.result for report in reports for check in report.bias.values()}
     if calibration.probes and not results.isdisjoint(("fail", "inconclusive")):
         say(f"`sixfold bias {calibration.probes}` shows the verdicts that the probes flipped.")
@@ -70,7 +70,9 @@ def _next_step(reports: Sequence[JudgeCalibration]) -> str:
 def _print_judge(report: JudgeCalibration, *, details: bool) -> None:
     is_development = report.split == "development"
     if details or report.succession or (is_development and report.disagreements):
-        say(f"\n{report.judge.dimension}: {report.judge.name} is {report.standing}", "bold")
+        say(
+            f"\n{report.judge.dimension}, judged by {report.judge.name} ({report.standing})", "bold"
+        )
     if details:
         _print_figures(report)
     if details and report.bias and not is_development:

@@ -1,8 +1,10 @@
 """Printing that keeps users' text as text: it is never markup, and no escape gets through."""
 
+import os
 import sys
 from collections.abc import Sequence
 from itertools import zip_longest
+from pathlib import Path
 
 from rich import box
 from rich.cells import cell_len
@@ -44,6 +46,11 @@ def first_few(names: Sequence[str], most: int) -> str:
     """Such as `a, b and 7 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def nearby(path: str) -> str:
+    """A path as the user would type it from here."""
+    return path.removeprefix(f"{Path.cwd()}{os.sep}")
 
 
 def badge(word: str) -> Text:

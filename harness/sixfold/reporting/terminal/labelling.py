@@ -1,13 +1,11 @@
 """A round of labelling, before and after the work."""
 
-import os
-from pathlib import Path
 from shlex import quote
 
 from sixfold.core.plural import plural
 from sixfold.reporting.labelling import LabelProgress
 from sixfold.reporting.numbers import hours
-from sixfold.reporting.terminal.console import Grid, say
+from sixfold.reporting.terminal.console import Grid, nearby, say
 from sixfold.trust.ladder import CERTIFYING_LABELS
 from sixfold.trust.tally import ALARM_LABELS
 
@@ -42,7 +40,7 @@ def print_target(state: LabelProgress) -> None:
         say()
         say(f"Open {state.url}", "bold")
         say(
-            f"Each answer is saved to {_near(state.labels)} at once. Ctrl-C stops; running "
+            f"Each answer is saved to {nearby(state.labels)} at once. Ctrl-C stops; running "
             "again resumes."
         )
 
@@ -61,11 +59,6 @@ def _print_cheaper_step(state: LabelProgress, tasks: int) -> None:
         )
     else:
         say(f"They count toward the regression alarm, which takes about {ALARM_LABELS}.\n")
-
-
-def _near(path: str) -> str:
-    """A path as the user would type it from here."""
-    return path.removeprefix(f"{Path.cwd()}{os.sep}")
 
 
 def _print_needs(state: LabelProgress) -> None:
@@ -94,7 +87,7 @@ def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: boo
         say(f"Read {plural(state.imported, 'new answer')}.")
     if state.target:
         say(
-            f"Done: {state.labelled:,} of {plural(state.target, 'item')}, in {_near(state.labels)}."
+            f"Done: {state.labelled:,} of {plural(state.target, 'item')}, in {nearby(state.labels)}."
         )
     else:
         say("Nothing here awaits an answer.")

@@ -11,6 +11,8 @@ from sixfold.reporting.numbers import money, percent
 from sixfold.reporting.terminal.console import Grid, badge, say, say_next
 from sixfold.reporting.wording import judge_note, panel_name
 
+_LONGEST_REASON = 240
+
 
 def print_run(summary: RunSummary, *, aside: str = "") -> None:
     """The table, the caveats with any `aside`, and last the answer."""
@@ -75,12 +77,20 @@ def _next_step(summary: RunSummary) -> str:
     return "`sixfold report` shows each verdict beside its transcript."
 
 
-def print_judge_notes(judges: Iterable[JudgeInfo], *, said: str = "") -> None:
+def print_judge_notes(
+    judges: Iterable[JudgeInfo], *, said: str = "", in_full: bool = False
+) -> None:
     """Each limit, and each reason for not being certified, once. `said` holds reasons to skip."""
+
+    def reason(judge: JudgeInfo) -> str:
+        if in_full or len(judge.reason) <= _LONGEST_REASON:
+            return judge.reason
+        return f"{judge.reason.partition('. ')[0].rstrip('.')}. `sixfold status` says more."
+
     judges = list(judges)
     notes = [(judge.dimension, f"{note}.") for judge in judges if (note := judge_note(judge))]
     notes += [
-        (judge.dimension, f"the judge {judge.name} is {judge.standing}. {judge.reason}")
+        (judge.dimension, f"the judge {judge.name} is {judge.standing}. {reason(judge)}")
         for judge in judges
         if judge.standing not in TRUSTED and judge.reason not in said
     ]

@@ -62,7 +62,7 @@ def print_status(status: Status, *, history: bool) -> None:
             "hold.",
             "bold",
         )
-        print_judge_notes(status.on_latest_run)
+        print_judge_notes(status.on_latest_run, in_full=True)
     if step := _next_step(shown, is_assigned=not idle):
         say(f"\nNext: {step}", "bold")
 
@@ -75,8 +75,8 @@ def _headline(rungs: Sequence[Rung], *, is_new: bool) -> str:
         return "So far, the verdicts are only the judges' opinion."
     if len(counts) == 1:
         return f"The verdicts are good for {next(iter(counts))}."
-    parts = [f"{claim} on {count:,}" for claim, count in counts.items()]
-    return f"Of {counts.total()} dimensions, the verdicts are good for {in_series(parts)}."
+    parts = [f"{claim} ({plural(count, 'dimension')})" for claim, count in counts.items()]
+    return f"What the verdicts are good for: {', '.join(parts)}."
 
 
 def _print_rungs(rungs: Sequence[Rung], *, is_new: bool) -> None:
@@ -171,7 +171,7 @@ def _print_records(judges: Sequence[JudgeStatus], *, history: bool) -> None:
     if history or any(one.standing in ("certified", "stale") for one in judges):
         say()
         grid.print()
-    print_judge_notes(replace(one.judge, note="") for one in judges)
+    print_judge_notes((replace(one.judge, note="") for one in judges), in_full=True)
     for one in judges:
         if history and one.history:
             say(f"\n{one.judge.dimension}: {one.judge.name}", "bold")

@@ -5,7 +5,7 @@ import shutil
 from typing import TextIO
 
 # A count stays with the name before it.
-_WORD = re.compile(r" *(?:`[^`]*`|[^ ]| (?=[\d,]+[,.;]))+")
+_WORD = re.compile(r" *(?:`[^`]*`|[^ ]| (?=[\d,]+(?:[,.;]| and )))+")
 _MARGIN = re.compile(r" *(?:- )?")
 
 
