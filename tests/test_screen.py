@@ -78,14 +78,14 @@ def test_the_everyday_commands_on_the_example(screen):
     assert sixfold.load_run().id in shown["runs"]
 
 
-def test_unsettled_bias_tests_do_not_flood_the_everyday_commands(screen, workspace):
+def test_unsettled_bias_tests_do_not_flood_the_everyday_commands(screen, cli, workspace):
     with Provider() as provider:
         logs = (EXAMPLE / "transcripts.jsonl", "--limit", 3)
         model = ("--model", "openai/mock", "--api-base", provider.url)
-        assert "Not settled" in screen("bias", *logs, *model, "--items", 2)
+        (step,) = re.findall(r"Next: `sixfold (.+)`", screen("bias", *logs, *model, "--items", 2))
         sent = len(provider.requests)
-        sixfold.bias(logs[0], limit=3, items=2, model=model[1], api_base=provider.url)
-        assert len(provider.requests) == sent  # So the --details that it suggests costs nothing.
+        assert cli(*shlex.split(step)).out.count("Effect (95% interval)") == 6
+        assert len(provider.requests) == sent
         graded = screen("grade", *logs, *model)
 
     assert graded.count("unproven.") == 1 and "`sixfold status` says more" in graded

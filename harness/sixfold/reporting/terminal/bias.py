@@ -1,5 +1,6 @@
 """The results of bias tests, for a terminal."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -52,7 +53,9 @@ def print_bias(report: BiasReport, *, details: bool) -> None:
         spent = f"{plural(report.calls, 'call')}{cost}. " if report.calls else ""
         say(f"{spent}Every probe's verdict and explanation: {nearby(report.table)}")
     if is_brief:
-        say_next("add --details for the figures, the reasons and examples.")
+        # Probing again would be paid for again, so the saved probes are read instead.
+        saved = report.table and f"`sixfold bias {shlex.quote(nearby(report.table))} --details`"
+        say_next(f"{saved or '--details'} gives the figures and examples, and calls no model.")
 
 
 def _print_results(judges: Sequence[JudgeBias]) -> None:

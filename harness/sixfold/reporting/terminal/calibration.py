@@ -1,5 +1,6 @@
 """A calibration: each judge's standing and one kappa, with the other figures on request."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,7 @@ from sixfold.core.plural import plural
 from sixfold.reporting.numbers import decimal, decimal_interval, money
 from sixfold.reporting.terminal.agreement import print_certification
 from sixfold.reporting.terminal.bias import print_tests
-from sixfold.reporting.terminal.console import Grid, badge, say, say_next
+from sixfold.reporting.terminal.console import Grid, badge, nearby, say, say_next
 from sixfold.reporting.terminal.run import print_by_dimension, print_judge_notes, print_spend
 from sixfold.reporting.text import in_series
 from sixfold.stats.reliability import RELIABLE_ALPHA
@@ -40,7 +41,8 @@ def print_calibration(calibration: Calibration, *, details: bool = False) -> Non
         print_judge_notes((report.judge for report in reports), in_full=True)
     results = {check.result for report in reports for check in report.bias.values()}
     if calibration.probes and not results.isdisjoint(("fail", "inconclusive")):
-        say(f"`sixfold bias {calibration.probes}` shows the verdicts that the probes flipped.")
+        command = f"sixfold bias {shlex.quote(nearby(calibration.probes))} --details"
+        say(f"`{command}` shows the verdicts that the probes flipped.")
     if not details:
         say("--details shows every figure, and calls no model again.", "dim")
     print_spend(calibration)

@@ -86,9 +86,8 @@ def print_progress(state: LabelProgress, rater: str | None, *, is_elsewhere: boo
     if state.imported is not None:
         say(f"Read {plural(state.imported, 'new answer')}.")
     if state.target:
-        say(
-            f"Done: {state.labelled:,} of {plural(state.target, 'item')}, in {nearby(state.labels)}."
-        )
+        items = plural(state.target, "item")
+        say(f"Done: {state.labelled:,} of {items}, in {nearby(state.labels)}.")
     else:
         say("Nothing here awaits an answer.")
     for line in next_steps(state, rater, is_elsewhere=is_elsewhere):
