@@ -60,6 +60,7 @@ def test_labels_do_not_speak_for_a_judge_that_has_since_been_seen_to_change(read
     outcome = unchanged(ready)
     assert outcome.code == 3 and "has changed" in outcome.out
     assert sixfold.status().ladder[0].step == "opinion"
+    assert "has changed" in ready.cli("status").out
 
 
 def test_deleting_the_failures_opens_no_gate(ready):
@@ -169,6 +170,15 @@ def test_too_few_tasks_ever_to_ring_are_no_green(ready):
     ready.grade(ready.items(0, 4, 100))
     outcome = unchanged(ready, "--allow-unproven")
     assert outcome.code == 3 and "might not ring" in outcome.out
+
+
+def test_status_claims_no_alarm_that_the_gate_would_not_hold(ready):
+    ready.grade(ready.items(6, 6, 100))
+    assert unchanged(ready).code == 3
+    (rung,) = sixfold.status().ladder
+    assert rung.tally.is_better_than_chance
+    assert (rung.step, rung.obstacle) == ("opinion", "cannot_ring")
+    assert "on more tasks" in ready.cli("status").out
 
 
 def test_a_dimension_that_seldom_fails_holds_nothing_up_and_is_not_claimed(lab):

@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from sixfold.analysis.baseline import Baseline
-from sixfold.analysis.since import SinceBaseline
+from sixfold.analysis.baseline import Baseline, baseline_of
+from sixfold.analysis.since import Paired, SinceBaseline
+from sixfold.analysis.standing import judges_now, summaries_now
 from sixfold.core.estimate import Result
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import TRUSTED, DimensionSummary
 from sixfold.reporting.reasons import gate as reasons
+from sixfold.trust.ladder import Rung
 from sixfold.trust.standing import is_shown_biased, is_shown_changed
 from sixfold.trust.tally import ALARM_LABELS, Tallies, Tally, best_of
+from sixfold.workspace.runs import Run
 from sixfold.workspace.workspace import Workspace
 
 
@@ -134,3 +138,34 @@ class Alarm:
             for name, watch in self.watches.items()
             if name in self._dimensions and not (watch.is_backed or is_excused(name, watch.tally))
         ]
+
+
+def without_silent_alarms(workspace: Workspace, rungs: Sequence[Rung]) -> list[Rung]:
+    """A judge may beat chance, and yet see too little of so few tasks for `gate` to hold."""
+    silent = set()
+    for name in {rung.run for rung in rungs if rung.run and rung.step == "alarm"}:
+        if (run := workspace.run(name)).summary.complete:
+            own = [rung for rung in rungs if rung.run == name]
+            silent |= {(name, dimension) for dimension in _silent(workspace, run, own)}
+    return [
+        replace(rung, step="opinion", next=None, obstacle="cannot_ring")
+        if rung.step == "alarm" and (rung.run, rung.dimension) in silent
+        else rung
+        for rung in rungs
+    ]
+
+
+def _silent(workspace: Workspace, run: Run, rungs: Sequence[Rung]) -> set[str]:
+    """Of these dimensions, those on which a gate would exit 3 though no verdict had changed."""
+    baseline, judges = baseline_of(run), judges_now(workspace, run)
+
+    def ringing(names: Sequence[str]) -> set[str]:
+        since, held = Paired(baseline, run, names), summaries_now(run, judges, names)
+        watches = Alarm(workspace, since, held, is_whole=not names).watches
+        return {name for name, watch in watches.items() if watch.could_miss}
+
+    able = [rung.dimension for rung in rungs if rung.step != "opinion"]
+    is_whole = all(rung.dimension in able or rung.tally.is_rarely_failed for rung in rungs)
+    if not (together := ringing([] if is_whole else able)):
+        return set(able)
+    return {name for name in able if name not in together and not ringing([name])}

@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from sixfold.analysis.alarm import without_silent_alarms
 from sixfold.api.job import Job
 from sixfold.api.options import JudgeOptions, takes_options
 from sixfold.proof.lookup import with_proof
@@ -33,6 +34,7 @@ def status(**options: Unpack[JudgeOptions]) -> Status:
         if judge.name not in {member.name for member in panel.judges}
     ]
     dimensions = {panel.dimension: panel_status(workspace, panel.judges) for panel in job.panels}
-    ladder = [with_proof(workspace, rung) for rung in rungs(workspace, job.panels)]
+    claimed = without_silent_alarms(workspace, rungs(workspace, job.panels))
+    ladder = [with_proof(workspace, rung) for rung in claimed]
     doubted = doubted_on_latest_run(workspace, dimensions.values())
     return Status(dimensions, others, ladder, doubted)

@@ -19,7 +19,13 @@ from sixfold.workspace.workspace import Workspace
 
 LadderStep = Literal["opinion", "alarm", "proven", "certified", "exact"]
 Obstacle = Literal[
-    "no_run", "cannot_pass", "too_few_failures", "no_better_than_chance", "biased", "changed"
+    "no_run",
+    "cannot_pass",
+    "too_few_failures",
+    "no_better_than_chance",
+    "biased",
+    "changed",
+    "cannot_ring",
 ]
 
 CERTIFYING_LABELS = 300
@@ -69,7 +75,9 @@ class Ladder:
     def rung(self, judges: Sequence[JudgeInfo]) -> Rung:
         """For one dimension's judges, each with its standing."""
         name, standing = judges[0].dimension, weakest(judges)
-        graded = (run for run in self.runs if name in run.dimensions)
+        graded = [run for run in self.runs if name in run.dimensions]
+        # A comparison's run holds several agents, so `gate` and `label` pass over it.
+        graded.sort(key=lambda run: run.summary.command != "grade")
         run = next(
             (r for r in graded if not judge_changes(r.dimensions[name].judges, judges)), None
         )

@@ -33,6 +33,8 @@ _OBSTACLES: dict[Obstacle, str] = {
     "too_few_failures": "there are too few failures to test the judge on.",
     "no_better_than_chance": "the labels show the judge to be no better than chance.",
     "biased": "the judge failed a bias test.",
+    "changed": "`recheck` found that the judge has changed.",
+    "cannot_ring": "on so few tasks, this judge's alarm might not ring even if every task broke.",
 }
 _HEADLINES = {
     "pass": "The records hold.",
@@ -157,6 +159,8 @@ def _next_step(rungs: Sequence[Rung], *, is_assigned: bool) -> str:
         )
     if any(rung.step == "certified" for rung in rungs):
         return "`sixfold gate --min-pass-rate P`, in CI."
+    if "cannot_ring" in obstacles:
+        return "`sixfold grade PATH`, on more tasks or more trials of each."
     return "`sixfold grade PATH --model ID`, with a stronger judge."
 
 
