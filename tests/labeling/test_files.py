@@ -42,7 +42,7 @@ def test_a_line_cut_anywhere_loses_no_other_and_becomes_no_answer(tmp_path):
     assert whole[start:-2] in (tmp_path / "labels.csv.torn").read_bytes()
 
 
-def test_a_table_saved_from_excel_is_added_to_and_a_foreign_one_left_alone(tmp_path):
+def test_a_table_saved_from_excel_is_added_to(tmp_path):
     path = tmp_path / "labels.csv"
     LabelFile(Workspace(tmp_path), path).add([row("a")])
     rows = list(csv.reader(path.read_text().splitlines()))
@@ -53,10 +53,43 @@ def test_a_table_saved_from_excel_is_added_to_and_a_foreign_one_left_alone(tmp_p
     with LabelFile(Workspace(tmp_path), path).locked() as ratings:
         assert [(r.item, r.label) for r in ratings] == [("a", "pass"), ("b", "fail")]
 
-    path.write_text("item,label\na,pass\n")
-    with pytest.raises(sixfold.InputError, match=r"--labels OTHER\.csv"):
-        label_file.add([row("b")])
-    assert path.read_text() == "item,label\na,pass\n"
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,label\na,pass\n",
+        "item,rater,dimension,source,label,mine\na,bo,outcome,human,fail,x\n\nc,bo,rules,human,pass",
+        '\ufeffID;Reviewer;Verdict;Notes\r\na;Bo;PASS;"é;\r\ntwo"\r\n',
+        "item,rater,label\n" + "".join(f"{n},bo,{n % 2}\n" for n in range(250)),
+        "item,rater,label",
+    ],
+    ids=["no rater", "short last row", "Excel", "long with no source", "no rows"],
+)
+def test_a_hand_made_table_gains_the_columns_and_loses_nothing(tmp_path, text):
+    (path := tmp_path / "labels.csv").write_bytes(text.encode())
+    label_file = LabelFile(Workspace(tmp_path), path)
+    with label_file.locked() as before:
+        assert path.read_bytes() == text.encode()
+    label_file.add([row("b") | {"source": "human"}])
+    with LabelFile(Workspace(tmp_path), path).locked() as (*kept, new):
+        assert kept == before and bool(kept) == ("\n" in text)
+        assert (new.item, new.rater, new.source, new.label) == ("b", "ann", "human", "pass")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"item,ann,bo\na,pass,fail\n",
+        b"item,rater,outcome,rules\na,bo,pass,fail\n",
+        b"item,rater,source,label\na,bo,web,pass\n",
+        b"item,rater,label\na,Ren\xe9,pass\n",
+    ],
+)
+def test_a_table_that_would_read_otherwise_is_left_alone(tmp_path, content):
+    (path := tmp_path / "labels.csv").write_bytes(content)
+    with pytest.raises(sixfold.InputError) as error:
+        LabelFile(Workspace(tmp_path), path).add([row("b")])
+    assert "--labels" not in str(error.value) and path.read_bytes() == content
 
 
 def test_a_workbook_is_blind_whole_and_imports_once(shop, cli):

@@ -4,10 +4,12 @@ import csv
 import io
 import logging
 import os
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 from filelock import FileLock
@@ -17,6 +19,7 @@ from sixfold.core.conflicts import KEEP_BOTH, check_merged
 from sixfold.core.errors import InputError
 from sixfold.core.rating import UNCLEAR, WITHDRAWN, Rating
 from sixfold.ratings import load
+from sixfold.ratings.layout import find_fields
 from sixfold.ratings.merging import ask_git_to_merge, time_of, times_after
 from sixfold.ratings.truth import latest_ratings
 from sixfold.readers.labels import folded
@@ -33,6 +36,7 @@ _NEEDED = (
 )
 # A file may lack these. Since they come last, adding them changes no line but the first.
 _COLUMNS = (*_NEEDED, "categories", "written_at")
+_PROBE = {"item": "?", "rater": "?", "dimension": "overall", "source": "human", "label": "pass"}
 _log = logging.getLogger(__name__)
 
 
@@ -124,32 +128,71 @@ class LabelFile:
             return []
         check_merged(self.path, content.decode("utf-8-sig", "replace"), KEEP_BOTH)
         self._take_header(content.splitlines()[0].decode("utf-8-sig", "replace"))
-        if not content.endswith((b"\n", b"\r")):
+        if not (self._is_hand_made or content.endswith((b"\n", b"\r"))):
             content = self._mended(content)
         has_rows = len(content.strip().splitlines()) > 1
         rows = load(self._workspace, self.path, scores=True).rows if has_rows else []
+        if self._is_hand_made and not self._can_widen(rows):
+            raise InputError(
+                f"Cannot add labels to {self.path} without changing what it says. Save it as UTF-8 "
+                "with the columns item, rater, dimension, source and label on its first line, and "
+                "a row for each label; or rename it, and a new file is begun."
+            )
         return [replace(row, rater=folded(row.rater)) for row in rows]
 
+    @property
+    def _is_hand_made(self) -> bool:
+        return not set(self._columns) >= set(_NEEDED)
+
+    @property
+    def _absent(self) -> list[str]:
+        return [name for name in _COLUMNS if name not in self._columns]
+
     def _add_columns(self) -> None:
-        if absent := [name for name in _COLUMNS if name not in self._columns]:
-            content = self.path.read_bytes()
+        if absent := self._absent:
+            write_whole(self.path.resolve(), self._widened())
+            self._columns += absent
+            if "dimension" in absent and self._ratings:
+                _log.warning("%s: fill in the new `dimension` column of your rows.", self.path)
+
+    def _widened(self) -> bytes:
+        """The file with every column. If `label` wrote it, only its first line changes."""
+        content, absent = self.path.read_bytes(), self._absent
+        if not self._is_hand_made:
             header = content.splitlines()[0]
             more = "".join(self._separator + name for name in absent).encode()
-            write_whole(self.path.resolve(), header + more + content[len(header) :])
-            self._columns += absent
+            return header + more + content[len(header) :]
+        lines = io.StringIO(content.decode("utf-8-sig"), newline="")
+        names, *rows = csv_reader(lines, delimiter=self._separator)
+        text = io.StringIO()
+        text.write("\ufeff" * content.startswith(BOM_UTF8))
+        table = csv.writer(text, delimiter=self._separator, lineterminator="\n")
+        table.writerow(names + absent)
+        added = ["unnamed" if name == "rater" else "" for name in absent]
+        for row in rows:
+            table.writerow(row + [""] * (len(names) - len(row)) + added if any(row) else row)
+        return text.getvalue().encode()
+
+    def _can_widen(self, rows: Sequence[Rating]) -> bool:
+        """Whether a copy with every column, and one more answer, reads as it should."""
+        line = self._separator.join(_PROBE.get(name, "") for name in self._columns + self._absent)
+        with TemporaryDirectory() as folder:
+            copy = Path(folder, "labels.csv")
+            try:
+                copy.write_bytes(self._widened() + line.encode())
+                return list(load(self._workspace, copy, scores=True).rows) == [
+                    *rows,
+                    _rating(_PROBE),
+                ]
+            except (InputError, UnicodeDecodeError, csv.Error):
+                return False
 
     def _take_header(self, line: str) -> None:
-        """A spreadsheet may have saved the file with another separator, or with more columns."""
-        for separator in ",;\t":
-            columns = [column_key(name.strip('"')) for name in line.split(separator)]
-            if set(columns) >= set(_NEEDED):
-                self._separator, self._columns = separator, columns
-                return
-        raise InputError(
-            f"{self.path}:1: to add labels, its first line must name the columns "
-            f"{','.join(_NEEDED)}. Add those that it lacks, rename the file, or keep new labels "
-            "apart with --labels OTHER.csv."
-        )
+        """A spreadsheet may have saved the file with another separator, or with other columns."""
+        self._separator = max(",;\t", key=line.count)
+        names = next(csv_reader([line], delimiter=self._separator), [])
+        fields = {header: field for field, header in find_fields(names).items()}
+        self._columns = [fields.get(name) or column_key(name) for name in names]
 
     def _mended(self, content: bytes) -> bytes:
         """End the last line; or, if a crash cut it short, move it aside."""

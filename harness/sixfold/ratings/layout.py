@@ -130,7 +130,8 @@ def find_layout(
     named = [header_named(path, headers, name) for name in columns]
     fields = find_fields([header for header in headers if header not in named])
     label = fields.pop("label", None)
-    if "source" in fields and _values(rows, fields["source"]).labels.isdisjoint(SOURCES):
+    sources = _values(rows, fields["source"]) if "source" in fields else None
+    if sources and not sources.is_empty and sources.labels.isdisjoint(SOURCES):
         del fields["source"]  # It says where the items came from, not the labels.
     if label and not named and is_plainly_long(rows):
         return _paired(fields), [LabelColumn(label)]
