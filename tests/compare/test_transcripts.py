@@ -189,6 +189,8 @@ def test_two_folders_of_one_author_are_compared_with_each_other(pin, workspace, 
     assert [side.tasks for side in comparison.authors.values()] == [20, 20]
     assert sixfold.verify(sides=list(comparison.authors), dry_run=True).result == "inconclusive"
     assert not comparison.warnings
+    assert sixfold.compare("latest", by="author").by == "author"
+    assert sixfold.compare("latest").pairs == comparison.pairs
 
     write_jsonl(workspace / "prompt/again.jsonl", attempts(GPT, 4, 2))
     (warning,) = sixfold.compare(".", workspace / "prompt-2", dimensions="outcome").warnings

@@ -146,3 +146,13 @@ def test_a_look_at_a_few_items_does_not_displace_the_run_that_has_them_all(shop)
     assert sixfold.calibrate(dev=True, dev_share=1).dimensions["outcome"].n == 30
     of_other_items = shop.grade(40, start=100, limit=5)
     assert sixfold.label(dry_run=True).run == of_other_items.id
+
+
+def test_a_comparison_does_not_displace_the_grade_that_is_labelled(shop):
+    shop.grade(30, start=100)
+    (shop.root / "run.jsonl").rename(shop.root / "other.jsonl")
+    whole = shop.grade(30)
+    sixfold.compare("run.jsonl", "other.jsonl", unpaired=True)
+    assert sixfold.load_run().summary.command == "compare"
+    shop.label_by_workbook(purpose="weekly", count=20)
+    assert {row["item"] for row in shop.rows()} <= {item.id for item in whole}

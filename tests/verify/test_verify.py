@@ -317,3 +317,27 @@ def test_a_must_pass_item_that_a_reader_failed_fails_the_gate(workspace):
     gate = sixfold.gate(min_pass_rate=0.5)
     assert (proof.result, gate.result) == ("pass", "fail")
     assert gate.must_pass == {proof.mistakes[0].item: "fail"}
+
+
+def test_labels_at_hand_are_not_counted_as_readings_to_come(graded, reader, workspace):
+    run = graded([True] * 60)
+    fresh = sixfold.verify(min_pass_rate=0.8, dry_run=True)
+    ahead = [item for (item,) in Draw.of_items(run, ["outcome"]).units[1:6]]
+    rows = "".join(f"{item.id},bo,outcome,human,{item.content_hash},pass\n" for item in ahead)
+    (workspace / "datasets").mkdir(exist_ok=True)
+    header = "item,rater,dimension,source,content_hash,label\n"
+    (workspace / "datasets/labels.csv").write_text(header + rows)
+    told = sixfold.verify(min_pass_rate=0.8, dry_run=True)
+    assert (told.left, told.outlook.likely_labels) == (55, fresh.outlook.likely_labels - 5)
+    assert sixfold.verify(min_pass_rate=0.8, ask=reader).result == "pass"
+    assert told.outlook.fewest_labels == len(reader.read)
+
+
+def test_the_gate_advises_verify_only_while_it_could_prove_the_floor(graded, reader):
+    def advises(floor):
+        return "sixfold verify" in " ".join(sixfold.gate(min_pass_rate=floor).reasons)
+
+    graded(one_in(4, 30))
+    assert advises(0.7) and not advises(0.99)
+    proof = sixfold.verify(min_pass_rate=0.7, ask=reader)
+    assert (proof.result, proof.is_over, advises(0.7)) == ("inconclusive", True, False)

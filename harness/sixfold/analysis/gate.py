@@ -19,7 +19,7 @@ from sixfold.core.estimate import WORST_FIRST, Check, Estimate, Result
 from sixfold.core.rating import OVERALL
 from sixfold.core.run import TRUSTED, DimensionSummary, JudgeInfo
 from sixfold.core.verdict import Status
-from sixfold.proof.lookup import proof_of
+from sixfold.proof.lookup import can_prove, proof_of, unfit
 from sixfold.proof.result import Proof
 from sixfold.readers.tags import MUST_PASS
 from sixfold.reporting.reasons import gate as reasons
@@ -144,9 +144,12 @@ def hold(workspace: Workspace, run: Run, demands: Demands, *, may_be_idle: bool 
         findings += _untested(dimensions if since else relied_on, demands)
     relied = [judge for judge in judges if judge.dimension in relied_on]
     doubts = [*distrust(relied, demands.allow_unproven)]
-    if doubts and (wanted_rate := demands.min_pass_rate) and wanted_rate < 1:
-        unproven = [name for name in demands.dimensions if name in relied_on]
-        doubts.append(("inconclusive", reasons.verify_instead(wanted_rate, unproven)))
+    if doubts and is_whole and not unfit(run) and 0 < (aim := demands.min_pass_rate or 0) < 1:
+        unproven = next((name for name in demands.dimensions if name in relied_on), None)
+        if can_prove(workspace, run, unproven, aim):
+            doubts.append(("inconclusive", reasons.verify_instead(aim, unproven)))
+        elif not rates[unproven or next(iter(rates))].proof:
+            doubts.append(("inconclusive", reasons.BEYOND_PROOF))
     findings += doubts
     findings = [] if is_idle else findings
     result = overall_result(["pass", *(result for result, _ in findings)])

@@ -18,7 +18,7 @@ from sixfold.comparison.plan import ComparisonPlan, Sides
 from sixfold.comparison.proven import with_proofs
 from sixfold.comparison.result import Comparison
 from sixfold.comparison.sides import with_folders
-from sixfold.comparison.store import save_comparison
+from sixfold.comparison.store import save_comparison, sides_by
 from sixfold.comparison.tables import with_columns
 from sixfold.comparison.verdicts import compare_ratings
 from sixfold.core.errors import InputError
@@ -114,6 +114,8 @@ class _Arguments:
         for source in flatten([[one] if isinstance(one, Run) else one for one in sources]):
             self._sort(source)
         has_ratings = bool(self._tables or self._rows)
+        if self.by is None and len(self._runs) == 1 and not (has_ratings or self.transcripts):
+            self.by = sides_by(self.job.workspace.runs_folder, self._runs[0])
         self.needs_judging = not has_ratings and bool(
             self.transcripts or options.get("model") or self.is_pairwise
         )

@@ -50,7 +50,7 @@ def label(
     The last sample that fits the arguments is resumed. Otherwise one is drawn and kept.
 
     Args:
-        run: What to draw from. By default the latest.
+        run: What to draw from. By default the latest, passing over those of `compare`.
         purpose: `certify`; `weekly`, for `recheck`; `review`, with the judges' findings in view;
             `rulings`, on what raters disputed; or `reference`, the owner's own labels on a random
             choice of what they labelled, for `audit`.

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sixfold.comparison.result import Comparison
 from sixfold.core.errors import InputError
 from sixfold.workspace.files import write_whole
 from sixfold.workspace.folders import comparisons_folder
+from sixfold.workspace.runs import Run
 
 
 def save_comparison(runs_folder: Path, comparison: Comparison) -> None:
@@ -31,3 +33,12 @@ def stored_comparisons(runs_folder: Path) -> Iterator[Comparison]:
             raise InputError(
                 f"Cannot read {path}: {error}. It is damaged, or from a later release of sixfold."
             ) from error
+
+
+def sides_by(runs_folder: Path, run: Run) -> str | None:
+    """What told the sides apart in the comparison that made this run, if one did."""
+    with suppress(InputError):  # A damaged comparison must not prevent a new one.
+        for one in stored_comparisons(runs_folder) if run.summary.command == "compare" else ():
+            if one.runs == [run.id] and one.spend is not None:
+                return one.by
+    return None

@@ -55,6 +55,20 @@ def proof_of(
     return proof
 
 
+def can_prove(workspace: Workspace, run: Run, dimension: str | None, floor: float) -> bool:
+    """Whether `verify` could still prove this floor, if every answer were as good as can be."""
+    from sixfold.proof.prover import Prover
+
+    names = [dimension] if dimension else list(run.dimensions)
+    draw, path = Draw.of_items(run, names, run.summary.unread), default_labels(workspace)
+    rows = load(workspace, path, scores=True).rows if may_have_proof(workspace, names) else []
+    guide = draw.stored_guide(workspace) or draw.new_guide(rows)
+    prover = Prover(draw, guide, Claim(min_pass_rate=floor), [run.id])
+    prover.update(rows)
+    outlook = prover.proof(with_outlook=True).outlook
+    return bool(outlook and outlook.fewest_labels)
+
+
 def proof_between(
     workspace: Workspace,
     sides: Mapping[str, Sequence[Item]],

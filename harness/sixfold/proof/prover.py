@@ -100,7 +100,7 @@ class Prover:
             dimensions=list(self.draw.dimensions),
             untested=[name for name in self.draw.dimensions if name not in self._asked],
             tasks=len(self.draw.units),
-            left=sum(map(len, self.readable)) - len(read),
+            left=sum(1 for _ in self.unanswered(len(self.readable))),
             is_over=self.is_over,
             passed=said.count("pass"),
             failed=said.count("fail"),
@@ -112,6 +112,11 @@ class Prover:
             mistakes=[mistake for item in read for mistake in self._mistakes(item)],
             outlook=self._outlook(figure) if with_outlook and result == "inconclusive" else None,
         )
+
+    def _readings(self, units: int) -> int:
+        """What so many more units take, less the labels at hand. The run may have fewer."""
+        beyond = max(len(self._losses) + units - len(self.readable), 0)
+        return sum(1 for _ in self.unanswered(units)) + beyond * (1 + self.draw.is_paired)
 
     def _loss(self, unit: Unit) -> tuple[float, float] | None:
         losses = []
@@ -150,23 +155,23 @@ class Prover:
             yield self._figure(bounds)
 
     def _outlook(self, figure: Estimate) -> Outlook:
-        done, floor, each = len(self._losses), self.claim.min_pass_rate, 1 + self.draw.is_paired
+        done, floor = len(self._losses), self.claim.min_pass_rate
         is_small = len(self.draw.units) <= _SMALL_RUN
         best = 0.5 if self.draw.is_paired and self.claim.within else float(self.draw.is_swapped)
         fewest, last = None, figure
         for more, last in enumerate(self._future(best), 1):
             if fewest is None and self.claim.outcome(last) == "pass":
-                fewest = more * each
+                fewest = self._readings(more)
             if fewest and not is_small:
                 break
         if fewest is None and len(self.readable) - done > _FURTHEST_LOOK:
-            fewest = _FURTHEST_LOOK * each
+            fewest = self._readings(_FURTHEST_LOOK)
         is_by_labels = done >= _ENOUGH_TO_SUPPOSE
         supposed, likely = self._likely(is_by_labels)
         sizes = [item.characters for unit in self.readable for item in unit]
         return Outlook(
             fewest_labels=fewest,
-            likely_labels=likely and max(likely - done, 1) * each,
+            likely_labels=likely and self._readings(max(likely - done, 1)),
             supposed=supposed,
             is_by_labels=is_by_labels,
             at_best=last if is_small else None,

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from sixfold.core.run import judge_changes
+from sixfold.workspace.run_lookup import latest_whole_run
 from sixfold.workspace.runs import Run, stored_runs
 
 _log = logging.getLogger(__name__)
@@ -32,6 +33,11 @@ def fuller_run(folder: Path, run: Run) -> Run | None:
 
 def in_full(folder: Path, latest: Run) -> Run:
     """The run that is meant where labels are concerned and none is named."""
+    is_contest = latest.summary.command == "compare"
+    if is_contest and any(run.summary.is_whole_grade for run in stored_runs(folder)):
+        whole = latest_whole_run(folder)
+        _log.info("Reading run %s, as the later run %s is from `compare`.", whole.id, latest.id)
+        return whole
     if (full := fuller_run(folder, latest)) is None:
         return latest
     _log.info("Reading run %s, as the later run %s has only part of it.", full.id, latest.id)

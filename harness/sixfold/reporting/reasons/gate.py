@@ -13,6 +13,7 @@ MUST_PASS_SAMPLED = "A sample leaves out items that must pass. Grade them withou
 NO_VERDICT = "No item has a verdict."
 NO_BASELINE_VERDICT = "The baseline has no verdict to compare with."
 FLOOR_OF_ONE = "No run can prove 100%: to demand every item, tag them `must_pass`."
+BEYOND_PROOF = "No more reading can prove this floor. Grade more tasks, or lower it."
 
 BIASED = "the judge failed a bias test, so it could hide a drop. See `sixfold status`."
 CHANGED = (
@@ -103,8 +104,8 @@ def disproven(check: Check) -> str:
     return f"Labels show a pass rate of at most {check.high:.1%}; the floor is {check.limit:.1%}."
 
 
-def verify_instead(floor: float, dimensions: Sequence[str]) -> str:
-    only = f" --dimension {dimensions[0]}" if dimensions else ""
+def verify_instead(floor: float, dimension: str | None) -> str:
+    only = f" --dimension {dimension}" if dimension else ""
     return (
         f"People can settle the floor for this run, whatever the judge: `sixfold verify "
         f"--min-pass-rate {floor:g}{only}`."
