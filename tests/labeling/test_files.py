@@ -80,6 +80,7 @@ def test_a_hand_made_table_gains_the_columns_and_loses_nothing(tmp_path, text):
     "content",
     [
         b"item,ann,bo\na,pass,fail\n",
+        b"item,ann,bo\na,pass,4\nc,fail,5\n",
         b"item,rater,outcome,rules\na,bo,pass,fail\n",
         b"item,rater,source,label\na,bo,web,pass\n",
         b"item,rater,label\na,Ren\xe9,pass\n",
@@ -89,7 +90,7 @@ def test_a_table_that_would_read_otherwise_is_left_alone(tmp_path, content):
     (path := tmp_path / "labels.csv").write_bytes(content)
     with pytest.raises(sixfold.InputError) as error:
         LabelFile(Workspace(tmp_path), path).add([row("b")])
-    assert "--labels" not in str(error.value) and path.read_bytes() == content
+    assert " --" not in str(error.value) and path.read_bytes() == content
 
 
 def test_a_workbook_is_blind_whole_and_imports_once(shop, cli):

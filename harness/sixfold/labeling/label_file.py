@@ -19,7 +19,7 @@ from sixfold.core.conflicts import KEEP_BOTH, check_merged
 from sixfold.core.errors import InputError
 from sixfold.core.rating import UNCLEAR, WITHDRAWN, Rating
 from sixfold.ratings import load
-from sixfold.ratings.layout import find_fields
+from sixfold.ratings.layout import find_fields, is_plainly_long
 from sixfold.ratings.merging import ask_git_to_merge, time_of, times_after
 from sixfold.ratings.truth import latest_ratings
 from sixfold.readers.labels import folded
@@ -76,6 +76,7 @@ class LabelFile:
         self._ratings: list[Rating] = []
         self._stamp: tuple[int, int] | None = None
         self._separator, self._columns = ",", list(_COLUMNS)
+        self._is_plain = True
 
     @contextmanager
     def locked(self) -> Iterator[list[Rating]]:
@@ -131,14 +132,23 @@ class LabelFile:
         if not (self._is_hand_made or content.endswith((b"\n", b"\r"))):
             content = self._mended(content)
         has_rows = len(content.strip().splitlines()) > 1
-        rows = load(self._workspace, self.path, scores=True).rows if has_rows else []
+        try:
+            rows = load(self._workspace, self.path, scores=True).rows if has_rows else []
+        except InputError as error:
+            if self._is_plain:
+                raise
+            # It asks which columns hold labels, by a flag that only the reading commands have.
+            raise self._unfit() from error
         if self._is_hand_made and not self._can_widen(rows):
-            raise InputError(
-                f"Cannot add labels to {self.path} without changing what it says. Save it as UTF-8 "
-                "with the columns item, rater, dimension, source and label on its first line, and "
-                "a row for each label; or rename it, and a new file is begun."
-            )
+            raise self._unfit()
         return [replace(row, rater=folded(row.rater)) for row in rows]
+
+    def _unfit(self) -> InputError:
+        return InputError(
+            f"Cannot add labels to {self.path} without changing what it says. Save it as UTF-8 "
+            "with the columns item, rater, dimension, source and label on its first line, and "
+            "a row for each label; or rename it, and a new file is begun."
+        )
 
     @property
     def _is_hand_made(self) -> bool:
@@ -191,6 +201,7 @@ class LabelFile:
         """A spreadsheet may have saved the file with another separator, or with other columns."""
         self._separator = max(",;\t", key=line.count)
         names = next(csv_reader([line], delimiter=self._separator), [])
+        self._is_plain = is_plainly_long([dict.fromkeys(names)])
         fields = {header: field for field, header in find_fields(names).items()}
         self._columns = [fields.get(name) or column_key(name) for name in names]
 
