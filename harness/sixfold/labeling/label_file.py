@@ -200,7 +200,7 @@ class LabelFile:
     def _take_header(self, line: str) -> None:
         """A spreadsheet may have saved the file with another separator, or with other columns."""
         self._separator = max(",;\t", key=line.count)
-        names = next(csv_reader([line], delimiter=self._separator), [])
+        names: list[str] = next(csv_reader([line], delimiter=self._separator), [])
         self._is_plain = is_plainly_long([dict.fromkeys(names)])
         fields = {header: field for field, header in find_fields(names).items()}
         self._columns = [fields.get(name) or column_key(name) for name in names]
