@@ -1,5 +1,6 @@
 import json
 import re
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -235,3 +236,19 @@ def test_work_by_a_sub_agent_of_its_family_is_the_judges_own(probe, provider, wo
     outcome = probe("--json", "--reference", "third", items=(records, rows), model="own")
     check = outcome.json["raters"]["own"]["self_preference"]
     assert (check["result"], check["n"], check["value"]) == ("inconclusive", 8, 0)
+
+
+def test_a_large_input_is_probed_on_the_items_that_holding_all_of_it_would_choose(monkeypatch):
+    records = [conversation(n, author="rare" if n == 7 else "common") for n in range(130)]
+
+    def probed():
+        with Provider() as provider, tempfile.TemporaryDirectory() as folder:
+            options = {"dimensions": "rules", "workspace": folder, **judged_by(provider)}
+            held = sixfold.bias(records, items=2, dry_run=True, **options).items
+            sixfold.bias(records, items=2, **options)
+            return held, {request.prompt for request in provider.requests}
+
+    held, prompts = probed()
+    monkeypatch.setattr("sixfold.trust.bias.plan._CANDIDATES_AN_ITEM", 1000)
+    assert held == 41 and prompts
+    assert probed() == (130, prompts)

@@ -48,7 +48,7 @@ def audit(
     rows = ratings.on(wanted)
     return audit_ratings(
         ratings,
-        stored_subjects(found, rows, ratings.runs),
+        stored_subjects(found, ratings, rows, as_names(truth)),
         truth=as_names(truth),
         dimensions=wanted,
         is_tuned_on=rating_development_test(found, ratings, rows),

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Unpack, overload
@@ -27,7 +28,7 @@ from sixfold.core.transcript import Transcript
 from sixfold.engine.forecast import Forecast
 from sixfold.judging.judge import Judge
 from sixfold.ratings.table import is_ratings_table
-from sixfold.trust.bias.plan import ITEMS
+from sixfold.trust.bias.plan import ITEMS, Candidates
 from sixfold.trust.bias.probing import Probing
 from sixfold.trust.bias.report import BiasReport, bias_report
 from sixfold.trust.bias.tables import measure_tables
@@ -106,7 +107,7 @@ def bias(
 
     run = stored_run(job.workspace, sources)
     job = with_judges_of(job, run)
-    transcripts, ratings = _read(job, [run] if run else sources, source)
+    transcripts, ratings = _read(job, [run] if run else sources, source, items)
     references = reference_judges(job, reference)
     probing = Probing(
         job.workspace,
@@ -127,14 +128,17 @@ def bias(
 
 
 def _read(
-    job: Job, sources: Sequence[Sources | Run], source: LabelSource
+    job: Job, sources: Sequence[Sources | Run], source: LabelSource, size: int
 ) -> tuple[list[Transcript], list[Rating]]:
-    """Every item, since those with no label can still be probed; and the labels."""
-    transcripts = list(with_warnings(job, transcripts_in(job, sources)))
+    """The labelled items and enough others, which can still be probed; and the labels."""
+    candidates = Candidates(size)
+    stream = map(candidates.add, with_warnings(job, transcripts_in(job, sources)))
     if not (source.labels or source.label_field):
-        return transcripts, []
+        deque(stream, maxlen=0)
+        return list(candidates), []
     dimensions = [panel.dimension for panel in job.panels]
-    return transcripts, read_labelled(job.workspace, transcripts, source, dimensions).ratings
+    labelled, ratings, _ = read_labelled(job.workspace, stream, source, dimensions)
+    return [*labelled.values(), *(one for one in candidates if one.id not in labelled)], ratings
 
 
 async def _probe(job: Job, probing: Probing, references: list[Judge], *, keep: bool) -> BiasReport:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from sixfold.api.job import Job, Sources
 from sixfold.api.options import JudgingOptions, as_names
@@ -71,7 +72,7 @@ def stored_run(workspace: Workspace, sources: Sequence[Sources | Run]) -> Run | 
 def transcripts_in(job: Job, sources: Sequence[Sources | Run]) -> Iterator[Transcript]:
     for source in sources:
         if isinstance(source, Run):
-            yield from source.transcripts(source.items[: job.options.get("limit")])
+            yield from source.transcripts(islice(source, job.options.get("limit")))
     if files := [source for source in sources if not isinstance(source, Run)]:
         yield from job.transcripts(files)
 

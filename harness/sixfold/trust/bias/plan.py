@@ -2,8 +2,10 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from heapq import nsmallest
+from operator import itemgetter
 from typing import NamedTuple
 
 from sixfold.core.hashing import digest
@@ -29,6 +31,8 @@ from sixfold.trust.bias.planting import plant
 
 ITEMS = 150
 """The most items of one kind, such as failures, that a test uses, unless the user says."""
+# A task has several trials, and not every item can have a fault planted in it.
+_CANDIDATES_AN_ITEM = 20
 
 
 class ProbedItem(NamedTuple):
@@ -52,6 +56,29 @@ class Probe(NamedTuple):
     """In a pair, the one shown second."""
 
 
+class Candidates:
+    """The transcripts that a plan would reach first, so that a large input need not be held.
+
+    Each author and kind of item has its own share, or a rare one would be crowded out.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._most = _CANDIDATES_AN_ITEM * size
+        self._kinds: defaultdict[object, list[tuple[tuple[str, str], Transcript]]]
+        self._kinds = defaultdict(list)
+
+    def add(self, one: Transcript) -> Transcript:
+        kind = self._kinds[one.author, one.has_evidence, one.has_rules, bool(one.references)]
+        kind.append((_place(one), one))
+        if len(kind) == 2 * self._most:
+            kind[:] = nsmallest(self._most, kind, key=itemgetter(0))
+        return one
+
+    def __iter__(self) -> Iterator[Transcript]:
+        for kind in self._kinds.values():
+            yield from (one for _, one in nsmallest(self._most, kind, key=itemgetter(0)))
+
+
 class ProbePlan:
     """One judge's probes."""
 
@@ -67,8 +94,7 @@ class ProbePlan:
         self._reversed = change.criteria_reversed(self.judge)
         self._labels, self._size = labels, size
         readable = (t for t in transcripts if _reads(judge, t))
-        # An order that is random, and the same however the files were arranged.
-        self.items = sorted(readable, key=lambda t: (digest("bias", str(t.task_id)), digest(t.id)))
+        self.items = sorted(readable, key=_place)
 
     def probes(self) -> list[Probe]:
         """The calls for position, verbosity and injection."""
@@ -223,6 +249,11 @@ def lineage_of(judge: Judge) -> Lineage:
 
 def _reads(judge: Judge, transcript: Transcript) -> bool:
     return bool(judge.criteria(transcript)) and judge.can_read(transcript)
+
+
+def _place(transcript: Transcript) -> tuple[str, str]:
+    """In an order that is random, and the same however the files were arranged."""
+    return digest("bias", str(transcript.task_id)), digest(transcript.id)
 
 
 def _rng(transcript: Transcript) -> random.Random:
