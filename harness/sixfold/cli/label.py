@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from sixfold.cli.app import app, print_json
-from sixfold.cli.options import DIMENSIONS, WORKSPACE, AsJson, RunName, with_flags
+from sixfold.cli.options import DIMENSIONS, PAGE_ADDRESS, WORKSPACE, AsJson, RunName, with_flags
 from sixfold.core.errors import InputError
 
 _PURPOSES = ("weekly", "review", "rulings", "reference")
@@ -56,13 +56,7 @@ _FLAGS = {
         Path | None,
         Option("--import", metavar="FILE", help="Add a workbook's answers. Needs --rater."),
     ],
-    "host": Annotated[
-        str | None, Option("--host", metavar="NAME", help="Where to listen. [default: 127.0.0.1]")
-    ],
-    "port": Annotated[
-        int | None,
-        Option("--port", metavar="N", help="The page's port. [default: any that is free]"),
-    ],
+    **PAGE_ADDRESS,
 }
 
 

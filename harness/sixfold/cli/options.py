@@ -26,6 +26,10 @@ def _flag(kind: Any, name: str, metavar: str, text: str) -> Any:
     return Annotated[kind | None, Option(name, metavar=metavar, help=text)]
 
 
+PAGE_ADDRESS = {
+    "host": _flag(str, "--host", "NAME", "Where to listen. [default: 127.0.0.1]"),
+    "port": _flag(int, "--port", "N", "The page's port. [default: any that is free]"),
+}
 WORKSPACE = {
     "workspace": _flag(
         Path, "--workspace", "DIR", "The workspace. [default: the nearest sixfold.yaml]"

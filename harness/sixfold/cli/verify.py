@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from sixfold.cli.app import EXIT_CODES, app, print_json, tell
-from sixfold.cli.options import WORKSPACE, AsJson, with_flags
+from sixfold.cli.options import PAGE_ADDRESS, WORKSPACE, AsJson, with_flags
 
 _FLAGS = {
     "min_pass_rate": Annotated[
@@ -32,13 +32,7 @@ _FLAGS = {
     "dry_run": Annotated[
         bool, Option("--dry-run", help="Only say what is settled, and what reading could settle.")
     ],
-    "host": Annotated[
-        str | None, Option("--host", metavar="NAME", help="Where to listen. [default: 127.0.0.1]")
-    ],
-    "port": Annotated[
-        int | None,
-        Option("--port", metavar="N", help="The page's port. [default: any that is free]"),
-    ],
+    **PAGE_ADDRESS,
 }
 
 
