@@ -4,7 +4,6 @@ They are tau-bench's airline runs (Sierra, MIT), AgentRx (Barke et al., MIT) and
 al., MIT). The first has a program's rewards. In the other two, people marked the step at fault.
 """
 
-import gzip
 import json
 import tarfile
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from benchmarks.public_data.labelled_transcripts import TAU_AIRLINE
+from benchmarks.public_data.labelled_transcripts import TAU_AIRLINE, load_json
 
 
 class AgentRun(Struct, frozen=True, kw_only=True):
@@ -34,7 +33,7 @@ class AgentRun(Struct, frozen=True, kw_only=True):
 
 def airline(data: Path) -> Iterator[AgentRun]:
     """Four trials of each of 50 tasks."""
-    for row in _load(data / TAU_AIRLINE):
+    for row in load_json(data / TAU_AIRLINE):
         yield AgentRun(
             id=f"{row['task_id']}/{row['trial']}",
             task=str(row["task_id"]),
@@ -48,8 +47,9 @@ def agentrx(data: Path) -> Iterator[AgentRun]:
     folder = data / "agentrx"
     labels = json.loads((folder / "ground_truth/tau_ground_truth.json").read_text())
     by_task = {label["trajectory_id"]: label for label in labels}
-    successes = [r for r in _load(folder / "tau_retail/tau_dataset_full.json.gz") if r["reward"]]
-    for row in _load(folder / "tau_retail/tau_dataset_failed.json.gz") + successes:
+    full = load_json(folder / "tau_retail/tau_dataset_full.json.gz")
+    successes = [row for row in full if row["reward"]]
+    for row in load_json(folder / "tau_retail/tau_dataset_failed.json.gz") + successes:
         name, steps, root = f"agentrx-{row['task_id']}", {}, None
         if not row["reward"]:
             label = by_task[row["task_id"]]
@@ -98,7 +98,3 @@ def _team_message(message: dict[str, Any]) -> dict[str, Any]:
     role = {"human": "user", "Computer_terminal": "tool"}.get(speaker, "assistant")
     named = {} if role == "user" else {"name": speaker}
     return {"role": role, "content": message["content"], **named}
-
-
-def _load(path: Path) -> Any:
-    return json.loads(gzip.decompress(path.read_bytes()))

@@ -52,7 +52,7 @@ class Labelled(Struct, frozen=True, kw_only=True):
 
 def evouna(data: Path) -> Iterator[Labelled]:
     """Five systems' answers to each trivia question that the annotators did not mark improper."""
-    for number, row in enumerate(_load(data / "evouna/TQ.json.gz")):
+    for number, row in enumerate(load_json(data / "evouna/TQ.json.gz")):
         if row["improper"]:
             continue
         for system in ("fid", "gpt35", "chatgpt", "gpt4", "newbing"):
@@ -70,7 +70,7 @@ def evouna(data: Path) -> Iterator[Labelled]:
 def summedits(data: Path) -> Iterator[Labelled]:
     """Edited summaries. All those of one document are one task."""
     for domain in ("sales_call", "sales_email", "scitldr"):
-        for number, row in enumerate(_load(data / f"summedits/summedits_{domain}.json.gz")):
+        for number, row in enumerate(load_json(data / f"summedits/summedits_{domain}.json.gz")):
             yield Labelled(
                 id=f"summedits-{domain}-{number}",
                 task=_task("summedits", row["doc"]),
@@ -141,7 +141,7 @@ def data_folder() -> Path:
     return data
 
 
-def _load(path: Path) -> Any:
+def load_json(path: Path) -> Any:
     return json.loads(gzip.decompress(path.read_bytes()))
 
 
