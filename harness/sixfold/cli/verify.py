@@ -48,7 +48,7 @@ def verify(
 ) -> None:
     """Prove a pass rate, or a winner, by reading a few transcripts.
 
-    Any judge will do, since it only picks what you read. It stops as soon as the answer is
+    You read a random sample, so any judge will do. It stops as soon as the answer is
     settled, and running it again resumes. It exits 0 if the claim is proven; 1 if it is disproven;
     3 if it is not settled.
     """
